@@ -1,0 +1,110 @@
+#!/usr/bin/env bash
+# Installs the programs that the tests and benchmarks start, under .cache/.
+# What is already installed is left alone.
+#
+# Usage: scripts/setup-servers.sh [all|postgres|grpcurl|seaweedfs|python|llama]...
+set -euo pipefail
+umask 022
+
+scripts=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
+cache=$(dirname "$scripts")/.cache
+model=HuggingFaceTB/SmolLM2-135M-Instruct
+
+fail() {
+  echo "setup-servers: $*" >&2
+  exit 1
+}
+
+# installed NAME SPEC... succeeds if .cache/NAME holds exactly these packages.
+installed() {
+  local stamp=$cache/$1/.installed
+  shift
+  [[ -f $stamp && $(<"$stamp") == "$*" ]]
+}
+
+# create PREFIX SPEC... makes a conda environment, replacing an older or unfinished one.
+create() {
+  local prefix=$1
+  shift
+  command -v micromamba >/dev/null ||
+    fail "needs micromamba: install it (https://mamba.readthedocs.io, or 'brew install micromamba') and run this again"
+  echo "installing $*"
+  rm -rf "$prefix"
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@"
+  echo "$*" >"$prefix/.installed"
+}
+
+# ensure NAME SPEC... installs packages in .cache/NAME unless they are there.
+ensure() {
+  installed "$@" || create "$cache/$1" "${@:2}"
+}
+
+# open_to_all DIR succeeds if any user may enter DIR.
+open_to_all() {
+  [[ -n $(find "$1" -maxdepth 0 -perm -o+x) ]] || return 1
+  [[ $1 == / ]] || open_to_all "$(dirname "$1")"
+}
+
+# PostgreSQL refuses root, so root's tests run it as nobody. If that user cannot
+# enter this checkout, the programs go to /var/tmp and .cache holds a link.
+setup_postgres() {
+  local specs=(postgresql=18 pgvector=0.8) outside
+  if ((EUID != 0)) || open_to_all "$cache"; then
+    ensure postgres "${specs[@]}"
+  elif [[ ! -L $cache/postgres ]] || ! installed postgres "${specs[@]}"; then
+    outside=$(mktemp -d /var/tmp/headrace-postgres.XXXXXX)
+    chmod 755 "$outside"
+    create "$outside/env" "${specs[@]}"
+    rm -rf "$cache/postgres"
+    ln -s "$outside/env" "$cache/postgres"
+  fi
+}
+
+setup_grpcurl() {
+  ensure grpcurl grpcurl=1.9
+}
+
+setup_seaweedfs() {
+  ensure seaweedfs seaweedfs=4.18
+}
+
+# gguf and numpy are for the model's conversion.
+setup_python() {
+  ensure python python=3.14 jinja2=3.1 pyyaml=6 gguf=0.17 numpy=2
+}
+
+# The model is converted from its publisher's safetensors weights.
+setup_llama() {
+  local gguf=$cache/models/${model#*/}.gguf download=$cache/models/download file
+  ensure llama 'llama.cpp=9222=cpu*'
+  [[ ! -f $gguf ]] || return 0
+  setup_python
+  echo "fetching $model"
+  mkdir -p "$download"
+  for file in config.json tokenizer.json tokenizer_config.json model.safetensors; do
+    curl --fail --silent --show-error --location --retry 3 --output "$download/$file" \
+      "${HF_ENDPOINT:-https://huggingface.co}/$model/resolve/main/$file"
+  done
+  "$cache/python/bin/python" "$scripts/smollm_to_gguf.py" "$download" "$download/model.gguf"
+  mv "$download/model.gguf" "$gguf"
+  rm -rf "$download"
+}
+
+mkdir -p "$cache"
+for target in "${@:-all}"; do
+  case $target in
+    postgres) setup_postgres ;;
+    grpcurl) setup_grpcurl ;;
+    seaweedfs) setup_seaweedfs ;;
+    python) setup_python ;;
+    llama) setup_llama ;;
+    all)
+      setup_postgres
+      setup_grpcurl
+      setup_seaweedfs
+      setup_python
+      setup_llama
+      ;;
+    *) fail "no target \"$target\"; choose from all, postgres, grpcurl, seaweedfs, python and llama" ;;
+  esac
+done
