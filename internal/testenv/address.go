@@ -3,11 +3,20 @@ package testenv
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net"
+	"strconv"
 	"testing"
 )
 
-const loopback = "127.0.0.1"
+const (
+	loopback = "127.0.0.1"
+
+	// Ports come from below the range that the system hands out by itself, so
+	// that no connection takes one before its server starts or while it restarts.
+	firstPort, lastPort = 10000, 32767
+	spareTries          = 100
+)
 
 // FreeAddr returns a loopback address, "127.0.0.1:PORT", on which nothing listens.
 func FreeAddr(t testing.TB) string {
@@ -28,20 +37,20 @@ func FindFreeAddr(ctx context.Context) (string, error) {
 
 // freePorts returns n different loopback ports on which nothing listens.
 func freePorts(ctx context.Context, n int) ([]string, error) {
-	listeners := make([]net.Listener, 0, n)
-	defer func() {
-		for _, listener := range listeners {
-			_ = listener.Close()
-		}
-	}()
-	ports := make([]string, n)
-	for i := range ports {
-		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", loopback+":0")
+	var ports []string
+	var lastErr error
+	for range n + spareTries {
+		port := strconv.Itoa(firstPort + rand.IntN(lastPort-firstPort+1))
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(loopback, port))
 		if err != nil {
-			return nil, fmt.Errorf("find a free port: %w", err)
+			lastErr = err
+			continue
 		}
-		listeners = append(listeners, listener)
-		_, ports[i], _ = net.SplitHostPort(listener.Addr().String())
+		// Each stays open until the end, so that no port is chosen twice.
+		defer func() { _ = listener.Close() }()
+		if ports = append(ports, port); len(ports) == n {
+			return ports, nil
+		}
 	}
-	return ports, nil
+	return nil, fmt.Errorf("find a free port: %w", lastErr)
 }

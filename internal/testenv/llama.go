@@ -11,8 +11,8 @@ import (
 const llamaModel = "SmolLM2-135M-Instruct"
 
 // LlamaServer is llama.cpp's OpenAI-compatible server on a small chat model. It
-// takes any API key, has a context of 4,096 tokens, and ends an answer after
-// 256 tokens unless the request sets a limit.
+// takes any API key, answers one request at a time, has a context of 4,096
+// tokens, and ends an answer after 256 tokens unless the request sets a limit.
 type LlamaServer struct {
 	// BaseURL is the API's address, ending in /v1.
 	BaseURL string
@@ -58,6 +58,8 @@ func StartLlama(ctx context.Context, dir string) (*LlamaServer, error) {
 				"--model", weights, "--alias", llamaModel,
 				"--host", loopback, "--port", ports[0], "--offline", "--no-webui",
 				"--ctx-size", "4096", "--n-predict", "256",
+				// Requests that share a batch can change each other's answers.
+				"--parallel", "1",
 				// Several threads spin while they wait for each other, which is
 				// very slow on a machine that other tests keep busy.
 				"--threads", "1",

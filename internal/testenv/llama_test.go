@@ -14,7 +14,6 @@ func TestLlama(t *testing.T) {
 	server := Llama(t)
 
 	t.Run("streams a sensible answer", func(t *testing.T) {
-		t.Parallel()
 		pieces := askLlama(t, server, `{"type": "text"}`)
 		if len(pieces) < 2 || !strings.Contains(strings.Join(pieces, ""), "Paris") {
 			t.Errorf("got %q, want several pieces that name Paris", pieces)
@@ -22,7 +21,6 @@ func TestLlama(t *testing.T) {
 	})
 
 	t.Run("follows a JSON schema", func(t *testing.T) {
-		t.Parallel()
 		text := strings.Join(askLlama(t, server, `{"type": "json_schema", "json_schema": {"name": "answer", "strict": true, "schema":
 			{"type": "object", "properties": {"capital": {"type": "string"}}, "required": ["capital"], "additionalProperties": false}}}`), "")
 		var answer map[string]string

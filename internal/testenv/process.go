@@ -18,7 +18,6 @@ const (
 	startTimeout = 2 * time.Minute
 	stopTimeout  = 15 * time.Second
 	pollInterval = 20 * time.Millisecond
-	probeTimeout = 5 * time.Second
 	logTailBytes = 4096
 )
 
@@ -104,7 +103,7 @@ func (p *process) awaitReady(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	for {
-		err := p.probe(ctx)
+		err := p.ready(ctx)
 		if err == nil {
 			return nil
 		}
@@ -116,12 +115,6 @@ func (p *process) awaitReady(ctx context.Context) error {
 		case <-time.After(pollInterval):
 		}
 	}
-}
-
-func (p *process) probe(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	return p.ready(ctx)
 }
 
 func (p *process) logPath() string {

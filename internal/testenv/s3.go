@@ -29,6 +29,7 @@ type S3Server struct {
 	// Bucket is the name of a bucket that starts empty.
 	Bucket string
 
+	ports   []string
 	process process
 }
 
@@ -42,7 +43,7 @@ func S3(t testing.TB) *S3Server {
 }
 
 // StartS3 starts an S3 server with its data and log in dir, and returns when
-// its bucket can store objects.
+// its bucket can store objects, which takes about 16 seconds.
 func StartS3(ctx context.Context, dir string) (*S3Server, error) {
 	program, err := FindProgram("weed")
 	if err != nil {
@@ -62,6 +63,7 @@ func StartS3(ctx context.Context, dir string) (*S3Server, error) {
 		AccessKey: rand.Text(),
 		SecretKey: rand.Text(),
 		Bucket:    "headrace",
+		ports:     ports,
 	}
 	identities := fmt.Appendf(nil, `{"identities": [{"name": "test", "credentials": [{"accessKey": %q, "secretKey": %q}],
 		"actions": ["Admin", "Read", "Write", "List", "Tagging"]}]}`, s.AccessKey, s.SecretKey)
@@ -71,14 +73,18 @@ func StartS3(ctx context.Context, dir string) (*S3Server, error) {
 	args := []string{
 		"-logtostderr", "server", "-dir=" + dir,
 		"-ip=" + loopback, "-ip.bind=" + loopback, "-master.telemetry=false",
+		"-master.peers=none", // A lone master skips the wait for an election.
 		"-master.volumeSizeLimitMB=256", "-volume.max=64", "-volume.minFreeSpace=100MiB", "-filer.localSocket=filer.sock",
 		"-s3", "-s3.config=s3.json", "-s3.ip.bind=" + loopback, "-s3.port.iceberg=0", "-s3.localSocket=s3.sock",
 	}
 	for i, listener := range listeners {
 		args = append(args, "-"+listener+"="+ports[i])
 	}
-	s.process = process{program: program, args: args, dir: dir, quit: syscall.SIGKILL, ready: s.prepareBucket}
+	// By default a new bucket gets seven volumes, and writes wait for them.
+	env := []string{"WEED_MASTER_VOLUME_GROWTH_COPY_1=1"}
+	s.process = process{program: program, args: args, env: env, dir: dir, quit: syscall.SIGKILL, ready: s.prepareBucket}
 	if err := s.process.start(ctx); err != nil {
+		s.Stop()
 		return nil, err
 	}
 	return s, nil
@@ -87,6 +93,13 @@ func StartS3(ctx context.Context, dir string) (*S3Server, error) {
 // Stop kills the server. It may be called more than once.
 func (s *S3Server) Stop() {
 	s.process.stop()
+	// SeaweedFS puts a socket for each gRPC port in /tmp, and no flag moves them.
+	for _, port := range s.ports {
+		sockets, _ := filepath.Glob("/tmp/seaweedfs-*-grpc-" + port + ".sock")
+		for _, socket := range sockets {
+			_ = os.Remove(socket)
+		}
+	}
 }
 
 // prepareBucket makes the bucket and stores an object for a moment, since the
@@ -97,8 +110,12 @@ func (s *S3Server) prepareBucket(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := s.call(ctx, http.MethodPut, s.Bucket+"/ready", "ready"); err != nil {
-		return err
+	// Once it has a volume, the master stalls writes until it has been up for
+	// 15 seconds. The first write makes the volume and the second bears that wait.
+	for range 2 {
+		if err := s.call(ctx, http.MethodPut, s.Bucket+"/ready", "ready"); err != nil {
+			return err
+		}
 	}
 	return s.call(ctx, http.MethodDelete, s.Bucket+"/ready", "")
 }

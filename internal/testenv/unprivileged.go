@@ -13,7 +13,7 @@ import (
 // unprivilegedUser returns the user nobody if this process runs as root, and nil otherwise.
 func unprivilegedUser() (*syscall.Credential, error) {
 	if os.Geteuid() != 0 {
-		return nil, nil //nolint:nilnil // A nil credential means the current user to os/exec.
+		return nil, nil
 	}
 	nobody, err := user.Lookup("nobody")
 	if err != nil {
@@ -25,7 +25,7 @@ func unprivilegedUser() (*syscall.Credential, error) {
 	if err := errors.Join(uidErr, gidErr); err != nil {
 		return nil, fmt.Errorf("read the ids of nobody: %w", err)
 	}
-	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, nil //nolint:gosec // Ids have 32 bits.
+	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, nil
 }
 
 // makeDirFor makes a new folder that owner can use: in parent if owner can enter

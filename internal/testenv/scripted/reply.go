@@ -112,5 +112,5 @@ func writeJSON(w http.ResponseWriter, status int, body object) {
 func encode(w io.Writer, body object) {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(body) //nolint:errchkjson // There is nobody to tell.
+	_ = encoder.Encode(body)
 }
