@@ -1,0 +1,34 @@
+// Package auth says who is calling.
+package auth
+
+import "context"
+
+// DefaultWorkspace exists from the first start. Only it may use connections from the server's environment.
+const DefaultWorkspace = "default"
+
+// The roles that code refers to. The protos list who may call each method.
+const (
+	Admin  = "admin"
+	Caller = "caller"
+)
+
+// Principal is the API key on whose behalf something is done.
+type Principal struct {
+	Workspace string
+	Role      string
+	// Key is the key's name, not its secret.
+	Key string
+}
+
+type principalKey struct{}
+
+// With returns a context that acts as p. Calls to other services carry it.
+func With(ctx context.Context, p Principal) context.Context {
+	return context.WithValue(ctx, principalKey{}, p)
+}
+
+// From returns the principal that ctx acts as. The zero one has no workspace, and so finds nothing.
+func From(ctx context.Context) Principal {
+	p, _ := ctx.Value(principalKey{}).(Principal)
+	return p
+}

@@ -1,0 +1,137 @@
+// Package rpc is what every gRPC call passes through, in one process or between
+// several: identity, validation, limits and the turning of errors into statuses.
+package rpc
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"strings"
+	"sync"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+
+	apiv1 "github.com/headrace-dev/headrace/gen/headrace/api/v1"
+	"github.com/headrace-dev/headrace/internal/fault"
+)
+
+// Service is one gRPC service and what implements it.
+type Service struct {
+	Desc *grpc.ServiceDesc
+	Impl any
+}
+
+// Chain is the interceptors of one listener.
+type Chain struct {
+	Guard Guard
+	Log   *slog.Logger
+	// MaxRequestBytes bounds one message; zero leaves that to the transport.
+	MaxRequestBytes int
+	// Values keeps google.protobuf.Value fields and their _json twins in step. Services use only the twins.
+	Values bool
+
+	access sync.Map // by full method name
+}
+
+// open reports whether a method is gRPC's own health or reflection, which hold no workspace's data.
+func open(method string) bool {
+	return strings.HasPrefix(method, "/grpc.")
+}
+
+// Unary is the chain for calls without streams.
+func (c *Chain) Unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (reply any, err error) {
+	if open(info.FullMethod) {
+		return handler(ctx, req)
+	}
+	defer c.finish(ctx, &err)
+	admitted, err := c.Guard(ctx, c.accessOf(info.FullMethod))
+	if err != nil {
+		return nil, err
+	}
+	if err := c.receive(req); err != nil {
+		return nil, err
+	}
+	if reply, err = handler(admitted, req); err != nil {
+		return nil, err
+	}
+	c.send(reply)
+	return reply, nil
+}
+
+// Stream is the chain for streaming calls.
+func (c *Chain) Stream(srv any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) (err error) {
+	if open(info.FullMethod) {
+		return handler(srv, stream)
+	}
+	defer c.finish(stream.Context(), &err)
+	admitted, err := c.Guard(stream.Context(), c.accessOf(info.FullMethod))
+	if err != nil {
+		return err
+	}
+	return handler(srv, &checkedStream{ServerStream: stream, ctx: admitted, chain: c})
+}
+
+func (c *Chain) finish(ctx context.Context, err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+	}
+	if *err != nil {
+		*err = fault.Public(ctx, c.Log, *err).GRPCStatus().Err()
+	}
+}
+
+func (c *Chain) receive(message any) error {
+	req := message.(proto.Message)
+	if c.MaxRequestBytes > 0 && proto.Size(req) > c.MaxRequestBytes {
+		return TooLarge(c.MaxRequestBytes)
+	}
+	if c.Values {
+		if err := valuesToJSON(req.ProtoReflect()); err != nil {
+			return err
+		}
+	}
+	return validate(req)
+}
+
+func (c *Chain) send(message any) {
+	if c.Values {
+		valuesFromJSON(message.(proto.Message).ProtoReflect())
+	}
+}
+
+func (c *Chain) accessOf(method string) *apiv1.Access {
+	if known, ok := c.access.Load(method); ok {
+		return known.(*apiv1.Access)
+	}
+	var access *apiv1.Access
+	name := protoreflect.FullName(strings.ReplaceAll(method[1:], "/", "."))
+	if desc, err := protoregistry.GlobalFiles.FindDescriptorByName(name); err == nil {
+		access = proto.GetExtension(desc.Options(), apiv1.E_Access).(*apiv1.Access)
+	}
+	c.access.Store(method, access)
+	return access
+}
+
+type checkedStream struct {
+	grpc.ServerStream
+	ctx   context.Context
+	chain *Chain
+}
+
+func (s *checkedStream) Context() context.Context { return s.ctx }
+
+func (s *checkedStream) RecvMsg(message any) error {
+	if err := s.ServerStream.RecvMsg(message); err != nil {
+		return err
+	}
+	return s.chain.receive(message)
+}
+
+func (s *checkedStream) SendMsg(message any) error {
+	s.chain.send(message)
+	return s.ServerStream.SendMsg(message)
+}

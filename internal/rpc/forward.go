@@ -1,0 +1,101 @@
+package rpc
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+
+	"github.com/headrace-dev/headrace/internal/fault"
+)
+
+// Forward returns a service that passes each call, with its API key, on to conn.
+// It lets one address serve the services that run in other processes.
+func Forward(desc *grpc.ServiceDesc, conn grpc.ClientConnInterface) (Service, error) {
+	found, err := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(desc.ServiceName))
+	if err != nil {
+		return Service{}, err
+	}
+	forwarded := &grpc.ServiceDesc{ServiceName: desc.ServiceName, HandlerType: (*any)(nil), Metadata: desc.Metadata}
+	methods := found.(protoreflect.ServiceDescriptor).Methods()
+	for i := range methods.Len() {
+		method := methods.Get(i)
+		name := string(method.Name())
+		f := forwarder{conn: conn, method: "/" + desc.ServiceName + "/" + name}
+		if f.request, err = protoregistry.GlobalTypes.FindMessageByName(method.Input().FullName()); err != nil {
+			return Service{}, err
+		}
+		if f.reply, err = protoregistry.GlobalTypes.FindMessageByName(method.Output().FullName()); err != nil {
+			return Service{}, err
+		}
+		f.stream = grpc.StreamDesc{StreamName: name, ClientStreams: method.IsStreamingClient(), ServerStreams: method.IsStreamingServer()}
+		if f.stream.ClientStreams || f.stream.ServerStreams {
+			served := f.stream
+			served.Handler = f.forwardStream
+			forwarded.Streams = append(forwarded.Streams, served)
+		} else {
+			forwarded.Methods = append(forwarded.Methods, grpc.MethodDesc{MethodName: name, Handler: f.forwardUnary})
+		}
+	}
+	return Service{Desc: forwarded, Impl: struct{}{}}, nil
+}
+
+type forwarder struct {
+	conn           grpc.ClientConnInterface
+	method         string
+	stream         grpc.StreamDesc
+	request, reply protoreflect.MessageType
+}
+
+func withCallersKey(ctx context.Context) context.Context {
+	return metadata.AppendToOutgoingContext(ctx, authorizationHeader, header(ctx, authorizationHeader))
+}
+
+func (f forwarder) forwardUnary(_ any, ctx context.Context, decode func(any) error, intercept grpc.UnaryServerInterceptor) (any, error) { //nolint:revive // gRPC fixes the order.
+	req := f.request.New().Interface()
+	if err := decode(req); err != nil {
+		return nil, err
+	}
+	return intercept(ctx, req, &grpc.UnaryServerInfo{FullMethod: f.method}, func(ctx context.Context, req any) (any, error) {
+		reply := f.reply.New().Interface()
+		return reply, fault.Relay(f.conn.Invoke(withCallersKey(ctx), f.method, req, reply))
+	})
+}
+
+// forwardStream sends all requests and then all replies, since no method interleaves them.
+func (f forwarder) forwardStream(_ any, caller grpc.ServerStream) error {
+	ctx, cancel := context.WithCancel(withCallersKey(caller.Context()))
+	defer cancel()
+	callee, err := f.conn.NewStream(ctx, &f.stream, f.method)
+	if err != nil {
+		return err
+	}
+	if err := relay(f.request, caller.RecvMsg, callee.SendMsg, f.stream.ClientStreams); err != nil {
+		return err
+	}
+	if err := callee.CloseSend(); err != nil {
+		return err
+	}
+	return fault.Relay(relay(f.reply, callee.RecvMsg, caller.SendMsg, f.stream.ServerStreams))
+}
+
+// relay copies one message, or many until either side has finished.
+func relay(kind protoreflect.MessageType, receive, send func(any) error, many bool) error {
+	for {
+		message := kind.New().Interface()
+		err := receive(message)
+		if err == nil {
+			err = send(message)
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil || !many {
+			return err
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package rpc
+
+import (
+	"context"
+	"crypto/subtle"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+
+	apiv1 "github.com/headrace-dev/headrace/gen/headrace/api/v1"
+	"github.com/headrace-dev/headrace/internal/auth"
+	"github.com/headrace-dev/headrace/internal/fault"
+)
+
+// Gateway is the one service that has no identity to lend: it passes on its caller's key.
+const Gateway = "gateway"
+
+const (
+	authorizationHeader = "authorization"
+	serviceHeader       = "headrace-service"
+	secretHeader        = "headrace-cluster-secret"
+	principalHeader     = "headrace-principal"
+)
+
+// Authenticator returns the principal of an API key, or an UNAUTHENTICATED fault.
+type Authenticator func(ctx context.Context, secret string) (auth.Principal, error)
+
+// Guard admits a call to a method with this access, and returns the context that it runs in.
+type Guard func(ctx context.Context, access *apiv1.Access) (context.Context, error)
+
+// ByKey guards a public listener. Identity comes from the bearer key alone.
+func ByKey(authenticate Authenticator) Guard {
+	return func(ctx context.Context, access *apiv1.Access) (context.Context, error) {
+		scheme, secret, _ := strings.Cut(header(ctx, authorizationHeader), " ")
+		secret = strings.TrimSpace(secret)
+		if !strings.EqualFold(scheme, "Bearer") || secret == "" || !utf8.ValidString(secret) {
+			return nil, fault.New(codes.Unauthenticated, "KEY_MISSING", `this call needs an API key, sent as "Authorization: Bearer KEY"`)
+		}
+		caller, err := authenticate(ctx, secret)
+		if err != nil {
+			return nil, err
+		}
+		roles := access.GetRoles()
+		if len(roles) == 0 {
+			return nil, fault.New(codes.PermissionDenied, "ROLE_DENIED", "no API key may call this method")
+		}
+		if caller.Role != auth.Admin && !slices.Contains(roles, caller.Role) {
+			return nil, fault.New(codes.PermissionDenied, "ROLE_DENIED", "this call needs the role %s; the key %q has the role %s",
+				strings.Join(roles, " or "), caller.Key, caller.Role)
+		}
+		return auth.With(ctx, caller), nil
+	}
+}
+
+// ByService guards the internal listener. The caller proves that it belongs to
+// the cluster, must be one of the method's services, and names the principal that it acts for.
+func ByService(clusterSecret string, authenticate Authenticator) Guard {
+	byKey := ByKey(authenticate)
+	return func(ctx context.Context, access *apiv1.Access) (context.Context, error) {
+		if subtle.ConstantTimeCompare([]byte(header(ctx, secretHeader)), []byte(clusterSecret)) != 1 {
+			// To the caller's caller this is an outage, and no fault of theirs.
+			return nil, fault.New(codes.Unavailable, fault.ReasonUnavailable, "the services do not have the same --cluster-secret")
+		}
+		service := header(ctx, serviceHeader)
+		if slices.Contains(access.GetServices(), service) {
+			var p auth.Principal
+			if parts := strings.SplitN(header(ctx, principalHeader), " ", 3); len(parts) == 3 {
+				p = auth.Principal{Workspace: parts[0], Role: parts[1], Key: parts[2]}
+			}
+			return auth.With(ctx, p), nil
+		}
+		if service == Gateway {
+			return byKey(ctx, access)
+		}
+		return nil, fault.New(codes.PermissionDenied, "SERVICE_DENIED", "the service %s may not call this method", fault.Quote(service))
+	}
+}
+
+func header(ctx context.Context, name string) string {
+	if values := metadata.ValueFromIncomingContext(ctx, name); len(values) == 1 {
+		return values[0]
+	}
+	return ""
+}

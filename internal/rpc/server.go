@@ -1,0 +1,43 @@
+package rpc
+
+import (
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/keepalive"
+)
+
+const (
+	// LargestMessage bounds what services send each other and what clients accept.
+	LargestMessage = 1 << 30
+
+	// Fixed windows spare each call the pings with which gRPC would size them.
+	streamWindow     = 1 << 20
+	connectionWindow = 16 << 20
+
+	pingInterval = 15 * time.Second
+	// Workers keep their grown stacks between calls. When all are busy, a call gets a goroutine of its own.
+	streamWorkers = 64
+)
+
+// NewServer returns a gRPC server whose calls pass through chain.
+func NewServer(chain *Chain, services []Service) *grpc.Server {
+	largest := LargestMessage
+	if chain.MaxRequestBytes > 0 {
+		// With this margin, a request that is a little too large gets the chain's message, which names the flag.
+		largest = chain.MaxRequestBytes + chain.MaxRequestBytes/2
+	}
+	server := grpc.NewServer(
+		grpc.UnaryInterceptor(chain.Unary),
+		grpc.StreamInterceptor(chain.Stream),
+		grpc.MaxRecvMsgSize(largest),
+		grpc.StaticStreamWindowSize(streamWindow),
+		grpc.StaticConnWindowSize(connectionWindow),
+		grpc.NumStreamWorkers(streamWorkers),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: pingInterval / 2, PermitWithoutStream: true}),
+	)
+	for _, service := range services {
+		server.RegisterService(service.Desc, service.Impl)
+	}
+	return server
+}

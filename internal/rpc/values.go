@@ -1,0 +1,95 @@
+package rpc
+
+import (
+	"math"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/value"
+)
+
+// TwinSuffix ends the name of a field that holds, as JSON text, the value of the google.protobuf.Value field before it.
+const TwinSuffix = "_json"
+
+// IsValue reports whether field is a google.protobuf.Value. Its twin is the message's next field.
+func IsValue(field protoreflect.FieldDescriptor) bool {
+	return field.Message() != nil && field.Message().FullName() == "google.protobuf.Value"
+}
+
+func valuesToJSON(req protoreflect.Message) error {
+	fields := req.Descriptor().Fields()
+	for i := range fields.Len() {
+		field := fields.Get(i)
+		if !IsValue(field) || !req.Has(field) {
+			continue
+		}
+		twin := fields.Get(i + 1)
+		if req.Has(twin) {
+			return fault.Invalid("INVALID_REQUEST", "set %s or %s, not both", field.Name(), twin.Name())
+		}
+		given := req.Get(field).Message().Interface().(*structpb.Value)
+		// A string, the usual input, needs no detour through protojson.
+		if text, ok := given.GetKind().(*structpb.Value_StringValue); ok {
+			req.Set(twin, protoreflect.ValueOfString(string(value.JSON(text.StringValue))))
+		} else if encoded, err := protojson.Marshal(given); err == nil {
+			req.Set(twin, protoreflect.ValueOfString(string(encoded)))
+		} else {
+			return fault.Invalid("INVALID_REQUEST", "%s is not a JSON value: %v", field.Name(), err)
+		}
+		req.Clear(field)
+	}
+	return nil
+}
+
+func valuesFromJSON(reply protoreflect.Message) {
+	fields := reply.Descriptor().Fields()
+	for i := range fields.Len() {
+		switch field := fields.Get(i); {
+		case field.Message() == nil || field.IsMap():
+		case IsValue(field):
+			if text := reply.Get(fields.Get(i + 1)).String(); text != "" {
+				v, _ := value.Parse([]byte(text)) // Services write only sound JSON.
+				reply.Set(field, protoreflect.ValueOfMessage(toProto(v).ProtoReflect()))
+			}
+		case !reply.Has(field):
+		case field.IsList():
+			list := reply.Get(field).List()
+			for j := range list.Len() {
+				valuesFromJSON(list.Get(j).Message())
+			}
+		default:
+			valuesFromJSON(reply.Get(field).Message())
+		}
+	}
+}
+
+func toProto(v value.Value) *structpb.Value {
+	switch v := v.(type) {
+	case bool:
+		return structpb.NewBoolValue(v)
+	case string:
+		return structpb.NewStringValue(v)
+	case value.Number:
+		if n, _ := v.Float64(); !math.IsInf(n, 0) {
+			return structpb.NewNumberValue(n)
+		}
+		return structpb.NewStringValue(string(v))
+	case []value.Value:
+		items := make([]*structpb.Value, len(v))
+		for i, item := range v {
+			items[i] = toProto(item)
+		}
+		return structpb.NewListValue(&structpb.ListValue{Values: items})
+	case *value.Object:
+		fields := make(map[string]*structpb.Value, v.Len())
+		for key, item := range v.All() {
+			fields[key] = toProto(item)
+		}
+		return structpb.NewStructValue(&structpb.Struct{Fields: fields})
+	default:
+		return structpb.NewNullValue()
+	}
+}
