@@ -1,0 +1,99 @@
+// Package gateway serves the gRPC API as REST. It holds no business rule: each
+// request becomes a call that carries the caller's API key, and nothing else of theirs.
+package gateway
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/grpc"
+
+	"github.com/headrace-dev/headrace/gateway/internal/route"
+	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	"github.com/headrace-dev/headrace/internal/limits"
+)
+
+// Config is the gateway's settings.
+type Config struct {
+	// Limits gives the largest request body. The services enforce the other limits.
+	Limits limits.Limits
+}
+
+// Deps is what the gateway calls. The connections must stamp its identity as a service.
+type Deps struct {
+	Registry, Executor grpc.ClientConnInterface
+	Log                *slog.Logger
+}
+
+type gateway struct {
+	mux          *runtime.ServeMux
+	routes       routes
+	runs         executorv1.RunServiceClient
+	files        executorv1.FileServiceClient
+	requestBytes int
+	log          *slog.Logger
+}
+
+// New returns the handler for the REST API and the documents that describe it. Wrap it in Probes.
+func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
+	g := &gateway{
+		routes:       publicRoutes(),
+		runs:         executorv1.NewRunServiceClient(deps.Executor),
+		files:        executorv1.NewFileServiceClient(deps.Executor),
+		requestBytes: cfg.Limits.RequestBytes,
+		log:          deps.Log,
+	}
+	noHeader := func(string) (string, bool) { return "", false }
+	g.mux = runtime.NewServeMux(
+		runtime.WithMarshalerOption(runtime.MIMEWildcard, marshaler{}),
+		runtime.WithMiddlewares(g.admit),
+		runtime.WithIncomingHeaderMatcher(noHeader),
+		runtime.WithOutgoingHeaderMatcher(noHeader),
+		runtime.WithOutgoingTrailerMatcher(noHeader),
+		runtime.WithErrorHandler(g.callFailed),
+		runtime.WithRoutingErrorHandler(g.routingFailed),
+		runtime.WithUnescapingMode(runtime.UnescapingModeAllExceptReserved),
+		runtime.WithWriteContentLength(),
+		// curl -d labels JSON as a form, which must not turn a POST into another method.
+		runtime.WithDisablePathLengthFallback(),
+		runtime.WithDisableHTTPMethodOverride(),
+	)
+	err := errors.Join(
+		registryv1.RegisterDefinitionServiceHandlerClient(ctx, g.mux, registryv1.NewDefinitionServiceClient(deps.Registry)),
+		registryv1.RegisterFlowServiceHandlerClient(ctx, g.mux, registryv1.NewFlowServiceClient(deps.Registry)),
+		registryv1.RegisterKeyServiceHandlerClient(ctx, g.mux, registryv1.NewKeyServiceClient(deps.Registry)),
+		executorv1.RegisterApprovalServiceHandlerClient(ctx, g.mux, executorv1.NewApprovalServiceClient(deps.Executor)),
+		executorv1.RegisterFileServiceHandlerClient(ctx, g.mux, g.files),
+		executorv1.RegisterRunServiceHandlerClient(ctx, g.mux, g.runs),
+		// The mux tries the latest route first, so this one replaces the generated stream.
+		g.mux.HandlePath(http.MethodGet, route.Events, g.streamed(executorv1.RunService_WatchRun_FullMethodName, g.events)),
+		g.mux.HandlePath(http.MethodPost, route.Upload, g.streamed(executorv1.FileService_UploadFile_FullMethodName, g.upload)),
+		g.mux.HandlePath(http.MethodGet, route.Download, g.streamed(executorv1.FileService_DownloadFile_FullMethodName, g.download)),
+	)
+	if err != nil {
+		return nil, err
+	}
+	return withDocuments(g.mux), nil
+}
+
+// streamHandler serves a route over a streaming call made in ctx, which ends when it returns.
+// It returns an error only while it has written nothing.
+type streamHandler func(ctx context.Context, w http.ResponseWriter, r *http.Request, path map[string]string) error
+
+func (g *gateway) streamed(method string, serve streamHandler) runtime.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request, path map[string]string) {
+		call, cancel := context.WithCancel(r.Context())
+		ctx, err := runtime.AnnotateContext(call, g.mux, r, method)
+		if err == nil {
+			err = serve(ctx, w, r, path)
+		}
+		cancel()
+		if err != nil {
+			g.refuse(w, r, err)
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package gateway
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"unicode/utf8"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+
+	"github.com/headrace-dev/headrace/gateway/internal/route"
+	"github.com/headrace-dev/headrace/internal/rpc"
+)
+
+// trustedLength is how much memory a Content-Length reserves before its bytes have arrived.
+const trustedLength = 64 << 10
+
+// admit runs between routing and every handler. The request that it changes is the mux's own copy.
+func (g *gateway) admit(next runtime.HandlerFunc) runtime.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request, path map[string]string) {
+		upload := r.URL.Path == route.Upload
+		err := g.checkAddress(r)
+		if err == nil && !upload && r.ContentLength != 0 {
+			err = g.readBody(r)
+		}
+		if err != nil {
+			g.refuse(w, r, err)
+			return
+		}
+		// grpc-gateway makes metadata and deadlines of the peer's address and several headers, whatever its options say.
+		kept := http.Header{"Authorization": r.Header["Authorization"], lastEventID: r.Header[lastEventID]}
+		if upload {
+			kept["Content-Type"] = r.Header["Content-Type"]
+		}
+		r.Header, r.Host, r.RemoteAddr = kept, "", ""
+		next(w, r, path)
+	}
+}
+
+func (g *gateway) checkAddress(r *http.Request) error {
+	if !utf8.ValidString(r.URL.Path) {
+		return invalid("the path is not valid UTF-8")
+	}
+	if r.URL.RawQuery == "" {
+		return nil
+	}
+	return g.routes.checkQuery(r)
+}
+
+// wholeBody is a request body that is in memory and within the limit.
+type wholeBody struct{ bytes.Buffer }
+
+func (*wholeBody) Close() error { return nil }
+
+// readBody comes before the generated handlers, which would reduce an error from reading to its text.
+func (g *gateway) readBody(r *http.Request) error {
+	limit := int64(g.requestBytes)
+	if r.ContentLength > limit {
+		return rpc.TooLarge(g.requestBytes)
+	}
+	body := &wholeBody{}
+	body.Grow(int(min(r.ContentLength, trustedLength)) + bytes.MinRead)
+	size, err := body.ReadFrom(io.LimitReader(r.Body, limit+1))
+	if err != nil {
+		return invalid("the body was cut short")
+	}
+	if size > limit {
+		return rpc.TooLarge(g.requestBytes)
+	}
+	r.Body = body
+	return nil
+}

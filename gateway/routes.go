@@ -1,0 +1,110 @@
+package gateway
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+
+	"github.com/headrace-dev/headrace/gateway/internal/route"
+	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/suggest"
+)
+
+// routes knows what grpc-gateway's mux does not tell: which parameters and HTTP methods a path takes.
+type routes []knownRoute
+
+type knownRoute struct {
+	route.Route
+	pattern *regexp.Regexp
+}
+
+func publicRoutes() routes {
+	var known routes
+	for file := range protoregistry.GlobalFiles.RangeFiles {
+		if !strings.HasPrefix(string(file.Package()), "headrace.") {
+			continue
+		}
+		for i := range file.Services().Len() {
+			for _, r := range route.Of(file.Services().Get(i)) {
+				known = append(known, knownRoute{r, r.Pattern()})
+			}
+		}
+	}
+	return known
+}
+
+// checkQuery refuses the query parameters that the matched route would ignore.
+func (known routes) checkQuery(r *http.Request) error {
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return invalid("the query is malformed: %v", err)
+	}
+	matched := known.matched(r)
+	names := namesOf(matched.InQuery)
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		switch {
+		case slices.Contains(namesOf(matched.InBody), name):
+			return invalid("unknown query parameter %q; this call takes it in the JSON body", name)
+		case !slices.Contains(names, name):
+			return invalid("unknown query parameter %s%s", fault.Quote(name), suggest.HintOrList(name, names))
+		case !utf8.ValidString(strings.Join(query[name], " ")):
+			return invalid("the query parameter %q is not valid UTF-8", name)
+		}
+	}
+	return nil
+}
+
+func (known routes) matched(r *http.Request) route.Route {
+	pattern, _ := runtime.HTTPPattern(r.Context())
+	path := strings.ReplaceAll(pattern.String(), "=*}", "}")
+	for _, candidate := range known {
+		if candidate.Verb == r.Method && candidate.Path == path {
+			return candidate.Route
+		}
+	}
+	return route.Route{}
+}
+
+func namesOf(fields []protoreflect.FieldDescriptor) []string {
+	names := make([]string, len(fields))
+	for i, field := range fields {
+		names[i] = string(field.Name())
+	}
+	return names
+}
+
+func (g *gateway) routingFailed(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, r *http.Request, _ int) {
+	var allowed []string
+	for _, candidate := range g.routes {
+		if candidate.pattern.MatchString(r.URL.EscapedPath()) {
+			allowed = append(allowed, candidate.Verb)
+		}
+	}
+	if len(allowed) == 0 || slices.Contains(allowed, r.Method) {
+		noRoute(w, r)
+		return
+	}
+	slices.Sort(allowed)
+	wrongMethod(w, r, slices.Compact(allowed)...)
+}
+
+func noRoute(w http.ResponseWriter, r *http.Request) {
+	writeStatus(w, fault.New(codes.NotFound, "ROUTE_NOT_FOUND", "no route %s; the gateway lists them in %s",
+		fault.Quote(r.URL.Path), openAPIPath).GRPCStatus())
+}
+
+func wrongMethod(w http.ResponseWriter, r *http.Request, allowed ...string) {
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	writeStatus(w, fault.New(codes.Unimplemented, reasonWrongMethod, "%s takes %s, not %s",
+		fault.Quote(r.URL.Path), strings.Join(allowed, " or "), fault.Clip(r.Method, 20)).GRPCStatus())
+}
