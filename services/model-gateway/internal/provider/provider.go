@@ -1,0 +1,38 @@
+// Package provider is what the adapters of all model APIs share: their
+// interface, their HTTP exchange and the reasons with which they fail.
+package provider
+
+import (
+	"context"
+	"iter"
+
+	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+)
+
+// Provider answers chat requests. Adapters implement it, and routing and policies wrap it.
+type Provider interface {
+	// Chat yields an answer's text and then either one finish or one error. A provider's failure
+	// is a *fault.Error. Ending ctx, or leaving the loop, closes the request to the provider.
+	Chat(ctx context.Context, req *modelv1.ChatRequest) iter.Seq2[*modelv1.ChatChunk, error]
+}
+
+// The reasons of a finish.
+const (
+	FinishStop   = "stop"
+	FinishLength = "length"
+)
+
+// Text returns a chunk of an answer's text.
+func Text(text string) *modelv1.ChatChunk {
+	return &modelv1.ChatChunk{Content: &modelv1.ChatChunk_Text{Text: text}}
+}
+
+// Finish returns an answer's last chunk.
+func Finish(reason string, usage *modelv1.Usage) *modelv1.ChatChunk {
+	return &modelv1.ChatChunk{Content: &modelv1.ChatChunk_Finish{Finish: &modelv1.Finish{Reason: reason, Usage: usage}}}
+}
+
+// Fail returns an answer that is only an error.
+func Fail(err error) iter.Seq2[*modelv1.ChatChunk, error] {
+	return func(yield func(*modelv1.ChatChunk, error) bool) { yield(nil, err) }
+}
