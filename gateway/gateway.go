@@ -11,10 +11,10 @@ import (
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc"
 
-	"github.com/headrace-dev/headrace/gateway/internal/route"
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	"github.com/headrace-dev/headrace/internal/limits"
+	"github.com/headrace-dev/headrace/internal/route"
 )
 
 // Config is the gateway's settings.

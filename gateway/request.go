@@ -8,7 +8,7 @@ import (
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 
-	"github.com/headrace-dev/headrace/gateway/internal/route"
+	"github.com/headrace-dev/headrace/internal/route"
 	"github.com/headrace-dev/headrace/internal/rpc"
 )
 

@@ -6,3 +6,4 @@ cd "$(dirname "$0")/.."
 bin/protodeps third_party/proto
 bin/buf format --write proto
 bin/buf generate
+bin/buf build proto --as-file-descriptor-set --output - | go run ./scripts/catalog
