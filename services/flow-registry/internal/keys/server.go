@@ -1,0 +1,125 @@
+// Package keys makes, revokes and checks API keys.
+package keys
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	"github.com/headrace-dev/headrace/internal/auth"
+	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/rpc"
+	"github.com/headrace-dev/headrace/services/flow-registry/internal/store"
+)
+
+const (
+	// firstKey is the name of a workspace's first key.
+	firstKey = "admin"
+	// processKey is the name of the key that a command makes for itself.
+	processKey = "cli"
+)
+
+// Server serves KeyService.
+type Server struct {
+	registryv1.UnimplementedKeyServiceServer
+
+	store         *store.Store
+	processSecret string
+	log           *slog.Logger
+}
+
+// NewServer returns a server that also knows the key "cli", unless processSecret is empty.
+func NewServer(records *store.Store, processSecret string, log *slog.Logger) *Server {
+	return &Server{store: records, processSecret: processSecret, log: log}
+}
+
+// newSecret has 130 random bits, after a prefix by which scanners can find a leaked one.
+func newSecret() string { return "hr_" + rand.Text() }
+
+// CreateKey implements KeyService.
+func (s *Server) CreateKey(ctx context.Context, req *registryv1.CreateKeyRequest) (key *registryv1.Key, err error) {
+	switch {
+	case req.GetName() == processKey:
+		return nil, fault.Invalid("INVALID_REQUEST", "name: %q stands for commands that run without a server; choose another", processKey)
+	case req.GetName() == firstKey && req.GetRole() != auth.Admin:
+		return nil, fault.Invalid("INVALID_REQUEST", "name: a key named %q must have the role admin", firstKey)
+	}
+	err = s.store.Transact(ctx, func(tx *store.Tx) error {
+		if _, err := tx.Key(ctx, req.GetName()); err == nil {
+			return fault.New(codes.AlreadyExists, "KEY_EXISTS", "there is a key %q already; delete it or choose another name", req.GetName())
+		} else if !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+		key = tx.PutKey(req.GetName(), req.GetRole(), newSecret())
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.audit(ctx, "key created", key)
+	return key, nil
+}
+
+// ListKeys implements KeyService.
+func (s *Server) ListKeys(ctx context.Context, req *registryv1.ListKeysRequest) (*registryv1.ListKeysResponse, error) {
+	page, err := rpc.PageOf(req)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := s.store.View(ctx).Keys(ctx, page.After, page.Size+1)
+	if err != nil {
+		return nil, err
+	}
+	keys, next := rpc.Cut(page, keys, (*registryv1.Key).GetName)
+	return &registryv1.ListKeysResponse{Keys: keys, NextPageToken: next}, nil
+}
+
+// DeleteKey implements KeyService.
+func (s *Server) DeleteKey(ctx context.Context, req *registryv1.DeleteKeyRequest) (*emptypb.Empty, error) {
+	var key *registryv1.Key
+	err := s.store.Transact(ctx, func(tx *store.Tx) (err error) {
+		if key, err = tx.Key(ctx, req.GetName()); errors.Is(err, store.ErrNotFound) {
+			return fault.NotFound("KEY_NOT_FOUND", "key", req.GetName())
+		} else if err != nil {
+			return err
+		}
+		admins, err := tx.Admins(ctx)
+		if err != nil {
+			return err
+		}
+		if key.GetRole() == auth.Admin && admins == 1 {
+			return fault.Refused("LAST_ADMIN_KEY", "%q is the workspace's only admin key; make another one first", key.GetName())
+		}
+		tx.DeleteKey(key.GetName())
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.audit(ctx, "key revoked", key)
+	return &emptypb.Empty{}, nil
+}
+
+// CreateWorkspace implements KeyService.
+func (s *Server) CreateWorkspace(ctx context.Context, req *registryv1.CreateWorkspaceRequest) (*registryv1.Key, error) {
+	if auth.From(ctx).Workspace != auth.DefaultWorkspace {
+		return nil, fault.New(codes.PermissionDenied, "ROLE_DENIED", "only an admin of the workspace %q may make workspaces", auth.DefaultWorkspace)
+	}
+	key, err := s.store.AddWorkspace(ctx, req.GetName(), firstKey, newSecret())
+	if errors.Is(err, store.ErrExists) {
+		return nil, fault.New(codes.AlreadyExists, "WORKSPACE_EXISTS", "there is a workspace %q already", req.GetName())
+	} else if err != nil {
+		return nil, err
+	}
+	s.audit(ctx, "workspace created", key)
+	return key, nil
+}
+
+func (s *Server) audit(ctx context.Context, event string, key *registryv1.Key) {
+	s.log.InfoContext(ctx, event, "workspace", key.GetWorkspace(), "key", key.GetName(), "role", key.GetRole(), "by", auth.From(ctx).Key)
+}

@@ -1,0 +1,57 @@
+// Package lookup serves LookupService: what other services ask the registry.
+package lookup
+
+import (
+	"context"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	"github.com/headrace-dev/headrace/internal/cache"
+	"github.com/headrace-dev/headrace/internal/limits"
+	"github.com/headrace-dev/headrace/services/flow-registry/internal/store"
+	"github.com/headrace-dev/headrace/services/flow-registry/internal/vault"
+)
+
+// Executors hold the bundles that they run and mostly ask only whether one is still current,
+// so many digests are kept, which are small, and few bundles, which may not be.
+const (
+	digestsKept = 16384
+	bundlesKept = 128
+	// digestAge only bounds a cache whose entries cannot go stale.
+	digestAge = 24 * time.Hour
+)
+
+// Authenticator checks API keys.
+type Authenticator interface {
+	// Authenticate returns the key that has this secret, or an UNAUTHENTICATED fault.
+	Authenticate(ctx context.Context, secret string) (*registryv1.Key, error)
+}
+
+// Server serves LookupService.
+type Server struct {
+	registryv1.UnimplementedLookupServiceServer
+
+	store  *store.Store
+	vault  *vault.Vault
+	keys   Authenticator
+	limits limits.Limits
+
+	digests *cache.Recent[string]      // by workspace, generation and request
+	bundles *lru.Cache[string, []byte] // by digest
+}
+
+// NewServer returns a server on records.
+func NewServer(records *store.Store, secrets *vault.Vault, keys Authenticator, lim limits.Limits) *Server {
+	return &Server{
+		store: records, vault: secrets, keys: keys, limits: lim,
+		digests: cache.NewRecent[string](digestsKept, digestAge),
+		bundles: cache.NewLRU[string, []byte](bundlesKept),
+	}
+}
+
+// Authenticate implements LookupService.
+func (s *Server) Authenticate(ctx context.Context, req *registryv1.AuthenticateRequest) (*registryv1.Key, error) {
+	return s.keys.Authenticate(ctx, req.GetSecret())
+}

@@ -1,0 +1,81 @@
+-- Times are microseconds since 1970.
+
+CREATE TABLE registry_workspaces (
+    workspace   {text} PRIMARY KEY,
+    -- Counts the workspace's changes. Whatever was read at the present generation is still true.
+    generation  BIGINT NOT NULL,
+    -- Of the encryption key that seals the workspace's secrets.
+    fingerprint TEXT   NOT NULL
+);
+
+CREATE TABLE registry_keys (
+    workspace   {text} NOT NULL,
+    name        {text} NOT NULL,
+    role        TEXT   NOT NULL,
+    hash        BYTEA  NOT NULL UNIQUE,
+    create_time BIGINT NOT NULL,
+    PRIMARY KEY (workspace, name)
+);
+
+-- A row outlives the deletion of its revisions, so that their numbers are not used again.
+CREATE TABLE registry_definitions (
+    workspace  {text} NOT NULL,
+    kind       {text} NOT NULL,
+    name       {text} NOT NULL,
+    revision   BIGINT NOT NULL,
+    -- The workspace's generation after the last change to this definition: its etag.
+    generation BIGINT NOT NULL,
+    PRIMARY KEY (workspace, kind, name)
+);
+
+CREATE TABLE registry_revisions (
+    workspace   {text} NOT NULL,
+    kind        {text} NOT NULL,
+    name        {text} NOT NULL,
+    revision    BIGINT NOT NULL,
+    author      TEXT   NOT NULL,
+    create_time BIGINT NOT NULL,
+    description TEXT   NOT NULL,
+    source      TEXT   NOT NULL,
+    PRIMARY KEY (workspace, kind, name, revision)
+);
+
+CREATE TABLE registry_aliases (
+    workspace {text} NOT NULL,
+    kind      {text} NOT NULL,
+    name      {text} NOT NULL,
+    alias     {text} NOT NULL,
+    revision  BIGINT NOT NULL,
+    PRIMARY KEY (workspace, kind, name, alias)
+);
+
+-- The references in each revision. A bare name has neither a used_revision (0) nor a used_alias ('').
+CREATE TABLE registry_uses (
+    workspace     {text} NOT NULL,
+    kind          {text} NOT NULL,
+    name          {text} NOT NULL,
+    revision      BIGINT NOT NULL,
+    used_kind     {text} NOT NULL,
+    used_name     {text} NOT NULL,
+    used_revision BIGINT NOT NULL,
+    used_alias    {text} NOT NULL
+);
+
+CREATE INDEX registry_uses_by_user ON registry_uses (workspace, kind, name, revision);
+
+CREATE TABLE registry_secrets (
+    workspace {text} NOT NULL,
+    name      {text} NOT NULL,
+    origin    {text} NOT NULL,
+    sealed    BYTEA  NOT NULL,
+    PRIMARY KEY (workspace, name, origin)
+);
+
+-- Connections that came with a run, each with the secret that was sent for it, which may be empty.
+CREATE TABLE registry_hidden_connections (
+    workspace {text} NOT NULL,
+    ref       {text} NOT NULL,
+    source    TEXT   NOT NULL,
+    sealed    BYTEA  NOT NULL,
+    PRIMARY KEY (workspace, ref)
+);

@@ -1,0 +1,71 @@
+// Package registry is the service that keeps definitions and their revisions,
+// the secrets of connections, and workspaces with their API keys.
+package registry
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+
+	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	"github.com/headrace-dev/headrace/internal/limits"
+	"github.com/headrace-dev/headrace/internal/rpc"
+	"github.com/headrace-dev/headrace/internal/sqldb"
+	"github.com/headrace-dev/headrace/services/flow-registry/internal/definitions"
+	"github.com/headrace-dev/headrace/services/flow-registry/internal/keys"
+	"github.com/headrace-dev/headrace/services/flow-registry/internal/lookup"
+	"github.com/headrace-dev/headrace/services/flow-registry/internal/store"
+	"github.com/headrace-dev/headrace/services/flow-registry/internal/vault"
+)
+
+// Config is what the operator decides.
+type Config struct {
+	Limits limits.Limits
+	// EncryptionKey protects the secrets of connections. It has 32 bytes, and a database accepts only the one that it began with.
+	EncryptionKey []byte
+	// ProcessKey, if set, is the secret of an admin key named "cli" of the default
+	// workspace. It is held in memory alone, for commands that run the platform inside themselves.
+	ProcessKey string
+}
+
+// Deps is what the service needs from the rest of the platform.
+type Deps struct {
+	DB  sqldb.DB
+	Log *slog.Logger
+}
+
+// Service is the flow registry. Any number of replicas may share one database.
+type Service struct {
+	keys     *keys.Server
+	services []rpc.Service
+}
+
+// New brings the registry's tables up to date and returns the service.
+func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
+	secrets, err := vault.New(cfg.EncryptionKey)
+	if err != nil {
+		return nil, err
+	}
+	records, err := store.Open(ctx, deps.DB, secrets)
+	if err != nil {
+		return nil, err
+	}
+	keyServer := keys.NewServer(records, cfg.ProcessKey, deps.Log)
+	definitionServer := definitions.NewServer(records, cfg.Limits)
+	return &Service{keys: keyServer, services: []rpc.Service{
+		{Desc: &registryv1.DefinitionService_ServiceDesc, Impl: definitionServer},
+		{Desc: &registryv1.FlowService_ServiceDesc, Impl: definitions.NewFlowServer(definitionServer)},
+		{Desc: &registryv1.KeyService_ServiceDesc, Impl: keyServer},
+		{Desc: &registryv1.LookupService_ServiceDesc, Impl: lookup.NewServer(records, secrets, keyServer, cfg.Limits)},
+	}}, nil
+}
+
+// Services returns the gRPC services to register.
+func (s *Service) Services() []rpc.Service { return slices.Clone(s.services) }
+
+// EnsureAdminKey sees to it that the default workspace has an admin key. A given secret becomes
+// that of the key "admin", in place of its earlier one. Without one, a workspace that has no
+// admin key gets a new one, whose secret exactly one caller among all replicas receives.
+func (s *Service) EnsureAdminKey(ctx context.Context, given string) (made string, err error) {
+	return s.keys.EnsureAdmin(ctx, given)
+}
