@@ -18,6 +18,10 @@ const trustedLength = 64 << 10
 // admit runs between routing and every handler. The request that it changes is the mux's own copy.
 func (g *gateway) admit(next runtime.HandlerFunc) runtime.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request, path map[string]string) {
+		// The mux reads GET /v1/runs/ID:cancel as asking for a run whose id ends in :cancel.
+		if r.Method != http.MethodPost && hasAction(r.URL.Path) && g.routes.refuseMethod(w, r) {
+			return
+		}
 		upload := r.URL.Path == route.Upload
 		err := g.checkAddress(r)
 		if err == nil && !upload && r.ContentLength != 0 {

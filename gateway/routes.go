@@ -83,19 +83,36 @@ func namesOf(fields []protoreflect.FieldDescriptor) []string {
 	return names
 }
 
-func (g *gateway) routingFailed(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, r *http.Request, _ int) {
+// methods lists the HTTP methods that a path takes. One that ends like :cancel counts only for such routes.
+func (known routes) methods(path string) []string {
 	var allowed []string
-	for _, candidate := range g.routes {
-		if candidate.pattern.MatchString(r.URL.EscapedPath()) {
+	for _, candidate := range known {
+		if hasAction(candidate.Path) == hasAction(path) && candidate.pattern.MatchString(path) {
 			allowed = append(allowed, candidate.Verb)
 		}
 	}
-	if len(allowed) == 0 || slices.Contains(allowed, r.Method) {
-		noRoute(w, r)
-		return
-	}
 	slices.Sort(allowed)
-	wrongMethod(w, r, slices.Compact(allowed)...)
+	return slices.Compact(allowed)
+}
+
+func hasAction(path string) bool {
+	return strings.LastIndexByte(path, ':') > strings.LastIndexByte(path, '/')
+}
+
+// refuseMethod answers r, and reports true, if its path takes only other methods.
+func (known routes) refuseMethod(w http.ResponseWriter, r *http.Request) bool {
+	allowed := known.methods(r.URL.EscapedPath())
+	if len(allowed) == 0 || slices.Contains(allowed, r.Method) {
+		return false
+	}
+	wrongMethod(w, r, allowed...)
+	return true
+}
+
+func (g *gateway) routingFailed(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, r *http.Request, _ int) {
+	if !g.routes.refuseMethod(w, r) {
+		noRoute(w, r)
+	}
 }
 
 func noRoute(w http.ResponseWriter, r *http.Request) {
