@@ -63,3 +63,6 @@ func (c *Connection) Authorize(header http.Header) {
 
 // String is the connection's name, so that printing a connection never shows its secret.
 func (c *Connection) String() string { return c.Name }
+
+// GoString does the same for %#v.
+func (c *Connection) GoString() string { return c.Name }

@@ -33,7 +33,11 @@ func parseAllowList(entries []string) (allowList, error) {
 
 func parseRule(entry string) (rule, bool) {
 	if addresses, err := netip.ParsePrefix(entry); err == nil {
-		return rule{addresses: addresses.Masked()}, true
+		// IPv4 addresses are compared in their own form, however they were written.
+		if addresses = addresses.Masked(); addresses.Addr().Is4In6() {
+			addresses = netip.PrefixFrom(addresses.Addr().Unmap(), addresses.Bits()-96)
+		}
+		return rule{addresses: addresses}, true
 	}
 	host, port := entry, uint64(anyPort)
 	if name, digits, err := net.SplitHostPort(entry); err == nil {

@@ -53,6 +53,9 @@ func (l *Local) Invoke(ctx context.Context, method string, req, reply any, _ ...
 	if !ok {
 		return unknownMethod(method)
 	}
+	if err := ctx.Err(); err != nil {
+		return status.FromContextError(err).Err()
+	}
 	decode := func(into any) error {
 		proto.Merge(into.(proto.Message), req.(proto.Message))
 		return nil
@@ -70,6 +73,9 @@ func (l *Local) NewStream(ctx context.Context, _ *grpc.StreamDesc, method string
 	target, ok := l.streams[method]
 	if !ok {
 		return nil, unknownMethod(method)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, status.FromContextError(err).Err()
 	}
 	served, cancel := context.WithCancel(handlerContext(ctx))
 	p := newPipe()
@@ -93,7 +99,11 @@ func handlerContext(ctx context.Context) context.Context {
 // withoutValues keeps a context's deadline and cancellation, as the wire would.
 type withoutValues struct{ context.Context }
 
-func (withoutValues) Value(any) any { return nil }
-
-// AfterFunc lets derived contexts follow this one without a goroutine each.
-func (c withoutValues) AfterFunc(f func()) func() bool { return context.AfterFunc(c.Context, f) }
+// Value answers only package context's own look-up of the nearest parent that can be cancelled.
+// Without it, each context derived from this one would need a goroutine to follow it.
+func (c withoutValues) Value(key any) any {
+	if parent, ok := c.Context.Value(key).(context.Context); ok {
+		return parent
+	}
+	return nil
+}

@@ -134,6 +134,7 @@ func postgresError(err error) error {
 		return err
 	}
 	_, passing := errors.AsType[net.Error](err)
+	passing = passing || errors.Is(err, pgconn.ErrConnClosed)
 	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || pgconn.SafeToRetry(err) {
 		passing = true
 	} else if server, ok := errors.AsType[*pgconn.PgError](err); ok {

@@ -81,6 +81,9 @@ func (s *sqlite) Batch(ctx context.Context, statements []Statement) ([]int64, er
 }
 
 func (s *sqlite) Tx(ctx context.Context, do func(Querier) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()

@@ -29,7 +29,7 @@ func Parse(data []byte) (Value, error) {
 // Parse decodes one JSON value. Of two equal keys the later one wins.
 func (l Limits) Parse(data []byte) (Value, error) {
 	v, rest, err := l.ParsePrefix(data)
-	if err == nil && len(bytes.TrimSpace(rest)) > 0 {
+	if err == nil && len(bytes.TrimLeft(rest, " \t\r\n")) > 0 {
 		return nil, fmt.Errorf("unexpected text after the value, at byte %d", len(data)-len(rest))
 	}
 	return v, err

@@ -1,0 +1,53 @@
+package sqldb_test
+
+import (
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/headrace-dev/headrace/internal/sqldb"
+)
+
+const addTwo = "INSERT INTO items (name, n) VALUES ('a', 1); INSERT INTO items (name, n) VALUES ('b', 1);"
+
+func testMigrations(t *testing.T, open opener) {
+	db := withItems(t, open)
+	for range 2 {
+		if err := sqldb.Migrate(t.Context(), db, "test", migrations(createItems, addTwo)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want(t, db, 2, count)
+	if err := sqldb.Migrate(t.Context(), db, "test", migrations(createItems)); err == nil || !strings.Contains(err.Error(), "upgrade Headrace") {
+		t.Errorf("an older release got %v", err)
+	}
+	if err := sqldb.Migrate(t.Context(), db, "other", migrations("CREATE TABLE others (n BIGINT);")); err != nil {
+		t.Fatal(err)
+	}
+	want(t, db, 0, "SELECT count(*) FROM others")
+}
+
+func testFailedMigration(t *testing.T, open opener) {
+	db := open()
+	if err := sqldb.Migrate(t.Context(), db, "test", migrations(createItems, addTwo+addTwo)); err == nil || !strings.Contains(err.Error(), "the test tables") {
+		t.Errorf("got %v", err)
+	}
+	want(t, db, 0, count)
+	if err := sqldb.Migrate(t.Context(), db, "test", migrations(createItems, addTwo)); err != nil {
+		t.Errorf("once it is mended: %v", err)
+	}
+	want(t, db, 2, count)
+}
+
+func testConcurrentMigrations(t *testing.T, open opener) {
+	var starts sync.WaitGroup
+	for range 4 {
+		starts.Go(func() {
+			if err := sqldb.Migrate(t.Context(), open(), "test", migrations(createItems, addTwo)); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	starts.Wait()
+	want(t, open(), 2, count)
+}
