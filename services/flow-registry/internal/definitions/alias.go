@@ -42,7 +42,7 @@ func (s *Server) pointAlias(ctx context.Context, tx *store.Tx, d *registryv1.Def
 	}
 	linker.Assume(d.GetName()+"@"+alias, doc)
 	_, faults, err := linker.Link(ctx, doc)
-	if err := cmp.Or(err, faults.Sorted().Err()); err != nil {
+	if err := cmp.Or(err, faults.Err()); err != nil {
 		return err
 	}
 	tx.SetAlias(d, alias)

@@ -9,6 +9,7 @@ import (
 
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/flow"
 	"github.com/headrace-dev/headrace/services/flow-registry/internal/resolve"
 	"github.com/headrace-dev/headrace/services/flow-registry/internal/store"
 )
@@ -18,7 +19,7 @@ const usersNamed = 10
 
 // DeleteDefinition implements DefinitionService.
 func (s *Server) DeleteDefinition(ctx context.Context, req *registryv1.DeleteDefinitionRequest) (*emptypb.Empty, error) {
-	if err := checkName(req.GetKind(), req.GetName()); err != nil {
+	if _, err := bareName(req.GetKind(), req.GetName()); err != nil {
 		return nil, err
 	}
 	return &emptypb.Empty{}, s.store.Transact(ctx, func(tx *store.Tx) error {
@@ -33,7 +34,7 @@ func (s *Server) DeleteDefinition(ctx context.Context, req *registryv1.DeleteDef
 			return err
 		}
 		tx.Delete(d.GetKind(), d.GetName())
-		if d.GetKind() == resolve.Connection {
+		if d.GetKind() == flow.KindConnection {
 			tx.DeleteSecrets(d.GetName())
 		}
 		return nil

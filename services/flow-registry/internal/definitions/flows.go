@@ -26,12 +26,12 @@ func NewFlowServer(definitions *Server) *FlowServer {
 
 // GetFlow implements FlowService.
 func (s *FlowServer) GetFlow(ctx context.Context, req *registryv1.GetFlowRequest) (*registryv1.Definition, error) {
-	return s.definitions.GetDefinition(ctx, &registryv1.GetDefinitionRequest{Kind: resolve.Flow, Name: req.GetName()})
+	return s.definitions.GetDefinition(ctx, &registryv1.GetDefinitionRequest{Kind: flow.KindFlow, Name: req.GetName()})
 }
 
 // ListFlows implements FlowService.
 func (s *FlowServer) ListFlows(ctx context.Context, req *registryv1.ListFlowsRequest) (*registryv1.ListFlowsResponse, error) {
-	list, err := s.definitions.ListDefinitions(ctx, &registryv1.ListDefinitionsRequest{Kind: resolve.Flow, PageSize: req.GetPageSize(), PageToken: req.GetPageToken()})
+	list, err := s.definitions.ListDefinitions(ctx, &registryv1.ListDefinitionsRequest{Kind: flow.KindFlow, PageSize: req.GetPageSize(), PageToken: req.GetPageToken()})
 	return &registryv1.ListFlowsResponse{Flows: list.GetDefinitions(), NextPageToken: list.GetNextPageToken()}, err
 }
 
@@ -42,12 +42,12 @@ func (s *FlowServer) DrawFlow(ctx context.Context, req *registryv1.DrawFlowReque
 		return nil, err
 	}
 	mermaid, faults := flow.Mermaid(doc, s.definitions.limits)
-	return &registryv1.DrawFlowResponse{Mermaid: mermaid}, faults.Sorted().Err()
+	return &registryv1.DrawFlowResponse{Mermaid: mermaid}, faults.Err()
 }
 
 func (s *FlowServer) document(ctx context.Context, req *registryv1.DrawFlowRequest) (*flow.Document, error) {
 	if req.GetSource() != nil {
-		return resolve.First(resolve.Flow, req.GetSource(), s.definitions.limits)
+		return resolve.First(flow.KindFlow, req.GetSource(), s.definitions.limits)
 	}
 	if req.GetName() == "" {
 		return nil, fault.Invalid(reasonInvalid, "name or source is required")

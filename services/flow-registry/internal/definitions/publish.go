@@ -70,7 +70,8 @@ func checkEtags(ctx context.Context, view *store.View, etags map[string]string) 
 		if name == "" {
 			return fault.Invalid(reasonInvalid, "etags: %s is not KIND/NAME", fault.Quote(key))
 		}
-		if err := checkName(kind, name); err != nil {
+		name, err := bareName(kind, name)
+		if err != nil {
 			return err
 		}
 		current, err := view.Revision(ctx, kind, name, "")

@@ -40,8 +40,12 @@ func (s *Server) ListDefinitions(ctx context.Context, req *registryv1.ListDefini
 
 // ListRevisions implements DefinitionService.
 func (s *Server) ListRevisions(ctx context.Context, req *registryv1.ListRevisionsRequest) (*registryv1.ListDefinitionsResponse, error) {
+	name, err := bareName(req.GetKind(), req.GetName())
+	if err != nil {
+		return nil, err
+	}
 	page, err := rpc.PageOf(req)
-	if err := cmp.Or(checkName(req.GetKind(), req.GetName()), err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	below, err := page.Number()
@@ -49,7 +53,7 @@ func (s *Server) ListRevisions(ctx context.Context, req *registryv1.ListRevision
 		return nil, err
 	}
 	view := s.store.View(ctx)
-	found, err := view.Revisions(ctx, req.GetKind(), req.GetName(), cmp.Or(below, math.MaxInt32), page.Size+1)
+	found, err := view.Revisions(ctx, req.GetKind(), name, cmp.Or(below, math.MaxInt32), page.Size+1)
 	if err == nil && len(found) == 0 {
 		_, err = resolve.Revision(ctx, view, req.GetKind(), req.GetName())
 	}

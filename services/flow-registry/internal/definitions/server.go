@@ -36,12 +36,13 @@ func checkKind(kind string) error {
 	return nil
 }
 
-// checkName is for calls that concern a whole definition, where a revision in the name would mislead.
-func checkName(kind, name string) error {
-	if bare, _ := flow.SplitRef(name); bare != name {
-		return fault.Invalid(reasonInvalid, "name: this call concerns every revision, so write %s, not %s", fault.Quote(bare), fault.Quote(name))
+// bareName reads the name in a call that concerns a whole definition, where a revision would mislead.
+func bareName(kind, ref string) (string, error) {
+	name, selector := flow.SplitRef(ref)
+	if selector != "" {
+		return "", fault.Invalid(reasonInvalid, "name: this call concerns every revision, so write %s, not %s", fault.Quote(name), fault.Quote(ref))
 	}
-	return checkKind(kind)
+	return name, checkKind(kind)
 }
 
 // checkEtag accepts any revision of a definition, since they share one etag. An empty etag asks for no check.

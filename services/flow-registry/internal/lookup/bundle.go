@@ -15,6 +15,7 @@ import (
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	"github.com/headrace-dev/headrace/internal/auth"
 	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/flow"
 	"github.com/headrace-dev/headrace/services/flow-registry/internal/resolve"
 	"github.com/headrace-dev/headrace/services/flow-registry/internal/store"
 )
@@ -85,7 +86,7 @@ func (s *Server) build(ctx context.Context, req *registryv1.ResolveBundleRequest
 
 func (s *Server) gatherPublished(ctx context.Context, ref string) (bundle *flowv1.Bundle, err error) {
 	err = s.store.Transact(ctx, func(tx *store.Tx) error {
-		revision, err := resolve.Revision(ctx, tx.View, resolve.Flow, ref)
+		revision, err := resolve.Revision(ctx, tx.View, flow.KindFlow, ref)
 		if err != nil {
 			return err
 		}
@@ -96,7 +97,7 @@ func (s *Server) gatherPublished(ctx context.Context, ref string) (bundle *flowv
 		}
 		linked, faults, err := linker.Link(ctx, root)
 		bundle = linked
-		return cmp.Or(err, faults.Sorted().Err())
+		return cmp.Or(err, faults.Err())
 	})
 	return bundle, err
 }

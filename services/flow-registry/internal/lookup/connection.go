@@ -21,7 +21,7 @@ func (s *Server) OpenConnection(ctx context.Context, req *registryv1.OpenConnect
 	if err != nil {
 		return nil, err
 	}
-	doc, err := resolve.First(resolve.Connection, &flowv1.Source{Filename: req.GetName(), Text: source}, s.limits)
+	doc, err := resolve.First(flow.KindConnection, &flowv1.Source{Filename: req.GetName(), Text: source}, s.limits)
 	if err != nil {
 		return nil, err
 	}
@@ -41,12 +41,12 @@ func (s *Server) OpenConnection(ctx context.Context, req *registryv1.OpenConnect
 // connectionSource returns a connection's text and, for one that came with a run, the secret that came with it.
 func connectionSource(ctx context.Context, view *store.View, ref string) (source, secret string, err error) {
 	if _, selector := flow.SplitRef(ref); !strings.HasPrefix(selector, hiddenMark) {
-		revision, err := resolve.Revision(ctx, view, resolve.Connection, ref)
+		revision, err := resolve.Revision(ctx, view, flow.KindConnection, ref)
 		return revision.GetSource(), "", err
 	}
 	hidden, err := view.Hidden(ctx, ref)
 	if errors.Is(err, store.ErrNotFound) {
-		err = fault.NotFound(connection.ReasonNotFound, resolve.Connection, ref)
+		err = fault.NotFound(connection.ReasonNotFound, flow.KindConnection, ref)
 	}
 	return hidden.Source, hidden.Secret, err
 }

@@ -19,13 +19,13 @@ const hiddenMark = "~"
 // revisions, since a bundle holds no secret and any replica may have to carry on the run.
 func (s *Server) gatherSent(ctx context.Context, src *flowv1.Source, secrets map[string]string) (*flowv1.Bundle, error) {
 	docs, parseFaults := flow.Parse(src, s.limits)
-	root, parseFaults := resolve.Pick(resolve.Flow, src, docs, parseFaults)
+	root, parseFaults := resolve.Pick(flow.KindFlow, src, docs, parseFaults)
 	if root == nil {
-		return nil, parseFaults.Sorted().Err()
+		return nil, parseFaults.Err()
 	}
 	connections := map[string]*flow.Document{}
 	for _, doc := range docs {
-		if doc.Kind == resolve.Connection {
+		if doc.Kind == flow.KindConnection {
 			doc.ConnectionRef = doc.Name + "@" + hiddenMark + s.vault.Tag(auth.From(ctx).Workspace, doc.Text, resolve.SentSecret(doc, secrets))
 			connections[doc.ConnectionRef] = doc
 		}
@@ -35,7 +35,7 @@ func (s *Server) gatherSent(ctx context.Context, src *flowv1.Source, secrets map
 	var hidden []store.Hidden
 	err := s.store.Transact(ctx, func(tx *store.Tx) error {
 		linked, faults, err := resolve.NewLinker(tx.View, s.limits).Link(ctx, root)
-		if err := cmp.Or(err, slices.Concat(parseFaults, faults).Sorted().Err()); err != nil {
+		if err := cmp.Or(err, slices.Concat(parseFaults, faults).Err()); err != nil {
 			return err
 		}
 		bundle = linked
@@ -71,5 +71,5 @@ func reached(ctx context.Context, view *store.View, bundle *flowv1.Bundle, conne
 		}
 		hidden = append(hidden, store.Hidden{Ref: doc.ConnectionRef, Source: doc.Text, Secret: secret.Sent})
 	}
-	return hidden, faults.Sorted().Err()
+	return hidden, faults.Err()
 }

@@ -16,12 +16,6 @@ import (
 	"github.com/headrace-dev/headrace/services/flow-registry/internal/store"
 )
 
-// The kinds that the registry treats specially: flows run, and connections have secrets.
-const (
-	Flow       = "flow"
-	Connection = "connection"
-)
-
 // suggestionPool bounds the names that a misspelt one is compared with.
 const suggestionPool = 5000
 
@@ -62,7 +56,7 @@ func Stored(d *registryv1.Definition, lim limits.Limits) (*flow.Document, error)
 		return nil, err
 	}
 	doc.Revision = d.GetRevision()
-	if doc.Kind == Connection {
+	if doc.Kind == flow.KindConnection {
 		doc.ConnectionRef = Ref(d)
 	}
 	return doc, nil
@@ -72,7 +66,7 @@ func Stored(d *registryv1.Definition, lim limits.Limits) (*flow.Document, error)
 func First(kind string, src *flowv1.Source, lim limits.Limits) (*flow.Document, error) {
 	docs, faults := flow.Parse(src, lim)
 	doc, faults := Pick(kind, src, docs, faults)
-	return doc, faults.Sorted().Err()
+	return doc, faults.Err()
 }
 
 // Pick returns the first document of a kind from what Parse returned. If there is none, the faults say why.

@@ -20,7 +20,7 @@ var (
 	// ErrExists says that a name is taken.
 	ErrExists = errors.New("exists already")
 	// ErrWrongKey says that the database began with another encryption key.
-	ErrWrongKey = errors.New("the encryption key is not the one that this database was set up with, and cannot open its secrets; start with the original key")
+	ErrWrongKey = errors.New("the encryption key is not the one that this database was set up with, and cannot open its secrets; give the original one with --encryption-key")
 )
 
 // Store is the records of all workspaces. Secrets go in and come out plain, and are encrypted in between.
