@@ -45,7 +45,7 @@ func testSecrets(t *testing.T, db sqldb.DB) {
 	must(r.Rollback(r.ctx, &registryv1.RollbackRequest{Kind: "connection", Name: "llm@2"}))(t)
 	equal(t, "after a rollback", must(r.open("llm"))(t), "https://a.test two")
 
-	r.publish("kind: connection\nname: llm\ntype: local\nbase_url: https://a.test\n", asking("chat", "llm"))
+	r.publish("kind: connection\nname: llm\ntype: local\nbase_url: https://a.test\n", askingLLM("chat"))
 	equal(t, "without secret_env", must(r.open("llm"))(t), "https://a.test ")
 	equal(t, "pinned", r.connectionRef(named("chat")), "llm@6")
 	wantFault(t, r.remove("connection", "llm"), "DEFINITION_IN_USE", `flow "chat"`)
@@ -56,7 +56,7 @@ func testSecrets(t *testing.T, db sqldb.DB) {
 
 func testSentConnections(t *testing.T, db sqldb.DB) {
 	r, other := start(t, db), start(t, db)
-	draft := func(baseURL string) string { return file(asking("draft", "llm"), connectionTo("llm", baseURL)) }
+	draft := func(baseURL string) string { return file(askingLLM("draft"), connectionTo("llm", baseURL)) }
 	wantFault(t, errOf(r.bundle(sent(draft("https://a.test"), nil))), "INVALID_FLOW", "set the variable TOKEN")
 	equal(t, "an unused connection needs no secret", r.pins(sent(file(saying("draft", "x"), connectionTo("llm", "https://a.test")), nil)), "draft@0")
 
@@ -81,7 +81,7 @@ func testSentConnections(t *testing.T, db sqldb.DB) {
 func testNothingStoredPlain(t *testing.T, db sqldb.DB) {
 	const secret = "s3cr3t-value"
 	r := start(t, db)
-	text := file(asking("chat", "llm"), connectionTo("llm", "https://a.test"))
+	text := file(askingLLM("chat"), connectionTo("llm", "https://a.test"))
 	must(r.service.EnsureAdminKey(r.ctx, secret))(t)
 	seen := fmt.Sprint(
 		must(r.Publish(r.ctx, &registryv1.PublishRequest{Sources: sources(text), Secrets: token(secret)}))(t),

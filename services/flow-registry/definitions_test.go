@@ -31,7 +31,7 @@ func testRevisions(t *testing.T, db sqldb.DB) {
 
 func testAllOrNothing(t *testing.T, db sqldb.DB) {
 	r := start(t, db)
-	_, err := r.tryPublish(nil, saying("good", "x"), flowWith("typo", "transfrom: {}"), calling("lost", "nowhere"))
+	_, err := r.tryPublish(nil, saying("good", "x"), flowWith("typo", "unheard_of: {}"), calling("lost", "nowhere"))
 	wantFault(t, err, "INVALID_FLOW", "1.yaml:4:")
 	wantFault(t, err, "INVALID_FLOW", "2.yaml:4:")
 	wantFault(t, errOf(r.tryPublish(nil, saying("good", "x"), connectionTo("llm", "https://a.test"))), "INVALID_FLOW", "TOKEN")

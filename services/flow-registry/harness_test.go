@@ -143,7 +143,7 @@ func flowWith(name, node string) string {
 
 func saying(name, text string) string { return flowWith(name, "transform: {template: "+text+"}") }
 func calling(name, ref string) string { return flowWith(name, `subflow: {flow: "`+ref+`"}`) }
-func asking(name, conn string) string { return flowWith(name, `model: {model: "`+conn+`/small"}`) }
+func askingLLM(name string) string    { return flowWith(name, "model: {model: llm/small}") }
 func file(documents ...string) string { return strings.Join(documents, "---\n") }
 
 func connectionTo(name, baseURL string) string {

@@ -89,7 +89,7 @@ func testWorkspaces(t *testing.T, db sqldb.DB) {
 	wantFault(t, errOf(create(acme, "more")), "ROLE_DENIED", "default")
 
 	// With this publish, both workspaces are at the same generation.
-	text := file(asking("chat", "llm"), connectionTo("llm", "https://a.test"))
+	text := file(askingLLM("chat"), connectionTo("llm", "https://a.test"))
 	must(r.tryPublish(token("ours"), text))(t)
 	equal(t, "own bundle", r.pins(named("chat")), "chat@1 llm@1")
 	wantFault(t, errOf(acme.bundle(named("chat"))), "FLOW_NOT_FOUND", "chat")

@@ -126,13 +126,12 @@ func (o outcome) wantAnswer(t testing.TB, answer string) {
 	}
 }
 
-func (o outcome) wantFault(t testing.TB, reason, mention string) *fault.Error {
+func (o outcome) wantFault(t testing.TB, reason, mention string) {
 	t.Helper()
 	f, ok := errors.AsType[*fault.Error](o.err)
 	if !ok || f.Reason != reason || !strings.Contains(f.Message, mention) || o.finish != nil {
 		t.Fatalf("got %s %v, finish %v; want %s with %q", fault.Reason(o.err), o.err, o.finish, reason, mention)
 	}
-	return f
 }
 
 func serve(t testing.TB, handler http.HandlerFunc) *httptest.Server {

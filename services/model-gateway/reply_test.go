@@ -1,6 +1,7 @@
 package modelgateway_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/headrace-dev/headrace/internal/auth"
+	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/testenv/scripted"
 )
 
@@ -122,9 +124,10 @@ func TestRetryAfter(t *testing.T) {
 			w.Header().Set(c.header, c.value)
 			w.WriteHeader(http.StatusTooManyRequests)
 		})
-		got := chat(in(t, auth.DefaultWorkspace), environment(server.URL).start(t), question("", "hi")).wantFault(t, "RATE_LIMITED", "429")
-		if got.RetryAfter != c.want {
-			t.Errorf("%s: %s gave %v, want %v", c.header, c.value, got.RetryAfter, c.want)
+		got := chat(in(t, auth.DefaultWorkspace), environment(server.URL).start(t), question("", "hi"))
+		got.wantFault(t, "RATE_LIMITED", "429")
+		if f, _ := errors.AsType[*fault.Error](got.err); f.RetryAfter != c.want {
+			t.Errorf("%s: %s gave %v, want %v", c.header, c.value, f.RetryAfter, c.want)
 		}
 	}
 }
