@@ -104,10 +104,10 @@ func TestLoopbackIsRefusedBeforeConnecting(t *testing.T) {
 func TestTheAllowListAppliesToNames(t *testing.T) {
 	s := newSite(t, hello)
 	for entry, allowed := range map[string]bool{
-		"shop.test": true, " SHOP.test. ": true, "127.0.0.1": true, "127.0.0.0/8": true, "127.0.0.1:" + s.port: true,
+		"shop.test": true, "SHOP.test.": true, "127.0.0.1": true, "127.0.0.0/8": true, "127.0.0.1:" + s.port: true,
 		"shop.test:1": false, "127.0.0.1:1": false, "test": false, "www.shop.test": false, "10.0.0.0/8": false,
 	} {
-		body, err := get(newGuard(t, entry).Transport(), "http://shop.test:"+s.port)
+		body, err := get(newGuard(t, " "+entry).Transport(), "http://shop.test:"+s.port)
 		if allowed && body != "hello" || !allowed && fault.Reason(err) != ReasonDenied {
 			t.Errorf("with %q: %q, %v", entry, body, err)
 		}

@@ -85,7 +85,7 @@ func (c *compiler) apply(f *frame, e *expr, from catalog) evaluator {
 	}
 	subject, given, at := c.expr(f, e.parts[0]), e.parts[1:], e.at
 	c.checkNamedBuiltin(e)
-	if bound, ok := b.bindConstants(given); ok {
+	if bound, ok := b.bindConstants(at, given); ok {
 		return func(r *render) any {
 			v := subject(r)
 			r.at = at

@@ -98,7 +98,7 @@ func (p *percentFormatter) spec(flags, width, precision, verb string) spec {
 	}
 	if s.width < 0 || strings.Contains(flags, "-") {
 		s.align, s.width = "<", max(s.width, -s.width)
-	} else if strings.Contains(flags, "0") && !strings.Contains("srac", verb) {
+	} else if strings.Contains(flags, "0") && !strings.ContainsAny(verb, "srac") {
 		s.align, s.fill = "=", "0"
 	}
 	return s

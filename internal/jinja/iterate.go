@@ -92,7 +92,10 @@ func (r *render) iterateView(v *view) iterator {
 
 // each ranges over what is left of an iterator.
 func (next iterator) each(yield func(any) bool) {
-	for v, ok := next(); ok && yield(v); v, ok = next() {
+	for {
+		if v, ok := next(); !ok || !yield(v) {
+			return
+		}
 	}
 }
 

@@ -147,7 +147,7 @@ func (l *lexer) code(opening token, end tokenKind, closer string) {
 		}
 		if i := strings.Index("([{", t.text); i >= 0 {
 			expected = append(expected, ")]}"[i])
-		} else if strings.Contains(")]}", t.text) {
+		} else if t.is(")", "]", "}") {
 			if len(expected) == 0 {
 				panic(syntaxErrorf(t.at, "unexpected %q, expected %q", t.text, closer))
 			}

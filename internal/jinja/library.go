@@ -160,8 +160,11 @@ func (b *builtin) bind(given []any, byName []entry) ([]any, error) {
 	return bound, nil
 }
 
-// bindConstants binds the arguments once and for all, if they are literals that fit.
-func (b *builtin) bindConstants(exprs []*expr) ([]any, bool) {
+// bindConstants binds the arguments once and for all, if they are literals. It rejects those that do not fit.
+func (b *builtin) bindConstants(at int, exprs []*expr) ([]any, bool) {
+	if b.variadic {
+		return nil, false
+	}
 	var given []any
 	var byName []entry
 	for _, e := range exprs {
@@ -175,5 +178,8 @@ func (b *builtin) bindConstants(exprs []*expr) ([]any, bool) {
 		}
 	}
 	bound, err := b.bind(given, byName)
-	return bound, err == nil && !b.variadic
+	if err != nil {
+		panic(syntaxErrorf(at, "%v", err))
+	}
+	return bound, true
 }

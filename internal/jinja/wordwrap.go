@@ -45,7 +45,7 @@ func (w wrapper) wrap(r *render, paragraph string) (lines []any) {
 			line, room, chunks = append(line, chunks[0]), room-len(chunks[0]), chunks[1:]
 		}
 		if len(chunks) > 0 && len(chunks[0]) > w.width {
-			if w.breakWords {
+			if w.breakWords && room > 0 {
 				end := w.breakPoint(chunks[0], room)
 				line, chunks[0] = append(line, chunks[0][:end]), chunks[0][end:]
 			} else if len(line) == 0 {
