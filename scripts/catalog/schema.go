@@ -77,6 +77,9 @@ func (w schemaWriter) fields(settings []setting) object {
 
 func (w schemaWriter) property(s setting) object {
 	schema := collected(s, w.value(s))
+	if s.IsList() && s.typeName() != "object" { // One value stands for a list of one.
+		schema = object{"anyOf": []object{schema, w.value(s)}}
+	}
 	if !s.required() {
 		schema = orNull(schema)
 	}

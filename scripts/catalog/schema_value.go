@@ -8,9 +8,12 @@ import (
 	"unicode"
 )
 
-const (
-	decimal         = `([0-9]+\.?[0-9]*|\.[0-9]+)`
-	durationPattern = `^\+?(` + decimal + `|(` + decimal + `(ns|us|µs|μs|ms|s|m|h|d))+)$`
+// These patterns admit the spellings that package flow reads.
+var (
+	durationUnits   = anyOf("ms", "s", "m", "h", "d", "w") + "|(" + anyOf("millisecond", "sec", "second", "min", "minute", "hr", "hour", "day", "week") + ")[Ss]?"
+	durationPattern = whole(`[0-9]*\.?[0-9]+|([0-9]*\.?[0-9]+ *(` + durationUnits + `) *)+`)
+	booleanPattern  = whole(anyOf("true", "false", "yes", "no", "on", "off"))
+	numberPattern   = whole(`[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([Ee][-+]?[0-9]+)?`)
 )
 
 // value is the schema of one value of a setting.
@@ -23,10 +26,12 @@ func (w schemaWriter) value(s setting) object {
 		return w.define(s.message())
 	case "duration":
 		return object{"type": []string{"string", "number"}, "pattern": durationPattern, "minimum": 0}
-	case "boolean", "integer", "number":
-		return constrained(object{"type": name}, elementRules(s))
+	case "boolean":
+		return object{"type": []string{name, "string"}, "pattern": booleanPattern}
+	case "integer", "number":
+		return constrained(object{"type": []string{name, "string"}, "pattern": numberPattern}, elementRules(s))
 	case "schema":
-		return object{"type": []string{"object", "boolean"}}
+		return object{"type": "object"}
 	case "structured", "json":
 		if s.info.GetObject() {
 			return object{"type": "object"}
@@ -37,34 +42,38 @@ func (w schemaWriter) value(s setting) object {
 	}
 }
 
-// choice accepts each of choices in any letter case. Editors complete from the list, and the pattern admits the rest.
+// choice accepts each of choices. Editors complete from the list, and the pattern admits the other spellings.
 func choice(choices []string) object {
 	var listed []any
-	var patterns []string
 	for _, text := range choices {
 		listed = append(listed, text)
 		if json.Valid([]byte(text)) { // Such as true, which YAML does not read as text.
 			listed = append(listed, json.RawMessage(text))
 		}
-		patterns = append(patterns, anyCase(text))
 	}
-	return object{"anyOf": []object{
-		{"enum": listed},
-		{"type": "string", "pattern": "^(" + strings.Join(patterns, "|") + ")$"},
-	}}
+	return object{"anyOf": []object{{"enum": listed}, {"type": "string", "pattern": whole(anyOf(choices...))}}}
 }
 
-// anyCase spells out both cases of each letter, since JSON Schema's patterns take no flags.
-func anyCase(text string) string {
+func whole(pattern string) string { return `^\s*(` + pattern + `)\s*$` }
+
+// anyOf matches one of words in any letter case, with a space, hyphen or underscore between its parts.
+// It spells out both cases of each letter, since JSON Schema's patterns take no flags.
+func anyOf(words ...string) string {
 	var pattern strings.Builder
-	for _, r := range text {
-		if upper, lower := unicode.ToUpper(r), unicode.ToLower(r); upper != lower {
-			pattern.WriteString(string([]rune{'[', upper, lower, ']'}))
-		} else {
-			pattern.WriteString(regexp.QuoteMeta(string(r)))
+	for _, word := range words {
+		pattern.WriteByte('|')
+		for _, r := range word {
+			switch upper, lower := unicode.ToUpper(r), unicode.ToLower(r); {
+			case upper != lower:
+				pattern.WriteString(string([]rune{'[', upper, lower, ']'}))
+			case r == '_' || r == '-':
+				pattern.WriteString("[_ -]")
+			default:
+				pattern.WriteString(regexp.QuoteMeta(string(r)))
+			}
 		}
 	}
-	return pattern.String()
+	return pattern.String()[1:]
 }
 
 // orNull also accepts null, which leaves a field unset.
