@@ -1,0 +1,117 @@
+package flow
+
+import (
+	"errors"
+	"math"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+	"google.golang.org/protobuf/proto"
+
+	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
+	"github.com/headrace-dev/headrace/internal/connection"
+	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/schema"
+)
+
+// Compile compiles a bundle that Link made, and returns its first document.
+func Compile(bundle *flowv1.Bundle) (*Unit, error) {
+	documents := bundle.GetDocuments()
+	if len(documents) == 0 {
+		return nil, errors.New("the bundle is empty")
+	}
+	units := make([]*Unit, len(documents))
+	r := &reporter{doc: &Document{}}
+	var compile func(position int32) *Unit
+	compile = func(position int32) *Unit {
+		if units[position] == nil {
+			links := map[string]*Unit{}
+			for path, other := range documents[position].GetLinks() {
+				links[path] = compile(other)
+			}
+			// Limits applied when the bundle was made. A run that has started does not fail over a change in them.
+			units[position] = compileUnit(documents[position], links, r, math.MaxInt)
+		}
+		return units[position]
+	}
+	return compile(0), r.faults.Err()
+}
+
+func compileUnit(pinned *flowv1.Pinned, links map[string]*Unit, r *reporter, nesting int) *Unit {
+	unit := &Unit{Document: proto.CloneOf(pinned.GetDocument()), Revision: pinned.GetRevision(), ConnectionRef: pinned.GetConnectionRef()}
+	fillDefaults(unit.Document.ProtoReflect())
+	eachString(unit.Document.ProtoReflect(), "", func(f field, path, text string) {
+		if before, after, _ := strings.Cut(text, "/"); f.info.GetRefersTo() == "model" && (before == "" || after == "") {
+			r.report(path, "the model %s is not CONNECTION/MODEL_ID, as in openai/gpt-4o-mini", fault.Quote(text))
+		}
+	})
+	switch kind := unit.Document.GetKind().(type) {
+	case *flowv1.Document_Flow:
+		c := &compiler{reporter: r, spec: kind.Flow, written: pinned.GetDocument().GetFlow(), links: links, nesting: nesting}
+		unit.Flow = c.compile(unit.Document.GetName())
+	case *flowv1.Document_Connection:
+		if _, err := connection.BaseURL(kind.Connection); err != nil && kind.Connection.GetType() != "" {
+			r.report("base_url", "%v", err)
+		}
+		r.checkHeaders("headers", kind.Connection.GetHeaders())
+	}
+	return unit
+}
+
+func (r *reporter) checkHeaders(path string, headers map[string]string) {
+	for name := range headers {
+		if !httpguts.ValidHeaderFieldName(name) {
+			r.report(join(path, name), "%s cannot be the name of a header", fault.Quote(name))
+		}
+	}
+}
+
+func (r *reporter) compileSchema(path, text string) *schema.Schema {
+	if text == "" {
+		return nil
+	}
+	compiled, err := schema.Compile(text)
+	if err != nil {
+		r.report(path, "%s is %v", label(path), err)
+	}
+	return compiled
+}
+
+// compiler compiles one flow. Each phase makes the best of what the earlier ones found, so that all faults show at once.
+type compiler struct {
+	*reporter
+	spec, written *flowv1.Flow
+	links         map[string]*Unit
+	nesting       int
+
+	flow   *Flow
+	byName map[string]*Node
+	edges  []*Edge
+	// sorted holds the nodes that can be reached, each after all that lead to it by edges other than back edges.
+	sorted []*Node
+	// structured says that bodies and cycles have been worked out.
+	structured bool
+	variables  map[string][]variable
+	// sessionVariables holds those that the flow sets.
+	sessionVariables []string
+	// unknowns counts the names that were not found, since each suggestion costs a search.
+	unknowns int
+}
+
+func (c *compiler) compile(name string) *Flow {
+	c.flow = &Flow{Name: name, MaxPasses: int(c.spec.GetMaxPasses()), Graph: &Graph{}}
+	c.flow.Input = c.compileSchema("input_schema", c.spec.GetInputSchema())
+	c.declareNodes()
+	c.connect()
+	c.structured = c.sort() && c.findBodies() && c.findCycles()
+	for _, n := range c.flow.Nodes {
+		if n.Kind != "" && !c.full() {
+			c.compileFields(n)
+			c.checkKind(n)
+		}
+	}
+	if c.structured {
+		c.findRelays()
+	}
+	return c.flow
+}

@@ -1,0 +1,130 @@
+package flow
+
+import (
+	"maps"
+	"slices"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
+	"github.com/headrace-dev/headrace/internal/flow/tree"
+	"github.com/headrace-dev/headrace/internal/suggest"
+)
+
+// target is a field of a particular message.
+type target struct {
+	field
+	in protoreflect.Message
+}
+
+// targets adds the fields that may be written in m's mapping. A name may stand for several, the outermost first.
+func (r *reporter) targets(m protoreflect.Message, found map[string][]target) map[string][]target {
+	for _, f := range fieldsOf(m.Descriptor()) {
+		if !f.inline {
+			found[string(f.Name())] = append(found[string(f.Name())], target{f, m})
+		}
+	}
+	for _, f := range fieldsOf(m.Descriptor()) {
+		if f.inline && (f.ContainingOneof() == nil || string(f.Name()) == r.doc.Kind) {
+			r.targets(m.Mutable(f.FieldDescriptor).Message(), found)
+		}
+	}
+	return found
+}
+
+func (r *reporter) decodeMessage(n *tree.Node, m protoreflect.Message, path string) {
+	if n.Kind != tree.Map && n.Kind != tree.Null {
+		r.reject(path, "%s takes a mapping, not %s", label(path), n.Describe())
+		return
+	}
+	targets := r.targets(m, map[string][]target{})
+	for i, key := range n.Keys {
+		if r.full() || path == "" && key.Text == "kind" {
+			continue
+		}
+		if targets[key.Text] == nil {
+			r.add(key.Place, path, "unknown field %s%s", key.Describe(), misplaced(key.Text, n, targets, path))
+			r.doc.broken[join(path, unknownField)] = true
+			continue
+		}
+		t := targets[key.Text][0]
+		if oneof := t.ContainingOneof(); oneof != nil && !oneof.IsSynthetic() && t.in.WhichOneof(oneof) != nil {
+			r.add(key.Place, path, "%s and %s cannot stand together; keep one", t.in.WhichOneof(oneof).Name(), key.Text)
+			continue
+		}
+		r.decodeField(n.Items[i], t, join(path, key.Text))
+	}
+}
+
+// unknownField marks, as a step of a broken path, a mapping that has a field too many and so may lack one.
+const unknownField = "?"
+
+// misplaced says where an unknown field belongs, or what it may have been meant to be.
+func misplaced(name string, n *tree.Node, targets map[string][]target, path string) string {
+	for _, key := range n.Keys {
+		if t := targets[key.Text]; t != nil && t[0].ContainingOneof() != nil && t[0].Message() != nil && t[0].Message().Fields().ByTextName(name) != nil {
+			return "; it belongs inside " + key.Text
+		}
+	}
+	node := (&flowv1.Node{}).ProtoReflect().Descriptor().Fields()
+	if setting := node.ByTextName(name); setting != nil && setting.ContainingOneof() == nil && node.ByTextName(label(path)) != nil {
+		return "; it belongs beside " + label(path) + ", not inside"
+	}
+	return suggest.HintOrList(name, slices.Sorted(maps.Keys(targets)))
+}
+
+func (r *reporter) decodeField(n *tree.Node, t target, path string) {
+	syntax := t.info.GetSyntax()
+	nullable := isMessage(t.FieldDescriptor) && !t.IsList() && !t.IsMap() ||
+		(syntax == flowv1.Syntax_SYNTAX_STRUCTURED || syntax == flowv1.Syntax_SYNTAX_JSON) && !t.info.GetObject()
+	switch {
+	case n.Kind == tree.Null && !nullable:
+	case t.IsMap() && n.Kind != tree.Map:
+		r.reject(path, "%s takes a mapping, not %s", t.Name(), n.Describe())
+	case t.IsMap():
+		entries := t.in.Mutable(t.FieldDescriptor).Map()
+		for i, key := range n.Keys {
+			if v, ok := r.decodeValue(n.Items[i], t.field, t.MapValue(), entries.NewValue, join(path, key.Text)); ok {
+				entries.Set(protoreflect.ValueOfString(key.Text).MapKey(), v)
+			}
+		}
+	case t.IsList() && n.Kind != tree.List && isMessage(t.FieldDescriptor):
+		r.reject(path, `%s takes a list, with "- " before each entry, not %s`, t.Name(), n.Describe())
+	case t.IsList():
+		list, items := t.in.Mutable(t.FieldDescriptor).List(), n.Items
+		if n.Kind != tree.List {
+			items = []*tree.Node{n}
+		}
+		for i, item := range items {
+			// An entry that cannot be read keeps its place, so that the paths of the others stay true.
+			v, ok := r.decodeValue(item, t.field, t.FieldDescriptor, list.NewElement, join(path, i))
+			if !ok {
+				v = list.NewElement()
+			}
+			list.Append(v)
+		}
+	default:
+		blank := func() protoreflect.Value { return t.in.NewField(t.FieldDescriptor) }
+		if v, ok := r.decodeValue(n, t.field, t.FieldDescriptor, blank, path); ok {
+			t.in.Set(t.FieldDescriptor, v)
+		}
+	}
+}
+
+func (r *reporter) decodeValue(n *tree.Node, f field, element protoreflect.FieldDescriptor, blank func() protoreflect.Value, path string) (protoreflect.Value, bool) {
+	if isMessage(element) {
+		v := blank()
+		r.decodeMessage(n, v.Message(), path)
+		return v, true
+	}
+	v, problem := scalar(n, f, element)
+	if problem != "" {
+		r.reject(path, "%s %s", f.Name(), problem)
+	}
+	return v, problem == ""
+}
+
+// isMessage reports whether a field is written as a mapping. A duration is not.
+func isMessage(fd protoreflect.FieldDescriptor) bool {
+	return fd.Message() != nil && fd.Message().FullName() != "google.protobuf.Duration"
+}

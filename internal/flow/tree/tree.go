@@ -1,0 +1,173 @@
+// Package tree reads YAML and JSON into one kind of tree that remembers where each value was written.
+package tree
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/headrace-dev/headrace/internal/value"
+)
+
+// Kind is the type of a node.
+type Kind uint8
+
+// The kinds of node.
+const (
+	Null Kind = iota
+	Bool
+	Number
+	String
+	List
+	Map
+)
+
+// File is the text that nodes were read from.
+type File struct {
+	Name  string
+	lines []string
+}
+
+// Place is a position in a file. Lines and columns start at 1, and columns count characters.
+type Place struct {
+	File         *File
+	Line, Column int
+}
+
+// Problem is a reason why text cannot be read.
+type Problem struct {
+	Place
+	Message string
+}
+
+// Node is one value. Aliases share nodes, so nothing may change one.
+type Node struct {
+	Place
+	Kind Kind
+	// Text is a scalar as it was typed.
+	Text string
+	// Items holds a list's items or a map's values, and Keys a map's keys beside them.
+	Items, Keys []*Node
+}
+
+// Child returns a map's value by key or a list's item by index, or nil.
+func (n *Node) Child(name string) *Node {
+	if n == nil {
+		return nil
+	}
+	i := -1
+	if n.Kind == Map {
+		i = n.index(name)
+	} else if number, err := strconv.Atoi(name); err == nil {
+		i = number
+	}
+	if i < 0 || i >= len(n.Items) {
+		return nil
+	}
+	return n.Items[i]
+}
+
+func (n *Node) index(key string) int {
+	return slices.IndexFunc(n.Keys, func(k *Node) bool { return k.Text == key })
+}
+
+// Scalar returns the text of a scalar, and "" for anything else.
+func (n *Node) Scalar() string {
+	if n == nil || n.Kind == Null {
+		return ""
+	}
+	return n.Text
+}
+
+// With returns a copy of n in which the value at path is v. Maps that are missing on the way are made.
+func (n *Node) With(path []string, v *Node) *Node {
+	if len(path) == 0 {
+		return v
+	}
+	changed := &Node{Place: v.Place, Kind: Map}
+	if n != nil && (n.Kind == Map || n.Child(path[0]) != nil) {
+		*changed = *n
+		changed.Keys, changed.Items = slices.Clone(n.Keys), slices.Clone(n.Items)
+	}
+	i := changed.index(path[0])
+	if changed.Kind == List {
+		i, _ = strconv.Atoi(path[0])
+	} else if i < 0 {
+		i = len(changed.Items)
+		changed.Keys = append(changed.Keys, &Node{Place: v.Place, Kind: String, Text: path[0]})
+		changed.Items = append(changed.Items, nil)
+	}
+	changed.Items[i] = changed.Items[i].With(path[1:], v)
+	return changed
+}
+
+// Value returns n as a JSON value.
+func (n *Node) Value() value.Value {
+	switch n.Kind {
+	case Bool:
+		return strings.EqualFold(n.Text, "true")
+	case Number:
+		if sign, fraction, ok := strings.Cut(n.Text, "."); ok && (sign == "" || sign == "-") {
+			return value.Number(sign + "0." + fraction)
+		}
+		return value.Number(n.Text)
+	case String:
+		return n.Text
+	case List:
+		list := make([]value.Value, len(n.Items))
+		for i, item := range n.Items {
+			list[i] = item.Value()
+		}
+		return list
+	case Map:
+		object := value.NewObject(len(n.Items))
+		for i, item := range n.Items {
+			object.Set(n.Keys[i].Text, item.Value())
+		}
+		return object
+	default:
+		return nil
+	}
+}
+
+// Describe says what n is, for a message.
+func (n *Node) Describe() string {
+	switch n.Kind {
+	case Null:
+		return "nothing"
+	case List:
+		return "a list"
+	case Map:
+		return "a mapping"
+	default:
+		return strconv.Quote(string([]rune(n.Text)[:min(utf8.RuneCountInString(n.Text), 80)]))
+	}
+}
+
+// Find returns the place of the first needle inside n, or n's own place if it cannot be told.
+func (n *Node) Find(needle string) Place {
+	for _, item := range n.Items {
+		if found := item.Find(needle); found != item.Place || item.Text == needle {
+			return found
+		}
+	}
+	before, _, ok := strings.Cut(n.Text, needle)
+	if !ok || needle == "" {
+		return n.Place
+	}
+	// Escapes and folding make the text differ from its source, so the source is searched, for about as far.
+	budget := 2*len(before) + 200
+	for line := n.Line; line <= len(n.File.lines) && budget > 0; line++ {
+		text, skipped := n.File.lines[line-1], 0
+		for ; line == n.Line && skipped < n.Column-1 && text != ""; skipped++ {
+			_, size := utf8.DecodeRuneInString(text)
+			text = text[size:]
+		}
+		if i := strings.Index(text, needle); i >= 0 {
+			return Place{n.File, line, skipped + utf8.RuneCountInString(text[:i]) + 1}
+		}
+		budget -= len(strings.TrimSpace(text))
+	}
+	return n.Place
+}
