@@ -12,7 +12,10 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
+	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
+	"github.com/headrace-dev/headrace/internal/flow"
 	"github.com/headrace-dev/headrace/internal/flow/catalog"
+	"github.com/headrace-dev/headrace/internal/limits"
 )
 
 // checker returns a function that checks each document of a file against the schema.
@@ -37,6 +40,11 @@ func checker(t *testing.T) func(file string) error {
 			}
 		}
 	}
+}
+
+func parses(file string) bool {
+	_, faults := flow.Parse(&flowv1.Source{Text: file}, limits.Default())
+	return len(faults) == 0
 }
 
 func node(fields string) string { return "{name: t, nodes: [{name: N, " + fields + "}]}" }
@@ -80,12 +88,16 @@ func TestSchemaAcceptsEverySpelling(t *testing.T) {
 		node("if_else: {default_route: true}"),
 		node("http: {method: post, url: 'https://example.com', json: [1, null], accept_status: [404]}"),
 		node("transform: {value: null}, on_error: Default, default_value: {a: 1}"),
-		node("model: {output_schema: true, temperature: 0}"),
+		node("model: {output_schema: {}, temperature: 0}"),
+		node("model: {allow_truncated: yes, temperature: '0.5'}, max_retries: '2'"),
+		node("condition: {operator: is not-empty}"),
+		node("http: {url: u, accept_status: 404}"),
+		node("wait: {duration: 1 Week 2 days}"),
 		node("wait: {duration: 30s}, timeout: 1h30m, retry_interval: 250ms"),
 		node("wait: {duration: 3d}, timeout: 1.5, retry_interval: '2'"),
 	} {
-		if err := check(file); err != nil {
-			t.Errorf("%s: %v", file, err)
+		if err := check(file); err != nil || !parses(file) {
+			t.Errorf("%s: the parser takes it: %v; the schema says %v", file, parses(file), err)
 		}
 	}
 }
@@ -103,7 +115,6 @@ func TestSchemaRefusesAndNamesThePlace(t *testing.T) {
 		"{name: t, max_passes: 0}":                           "/max_passes",
 		"{name: t, edges: [{from: A}]}":                      "missing property 'to'",
 		"{name: t, nodes: [null]}":                           "/nodes/0",
-		node("timeout: 1s"):                                  "none matched",
 		node("start: {}, output: {}"):                        "subschemas 0, 1 matched",
 		node("model: {promt: hi}"):                           "'promt' not allowed",
 		node("model: {prompt: {input: null}}"):               "/model/prompt",
@@ -114,11 +125,23 @@ func TestSchemaRefusesAndNamesThePlace(t *testing.T) {
 		node("http: {url: u, accept_status: [99]}"):          "/http/accept_status/0",
 		node("set: {values: [1]}"):                           "/set/values",
 		node("wait: {duration: soon}"):                       "/wait/duration",
+		node("wait: {duration: 5 moons}"):                    "/wait/duration",
+		node("output: {}, at_most_once: maybe"):              "/at_most_once",
 		node("wait: {duration: -1}"):                         "/wait/duration",
 		node("output: {}, max_retries: 1.5"):                 "/max_retries",
 	} {
 		if err := check(file); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", file, err, want)
 		}
+		if parses(file) {
+			t.Errorf("%s: the schema refuses what the parser takes", file)
+		}
+	}
+}
+
+// The parser leaves this to the checks on the graph.
+func TestSchemaDemandsAKind(t *testing.T) {
+	if err := checker(t)(node("timeout: 1s")); err == nil || !strings.Contains(err.Error(), "none matched") {
+		t.Errorf("got %v", err)
 	}
 }
