@@ -182,3 +182,15 @@ func appendObject(dst []byte, object *Object, sorted bool) []byte {
 	}
 	return append(dst, '}')
 }
+
+// FirstField returns the JSON of the first value in a JSON object, without decoding it, or nil if there is none.
+func FirstField(object []byte) []byte {
+	dec := decoders.Get().(*jsontext.Decoder)
+	defer decoders.Put(dec)
+	dec.Reset(bytes.NewBuffer(object), jsontext.AllowDuplicateNames(true))
+	if open, _ := dec.ReadToken(); open.Kind() != '{' || dec.PeekKind() != '"' || dec.SkipValue() != nil {
+		return nil
+	}
+	first, _ := dec.ReadValue()
+	return first
+}

@@ -194,11 +194,9 @@ func (x *Spec) GetRole() string {
 
 // Where a run stood when it last waited or ended.
 type Outcome struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// An object of the outputs by name, the run's `output` first.
-	Outputs       *Payload    `protobuf:"bytes,1,opt,name=outputs,proto3" json:"outputs,omitempty"`
-	Error         *v1.Failure `protobuf:"bytes,2,opt,name=error,proto3" json:"error,omitempty"`
-	Usage         *v11.Usage  `protobuf:"bytes,3,opt,name=usage,proto3" json:"usage,omitempty"`
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Error         *v1.Failure            `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
+	Usage         *v11.Usage             `protobuf:"bytes,2,opt,name=usage,proto3" json:"usage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -231,13 +229,6 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
 	return file_headrace_journal_v1_journal_proto_rawDescGZIP(), []int{3}
-}
-
-func (x *Outcome) GetOutputs() *Payload {
-	if x != nil {
-		return x.Outputs
-	}
-	return nil
 }
 
 func (x *Outcome) GetError() *v1.Failure {
@@ -545,7 +536,9 @@ type RunChanged struct {
 	// The executor gave the run up in good order. A journal that ends otherwise was cut short by a crash.
 	Released bool `protobuf:"varint,2,opt,name=released,proto3" json:"released,omitempty"`
 	// The executor found the journal cut short.
-	Takeover      bool `protobuf:"varint,3,opt,name=takeover,proto3" json:"takeover,omitempty"`
+	Takeover bool `protobuf:"varint,3,opt,name=takeover,proto3" json:"takeover,omitempty"`
+	// When a released run can go on by itself, in microseconds since 1970; 0 for never.
+	Due           int64 `protobuf:"varint,4,opt,name=due,proto3" json:"due,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -599,6 +592,13 @@ func (x *RunChanged) GetTakeover() bool {
 		return x.Takeover
 	}
 	return false
+}
+
+func (x *RunChanged) GetDue() int64 {
+	if x != nil {
+		return x.Due
+	}
+	return 0
 }
 
 // What arrived at a node.
@@ -726,10 +726,10 @@ type NodeEnded struct {
 	// An object of values by port, for a node that took several.
 	Split   *Payload `protobuf:"bytes,8,opt,name=split,proto3" json:"split,omitempty"`
 	Failure *Failure `protobuf:"bytes,9,opt,name=failure,proto3" json:"failure,omitempty"`
-	// The key `response` is the output, and is left out of `keys`.
-	ResponseIsOutput bool `protobuf:"varint,10,opt,name=response_is_output,json=responseIsOutput,proto3" json:"response_is_output,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// The keys, such as `response`, whose value is the output. They are left out of `keys`.
+	OutputKeys    []string `protobuf:"bytes,10,rep,name=output_keys,json=outputKeys,proto3" json:"output_keys,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *NodeEnded) Reset() {
@@ -825,11 +825,11 @@ func (x *NodeEnded) GetFailure() *Failure {
 	return nil
 }
 
-func (x *NodeEnded) GetResponseIsOutput() bool {
+func (x *NodeEnded) GetOutputKeys() []string {
 	if x != nil {
-		return x.ResponseIsOutput
+		return x.OutputKeys
 	}
-	return false
+	return nil
 }
 
 type Failure struct {
@@ -1518,11 +1518,10 @@ const file_headrace_journal_v1_journal_proto_rawDesc = "" +
 	"\x05input\x18\x01 \x01(\v2\x1c.headrace.journal.v1.PayloadR\x05input\x12\x14\n" +
 	"\x05files\x18\x02 \x01(\fR\x05files\x12\x10\n" +
 	"\x03key\x18\x03 \x01(\tR\x03key\x12\x12\n" +
-	"\x04role\x18\x04 \x01(\tR\x04role\"\xa6\x01\n" +
-	"\aOutcome\x126\n" +
-	"\aoutputs\x18\x01 \x01(\v2\x1c.headrace.journal.v1.PayloadR\aoutputs\x123\n" +
-	"\x05error\x18\x02 \x01(\v2\x1d.headrace.executor.v1.FailureR\x05error\x12.\n" +
-	"\x05usage\x18\x03 \x01(\v2\x18.headrace.model.v1.UsageR\x05usage\"\xb4\a\n" +
+	"\x04role\x18\x04 \x01(\tR\x04role\"n\n" +
+	"\aOutcome\x123\n" +
+	"\x05error\x18\x01 \x01(\v2\x1d.headrace.executor.v1.FailureR\x05error\x12.\n" +
+	"\x05usage\x18\x02 \x01(\v2\x18.headrace.model.v1.UsageR\x05usage\"\xb4\a\n" +
 	"\x05Event\x12\x12\n" +
 	"\x04time\x18\x01 \x01(\x03R\x04time\x12\x12\n" +
 	"\x04step\x18\x02 \x01(\tR\x04step\x12\x1c\n" +
@@ -1546,18 +1545,19 @@ const file_headrace_journal_v1_journal_proto_rawDesc = "" +
 	"textClosed\x12<\n" +
 	"\ttext_sent\x18\x0f \x01(\v2\x1d.headrace.journal.v1.TextSentH\x00R\btextSent\x12H\n" +
 	"\rvariables_set\x18\x10 \x01(\v2!.headrace.journal.v1.VariablesSetH\x00R\fvariablesSetB\a\n" +
-	"\x05event\"{\n" +
+	"\x05event\"\x8d\x01\n" +
 	"\n" +
 	"RunChanged\x125\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x1f.headrace.executor.v1.Run.StateR\x05state\x12\x1a\n" +
 	"\breleased\x18\x02 \x01(\bR\breleased\x12\x1a\n" +
-	"\btakeover\x18\x03 \x01(\bR\btakeover\"O\n" +
+	"\btakeover\x18\x03 \x01(\bR\btakeover\x12\x10\n" +
+	"\x03due\x18\x04 \x01(\x03R\x03due\"O\n" +
 	"\x05Input\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\tR\x04from\x122\n" +
 	"\x05value\x18\x02 \x01(\v2\x1c.headrace.journal.v1.PayloadR\x05value\"S\n" +
 	"\vNodeStarted\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x120\n" +
-	"\x05input\x18\x02 \x01(\v2\x1a.headrace.journal.v1.InputR\x05input\"\xb9\x03\n" +
+	"\x05input\x18\x02 \x01(\v2\x1a.headrace.journal.v1.InputR\x05input\"\xac\x03\n" +
 	"\tNodeEnded\x126\n" +
 	"\x05state\x18\x01 \x01(\x0e2 .headrace.executor.v1.Step.StateR\x05state\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x120\n" +
@@ -1567,9 +1567,10 @@ const file_headrace_journal_v1_journal_proto_rawDesc = "" +
 	"\x04keys\x18\x06 \x01(\v2\x1c.headrace.journal.v1.PayloadR\x04keys\x12\x12\n" +
 	"\x04port\x18\a \x01(\tR\x04port\x122\n" +
 	"\x05split\x18\b \x01(\v2\x1c.headrace.journal.v1.PayloadR\x05split\x126\n" +
-	"\afailure\x18\t \x01(\v2\x1c.headrace.journal.v1.FailureR\afailure\x12,\n" +
-	"\x12response_is_output\x18\n" +
-	" \x01(\bR\x10responseIsOutput\"R\n" +
+	"\afailure\x18\t \x01(\v2\x1c.headrace.journal.v1.FailureR\afailure\x12\x1f\n" +
+	"\voutput_keys\x18\n" +
+	" \x03(\tR\n" +
+	"outputKeys\"R\n" +
 	"\aFailure\x123\n" +
 	"\x05error\x18\x01 \x01(\v2\x1d.headrace.executor.v1.FailureR\x05error\x12\x12\n" +
 	"\x04stop\x18\x02 \x01(\bR\x04stop\"G\n" +
@@ -1660,50 +1661,49 @@ var file_headrace_journal_v1_journal_proto_goTypes = []any{
 var file_headrace_journal_v1_journal_proto_depIdxs = []int32{
 	4,  // 0: headrace.journal.v1.Batch.events:type_name -> headrace.journal.v1.Event
 	1,  // 1: headrace.journal.v1.Spec.input:type_name -> headrace.journal.v1.Payload
-	1,  // 2: headrace.journal.v1.Outcome.outputs:type_name -> headrace.journal.v1.Payload
-	21, // 3: headrace.journal.v1.Outcome.error:type_name -> headrace.executor.v1.Failure
-	22, // 4: headrace.journal.v1.Outcome.usage:type_name -> headrace.model.v1.Usage
-	5,  // 5: headrace.journal.v1.Event.run:type_name -> headrace.journal.v1.RunChanged
-	7,  // 6: headrace.journal.v1.Event.node_started:type_name -> headrace.journal.v1.NodeStarted
-	8,  // 7: headrace.journal.v1.Event.node_ended:type_name -> headrace.journal.v1.NodeEnded
-	10, // 8: headrace.journal.v1.Event.attempt_failed:type_name -> headrace.journal.v1.AttemptFailed
-	11, // 9: headrace.journal.v1.Event.call_started:type_name -> headrace.journal.v1.CallStarted
-	12, // 10: headrace.journal.v1.Event.ended:type_name -> headrace.journal.v1.Ended
-	13, // 11: headrace.journal.v1.Event.wait_started:type_name -> headrace.journal.v1.WaitStarted
-	14, // 12: headrace.journal.v1.Event.wait_ended:type_name -> headrace.journal.v1.WaitEnded
-	16, // 13: headrace.journal.v1.Event.text_opened:type_name -> headrace.journal.v1.TextOpened
-	17, // 14: headrace.journal.v1.Event.text_piece:type_name -> headrace.journal.v1.TextPiece
-	18, // 15: headrace.journal.v1.Event.text_closed:type_name -> headrace.journal.v1.TextClosed
-	19, // 16: headrace.journal.v1.Event.text_sent:type_name -> headrace.journal.v1.TextSent
-	20, // 17: headrace.journal.v1.Event.variables_set:type_name -> headrace.journal.v1.VariablesSet
-	23, // 18: headrace.journal.v1.RunChanged.state:type_name -> headrace.executor.v1.Run.State
-	1,  // 19: headrace.journal.v1.Input.value:type_name -> headrace.journal.v1.Payload
-	6,  // 20: headrace.journal.v1.NodeStarted.input:type_name -> headrace.journal.v1.Input
-	24, // 21: headrace.journal.v1.NodeEnded.state:type_name -> headrace.executor.v1.Step.State
-	6,  // 22: headrace.journal.v1.NodeEnded.input:type_name -> headrace.journal.v1.Input
-	1,  // 23: headrace.journal.v1.NodeEnded.output:type_name -> headrace.journal.v1.Payload
-	1,  // 24: headrace.journal.v1.NodeEnded.keys:type_name -> headrace.journal.v1.Payload
-	1,  // 25: headrace.journal.v1.NodeEnded.split:type_name -> headrace.journal.v1.Payload
-	9,  // 26: headrace.journal.v1.NodeEnded.failure:type_name -> headrace.journal.v1.Failure
-	21, // 27: headrace.journal.v1.Failure.error:type_name -> headrace.executor.v1.Failure
-	9,  // 28: headrace.journal.v1.AttemptFailed.failure:type_name -> headrace.journal.v1.Failure
-	1,  // 29: headrace.journal.v1.Ended.value:type_name -> headrace.journal.v1.Payload
-	9,  // 30: headrace.journal.v1.Ended.failure:type_name -> headrace.journal.v1.Failure
-	22, // 31: headrace.journal.v1.Ended.usage:type_name -> headrace.model.v1.Usage
-	25, // 32: headrace.journal.v1.WaitStarted.approval:type_name -> headrace.executor.v1.Approval
-	15, // 33: headrace.journal.v1.WaitEnded.decision:type_name -> headrace.journal.v1.Decision
-	26, // 34: headrace.journal.v1.Decision.state:type_name -> headrace.executor.v1.Approval.State
-	27, // 35: headrace.journal.v1.TextOpened.header:type_name -> headrace.executor.v1.Text
-	27, // 36: headrace.journal.v1.TextPiece.text:type_name -> headrace.executor.v1.Text
-	27, // 37: headrace.journal.v1.TextClosed.restart:type_name -> headrace.executor.v1.Text
-	27, // 38: headrace.journal.v1.TextSent.header:type_name -> headrace.executor.v1.Text
-	1,  // 39: headrace.journal.v1.TextSent.value:type_name -> headrace.journal.v1.Payload
-	1,  // 40: headrace.journal.v1.VariablesSet.values:type_name -> headrace.journal.v1.Payload
-	41, // [41:41] is the sub-list for method output_type
-	41, // [41:41] is the sub-list for method input_type
-	41, // [41:41] is the sub-list for extension type_name
-	41, // [41:41] is the sub-list for extension extendee
-	0,  // [0:41] is the sub-list for field type_name
+	21, // 2: headrace.journal.v1.Outcome.error:type_name -> headrace.executor.v1.Failure
+	22, // 3: headrace.journal.v1.Outcome.usage:type_name -> headrace.model.v1.Usage
+	5,  // 4: headrace.journal.v1.Event.run:type_name -> headrace.journal.v1.RunChanged
+	7,  // 5: headrace.journal.v1.Event.node_started:type_name -> headrace.journal.v1.NodeStarted
+	8,  // 6: headrace.journal.v1.Event.node_ended:type_name -> headrace.journal.v1.NodeEnded
+	10, // 7: headrace.journal.v1.Event.attempt_failed:type_name -> headrace.journal.v1.AttemptFailed
+	11, // 8: headrace.journal.v1.Event.call_started:type_name -> headrace.journal.v1.CallStarted
+	12, // 9: headrace.journal.v1.Event.ended:type_name -> headrace.journal.v1.Ended
+	13, // 10: headrace.journal.v1.Event.wait_started:type_name -> headrace.journal.v1.WaitStarted
+	14, // 11: headrace.journal.v1.Event.wait_ended:type_name -> headrace.journal.v1.WaitEnded
+	16, // 12: headrace.journal.v1.Event.text_opened:type_name -> headrace.journal.v1.TextOpened
+	17, // 13: headrace.journal.v1.Event.text_piece:type_name -> headrace.journal.v1.TextPiece
+	18, // 14: headrace.journal.v1.Event.text_closed:type_name -> headrace.journal.v1.TextClosed
+	19, // 15: headrace.journal.v1.Event.text_sent:type_name -> headrace.journal.v1.TextSent
+	20, // 16: headrace.journal.v1.Event.variables_set:type_name -> headrace.journal.v1.VariablesSet
+	23, // 17: headrace.journal.v1.RunChanged.state:type_name -> headrace.executor.v1.Run.State
+	1,  // 18: headrace.journal.v1.Input.value:type_name -> headrace.journal.v1.Payload
+	6,  // 19: headrace.journal.v1.NodeStarted.input:type_name -> headrace.journal.v1.Input
+	24, // 20: headrace.journal.v1.NodeEnded.state:type_name -> headrace.executor.v1.Step.State
+	6,  // 21: headrace.journal.v1.NodeEnded.input:type_name -> headrace.journal.v1.Input
+	1,  // 22: headrace.journal.v1.NodeEnded.output:type_name -> headrace.journal.v1.Payload
+	1,  // 23: headrace.journal.v1.NodeEnded.keys:type_name -> headrace.journal.v1.Payload
+	1,  // 24: headrace.journal.v1.NodeEnded.split:type_name -> headrace.journal.v1.Payload
+	9,  // 25: headrace.journal.v1.NodeEnded.failure:type_name -> headrace.journal.v1.Failure
+	21, // 26: headrace.journal.v1.Failure.error:type_name -> headrace.executor.v1.Failure
+	9,  // 27: headrace.journal.v1.AttemptFailed.failure:type_name -> headrace.journal.v1.Failure
+	1,  // 28: headrace.journal.v1.Ended.value:type_name -> headrace.journal.v1.Payload
+	9,  // 29: headrace.journal.v1.Ended.failure:type_name -> headrace.journal.v1.Failure
+	22, // 30: headrace.journal.v1.Ended.usage:type_name -> headrace.model.v1.Usage
+	25, // 31: headrace.journal.v1.WaitStarted.approval:type_name -> headrace.executor.v1.Approval
+	15, // 32: headrace.journal.v1.WaitEnded.decision:type_name -> headrace.journal.v1.Decision
+	26, // 33: headrace.journal.v1.Decision.state:type_name -> headrace.executor.v1.Approval.State
+	27, // 34: headrace.journal.v1.TextOpened.header:type_name -> headrace.executor.v1.Text
+	27, // 35: headrace.journal.v1.TextPiece.text:type_name -> headrace.executor.v1.Text
+	27, // 36: headrace.journal.v1.TextClosed.restart:type_name -> headrace.executor.v1.Text
+	27, // 37: headrace.journal.v1.TextSent.header:type_name -> headrace.executor.v1.Text
+	1,  // 38: headrace.journal.v1.TextSent.value:type_name -> headrace.journal.v1.Payload
+	1,  // 39: headrace.journal.v1.VariablesSet.values:type_name -> headrace.journal.v1.Payload
+	40, // [40:40] is the sub-list for method output_type
+	40, // [40:40] is the sub-list for method input_type
+	40, // [40:40] is the sub-list for extension type_name
+	40, // [40:40] is the sub-list for extension extendee
+	0,  // [0:40] is the sub-list for field type_name
 }
 
 func init() { file_headrace_journal_v1_journal_proto_init() }

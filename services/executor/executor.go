@@ -1,0 +1,87 @@
+// Package executor is the service that runs flows, and keeps their journals, approvals, sessions and files.
+package executor
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	"github.com/headrace-dev/headrace/internal/blob"
+	"github.com/headrace-dev/headrace/internal/connection"
+	"github.com/headrace-dev/headrace/internal/egress"
+	"github.com/headrace-dev/headrace/internal/limits"
+	"github.com/headrace-dev/headrace/internal/rpc"
+	"github.com/headrace-dev/headrace/internal/sqldb"
+	"github.com/headrace-dev/headrace/services/executor/internal/api"
+	"github.com/headrace-dev/headrace/services/executor/internal/bundles"
+	"github.com/headrace-dev/headrace/services/executor/internal/driver"
+	"github.com/headrace-dev/headrace/services/executor/internal/engine"
+	"github.com/headrace-dev/headrace/services/executor/internal/kinds"
+	"github.com/headrace-dev/headrace/services/executor/internal/notify"
+	"github.com/headrace-dev/headrace/services/executor/internal/store"
+)
+
+// Config is the executor's settings. Start from DefaultConfig.
+type Config struct {
+	Limits limits.Limits
+	// MaxRuns is how many runs are driven at once. Others are queued, and those that wait do not count.
+	MaxRuns int
+	// Workers is how many calls may be in flight at once.
+	Workers int
+	// Lease is how long after its last heartbeat an executor's runs are taken over.
+	Lease time.Duration
+	// DrainTimeout is how long calls in flight get to finish when Run's context ends.
+	DrainTimeout time.Duration
+	// OneShot drives only the runs that this process starts, decides, cancels or follows.
+	OneShot bool
+}
+
+// DefaultConfig returns the settings that hold unless an operator changes them.
+func DefaultConfig() Config {
+	return Config{Limits: limits.Default(), MaxRuns: 10_000, Workers: 5_000, Lease: 10 * time.Second, DrainTimeout: 25 * time.Second}
+}
+
+// Deps is what the executor works with. All of it must outlive Run.
+type Deps struct {
+	DB          sqldb.DB
+	Bus         *nats.Conn
+	Blobs       blob.Store
+	Lookup      registryv1.LookupServiceClient
+	Models      modelv1.ModelServiceClient
+	Connections *connection.Client
+	Egress      *egress.Guard
+	Log         *slog.Logger
+}
+
+// Service is one executor.
+type Service struct {
+	server *api.Server
+}
+
+// New brings the executor's tables up to date and takes a lease, which Run keeps.
+func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
+	st, err := store.Open(ctx, deps.DB, deps.Blobs, cfg.Limits)
+	if err != nil {
+		return nil, err
+	}
+	server := &api.Server{Store: st, Bundles: bundles.New(deps.Lookup, st), Bus: notify.Bus{Conn: deps.Bus}, Limits: cfg.Limits}
+	eng := &engine.Engine{
+		Kinds:  kinds.Table(&kinds.Deps{Models: deps.Models, Connections: deps.Connections, Transport: deps.Egress.Transport(), Files: st}),
+		Limits: cfg.Limits, Sessions: st, Workers: make(chan struct{}, cfg.Workers), Log: deps.Log,
+	}
+	server.Driver, err = driver.New(ctx,
+		driver.Config{MaxRuns: cfg.MaxRuns, Lease: cfg.Lease, DrainTimeout: cfg.DrainTimeout, OneShot: cfg.OneShot},
+		driver.Deps{Engine: eng, Store: st, Bundles: server.Bundles, Bus: server.Bus, Log: deps.Log})
+	return &Service{server}, err
+}
+
+// Services lists what to register.
+func (s *Service) Services() []rpc.Service { return s.server.Services() }
+
+// Run drives runs until ctx ends. It then commits the calls in flight and releases its runs,
+// after which streams and calls that wait end as UNAVAILABLE.
+func (s *Service) Run(ctx context.Context) error { return s.server.Driver.Run(ctx) }

@@ -1,0 +1,87 @@
+// Package api is the executor's gRPC services.
+package api
+
+import (
+	"context"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+	"github.com/headrace-dev/headrace/internal/auth"
+	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/limits"
+	"github.com/headrace-dev/headrace/internal/rpc"
+	"github.com/headrace-dev/headrace/internal/value"
+	"github.com/headrace-dev/headrace/services/executor/internal/bundles"
+	"github.com/headrace-dev/headrace/services/executor/internal/driver"
+	"github.com/headrace-dev/headrace/services/executor/internal/notify"
+	"github.com/headrace-dev/headrace/services/executor/internal/store"
+)
+
+// pollInterval is the longest that a follower goes without reading SQL, should every message be lost.
+const pollInterval = time.Second
+
+// Server implements the three services.
+type Server struct {
+	executorv1.UnimplementedRunServiceServer
+	executorv1.UnimplementedApprovalServiceServer
+	executorv1.UnimplementedFileServiceServer
+
+	Store   *store.Store
+	Driver  *driver.Driver
+	Bundles *bundles.Cache
+	Bus     notify.Bus
+	Limits  limits.Limits
+}
+
+// Services lists what to register.
+func (s *Server) Services() []rpc.Service {
+	return []rpc.Service{
+		{Desc: &executorv1.RunService_ServiceDesc, Impl: s},
+		{Desc: &executorv1.ApprovalService_ServiceDesc, Impl: s},
+		{Desc: &executorv1.FileService_ServiceDesc, Impl: s},
+	}
+}
+
+func workspace(ctx context.Context) string { return auth.From(ctx).Workspace }
+
+func stopping(runID string) error {
+	return fault.New(codes.Unavailable, "SERVER_STOPPING", "this server is stopping; the run %s is not lost, so ask for it again", runID)
+}
+
+func timestamp(micros int64) *timestamppb.Timestamp {
+	if micros == 0 {
+		return nil
+	}
+	return timestamppb.New(time.UnixMicro(micros))
+}
+
+// summary is a run as lists show it.
+func summary(row *store.Run) *executorv1.Run {
+	run := &executorv1.Run{
+		Id: row.ID, State: row.State, Flow: row.Flow, Revision: row.Revision, SessionId: row.SessionID, ForkedFrom: row.ForkedFrom,
+		Error: row.Outcome.GetError(), Usage: row.Outcome.GetUsage(), CreateTime: timestamp(row.CreatedAt), EndTime: timestamp(row.EndedAt),
+	}
+	if row.State == executorv1.Run_WAITING {
+		run.WakeTime = timestamp(row.DueAt)
+	}
+	return run
+}
+
+// whole is a run with its outputs and pending approvals.
+func (s *Server) whole(ctx context.Context, row *store.Run) (*executorv1.Run, error) {
+	run := summary(row)
+	outputs, err := s.Store.Fetch(ctx, row.Outputs)
+	if err != nil {
+		return nil, err
+	}
+	if first := value.FirstField(outputs); first != nil {
+		run.OutputJson, run.OutputsJson = string(first), string(outputs)
+	}
+	if !store.Ended(row.State) {
+		run.Approvals, err = s.Store.Pending(ctx, row.Workspace, row.ID, "", rpc.LargestPage)
+	}
+	return run, err
+}

@@ -1,0 +1,107 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"google.golang.org/grpc/codes"
+
+	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
+	"github.com/headrace-dev/headrace/internal/auth"
+	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/flow"
+	"github.com/headrace-dev/headrace/internal/value"
+	"github.com/headrace-dev/headrace/services/executor/internal/bundles"
+	"github.com/headrace-dev/headrace/services/executor/internal/driver"
+	"github.com/headrace-dev/headrace/services/executor/internal/journal"
+	"github.com/headrace-dev/headrace/services/executor/internal/kinds"
+	"github.com/headrace-dev/headrace/services/executor/internal/store"
+)
+
+// StartRun implements RunService.
+func (s *Server) StartRun(ctx context.Context, req *executorv1.StartRunRequest) (*executorv1.Run, error) {
+	bundle, n, err := s.admit(ctx, req)
+	if err != nil && req.GetRequestId() != "" && !req.GetValidateOnly() {
+		// A request that was accepted stays so, even if its flow has changed or gone since.
+		name, _ := flow.SplitRef(req.GetFlow())
+		if earlier, _ := s.Store.RunOfRequest(ctx, workspace(ctx), req.GetRequestId()); earlier != nil && earlier.Flow == name {
+			return s.answer(ctx, earlier, req.GetWait())
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if req.GetValidateOnly() {
+		return &executorv1.Run{Flow: bundle.Flow.Name, Revision: bundle.Revision, SessionId: req.GetSessionId()}, nil
+	}
+	n.Row = &store.Run{ID: store.NewID(), SessionID: req.GetSessionId(), RequestID: req.GetRequestId()}
+	return s.start(ctx, bundle, n, req.GetWait())
+}
+
+// admit checks a request's flow, input and files.
+func (s *Server) admit(ctx context.Context, req *executorv1.StartRunRequest) (*bundles.Bundle, driver.NewRun, error) {
+	var n driver.NewRun
+	bundle, err := s.resolve(ctx, req.GetFlow(), req.GetSource(), req.GetSecrets())
+	if err != nil {
+		return nil, n, err
+	}
+	if req.GetInputJson() != "" {
+		if n.Input, err = s.Limits.Values().Parse([]byte(req.GetInputJson())); err != nil {
+			return nil, n, fault.Invalid("INVALID_INPUT", "the input cannot be read: %v", err)
+		}
+	}
+	if n.Input, err = kinds.Admit(bundle.Flow, n.Input); err != nil {
+		return nil, n, err
+	}
+	files := make([]value.Value, len(req.GetFiles()))
+	for i, id := range req.GetFiles() {
+		file, err := s.Store.File(ctx, id)
+		if err != nil {
+			return nil, n, err
+		}
+		files[i] = value.NewObject(4).Set("file_id", id).Set("name", file.GetName()).Set("media_type", file.GetMediaType()).Set("size", value.Int(int64(file.GetSize())))
+	}
+	n.Files = files
+	return bundle, n, nil
+}
+
+func (s *Server) resolve(ctx context.Context, ref string, source *flowv1.Source, secrets map[string]string) (*bundles.Bundle, error) {
+	switch {
+	case (ref == "") == (source == nil):
+		return nil, fault.Invalid("INVALID_REQUEST", "set either flow or source")
+	case source == nil:
+		return s.Bundles.Published(ctx, ref)
+	case auth.From(ctx).Role == auth.Caller:
+		return nil, fault.New(codes.PermissionDenied, "ROLE_DENIED", "running a flow that is not published needs the role editor")
+	default:
+		return s.Bundles.Inline(ctx, source, secrets)
+	}
+}
+
+// start completes a new run's row and starts it.
+func (s *Server) start(ctx context.Context, bundle *bundles.Bundle, n driver.NewRun, wait bool) (*executorv1.Run, error) {
+	caller, row := auth.From(ctx), n.Row
+	row.Workspace, row.Flow, row.Revision, row.Bundle, row.CreatedAt = caller.Workspace, bundle.Flow.Name, bundle.Revision, bundle.Digest, time.Now().UnixMicro()
+	input, err := s.Store.Keep(ctx, row.Workspace, row.ID, value.JSON(n.Input))
+	if err == nil {
+		err = s.Bundles.Save(ctx, bundle)
+	}
+	if err != nil {
+		return nil, err
+	}
+	n.Flow, row.Spec = bundle.Flow, &journal.Spec{Input: input, Files: value.JSON(n.Files), Key: caller.Key, Role: caller.Role}
+	started, err := s.Driver.Start(ctx, n, wait)
+	if errors.Is(err, store.ErrDuplicate) {
+		if started, err = s.Store.RunOfRequest(ctx, row.Workspace, row.RequestID); err == nil && (started.Flow != row.Flow || started.ForkedFrom != row.ForkedFrom) {
+			err = fault.New(codes.AlreadyExists, "REQUEST_ID_USED", "the request_id %s was used for another request, which started a run of %q", fault.Quote(row.RequestID), started.Flow)
+		}
+	} else if err == nil && !wait && started.Outputs == nil {
+		return summary(started), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.answer(ctx, started, wait)
+}

@@ -1,0 +1,67 @@
+package api
+
+import (
+	"context"
+	"strconv"
+
+	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+	"github.com/headrace-dev/headrace/internal/rpc"
+	"github.com/headrace-dev/headrace/internal/value"
+	"github.com/headrace-dev/headrace/services/executor/internal/journal"
+	"github.com/headrace-dev/headrace/services/executor/internal/trace"
+)
+
+// pageBytes ends a page early. With each value given twice, it keeps the page within what a gRPC client accepts by default.
+const pageBytes = 1 << 20
+
+// ListSteps implements RunService.
+func (s *Server) ListSteps(ctx context.Context, req *executorv1.ListStepsRequest) (*executorv1.ListStepsResponse, error) {
+	page, err := rpc.PageOf(req)
+	if err != nil {
+		return nil, err
+	}
+	next, err := page.Number()
+	if err != nil {
+		return nil, err
+	}
+	row, err := s.Store.Spec(ctx, workspace(ctx), req.GetId())
+	if err != nil {
+		return nil, err
+	}
+	var t trace.Trace
+	err = s.Store.Events(ctx, row.ID, 0, func(_ int64, event *journal.Event) error {
+		t.Apply(event)
+		return nil
+	})
+	list := &executorv1.ListStepsResponse{}
+	for size := 0; err == nil && next < len(t.Steps) && len(list.Steps) < page.Size && size < pageBytes; next++ {
+		step := t.Steps[next]
+		if step.GetState() == executorv1.Step_RUNNING && row.State == executorv1.Run_WAITING {
+			step.State = executorv1.Step_WAITING
+		}
+		err = s.fillValues(ctx, step, t.Input(step, row.Spec.GetInput()))
+		list.Steps, size = append(list.Steps, step.Step), size+len(step.GetInputJson())+len(step.GetOutputJson())
+	}
+	if next < len(t.Steps) {
+		list.NextPageToken = rpc.Token(strconv.Itoa(next))
+	}
+	return list, err
+}
+
+func (s *Server) fillValues(ctx context.Context, step *trace.Step, input *journal.Payload) error {
+	json, err := s.Store.Fetch(ctx, input)
+	if step.InputJson = string(json); err != nil || !step.GaveResult() {
+		return err
+	}
+	switch {
+	case step.Split != nil:
+		json, err = s.Store.Fetch(ctx, step.Split)
+		parts, _ := value.Parse(json)
+		byPort, _ := parts.(*value.Object)
+		step.Ports = byPort.Keys()
+	case step.Passed != nil:
+		json, err = s.Store.Fetch(ctx, step.Passed)
+	}
+	step.OutputJson = string(json)
+	return err
+}

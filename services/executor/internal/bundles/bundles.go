@@ -1,0 +1,166 @@
+// Package bundles gets the compiled flows that runs are pinned to.
+package bundles
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"google.golang.org/protobuf/proto"
+
+	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
+	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	"github.com/headrace-dev/headrace/internal/auth"
+	"github.com/headrace-dev/headrace/internal/cache"
+	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/flow"
+	"github.com/headrace-dev/headrace/services/executor/internal/store"
+)
+
+const (
+	kept          = 1024
+	lookupTimeout = 30 * time.Second
+)
+
+// Bundle is a compiled bundle of one workspace.
+type Bundle struct {
+	Digest string
+	*flow.Unit
+	// unsaved is the encoded bundle until it is known to be in the store.
+	unsaved atomic.Pointer[[]byte]
+}
+
+type key struct{ workspace, name string }
+
+// Cache compiles each bundle once. Its methods act in the workspace of their context.
+type Cache struct {
+	registry registryv1.LookupServiceClient
+	store    *store.Store
+	byDigest *lru.Cache[key, *Bundle]
+	byName   *lru.Cache[key, *line]
+}
+
+// New returns an empty cache.
+func New(registry registryv1.LookupServiceClient, st *store.Store) *Cache {
+	return &Cache{registry, st, cache.NewLRU[key, *Bundle](kept), cache.NewLRU[key, *line](kept)}
+}
+
+// line is the callers who want one flow. They share lookups, but only one that began after
+// they asked, so that a run never misses a revision that was published before it.
+type line struct {
+	mu      sync.Mutex
+	running bool
+	next    *lookup
+	last    *Bundle // only the running lookup uses it
+}
+
+type lookup struct {
+	done   chan struct{}
+	bundle *Bundle
+	err    error
+}
+
+// Published returns a published flow as it stands now.
+func (c *Cache) Published(ctx context.Context, ref string) (*Bundle, error) {
+	k := key{auth.From(ctx).Workspace, ref}
+	l, ok := c.byName.Get(k)
+	if !ok {
+		l = &line{}
+		c.byName.Add(k, l)
+	}
+	l.mu.Lock()
+	if l.next == nil {
+		l.next = &lookup{done: make(chan struct{})}
+	}
+	mine, first := l.next, !l.running
+	l.running = true
+	l.mu.Unlock()
+	if first {
+		c.serve(context.WithoutCancel(ctx), ref, l)
+	}
+	select {
+	case <-mine.done:
+		return mine.bundle, mine.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// serve makes the next lookup, and leaves any that has been asked for meanwhile to another goroutine.
+func (c *Cache) serve(ctx context.Context, ref string, l *line) {
+	l.mu.Lock()
+	present := l.next
+	l.next = nil
+	l.mu.Unlock()
+	bounded, cancel := context.WithTimeout(ctx, lookupTimeout)
+	present.bundle, present.err = c.resolve(bounded, &registryv1.ResolveBundleRequest{Flow: ref}, l.last)
+	cancel()
+	l.last = present.bundle
+	close(present.done)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.running = l.next != nil; l.running {
+		go c.serve(ctx, ref, l)
+	}
+}
+
+// Inline returns the first flow of a file.
+func (c *Cache) Inline(ctx context.Context, source *flowv1.Source, secrets map[string]string) (*Bundle, error) {
+	return c.resolve(ctx, &registryv1.ResolveBundleRequest{Source: source, Secrets: secrets}, nil)
+}
+
+func (c *Cache) resolve(ctx context.Context, req *registryv1.ResolveBundleRequest, known *Bundle) (*Bundle, error) {
+	if known != nil {
+		req.KnownDigest = known.Digest
+	}
+	resolved, err := c.registry.ResolveBundle(ctx, req)
+	if err != nil {
+		return nil, fault.Relay(err)
+	}
+	if known != nil && resolved.GetDigest() == known.Digest {
+		return known, nil
+	}
+	return c.compiled(ctx, resolved.GetDigest(), false, func() ([]byte, error) { return resolved.GetBundle(), nil })
+}
+
+// Save stores a bundle for a run that is about to start, unless it has been.
+func (c *Cache) Save(ctx context.Context, b *Bundle) error {
+	if encoded := b.unsaved.Load(); encoded != nil {
+		if err := c.store.SaveBundle(ctx, auth.From(ctx).Workspace, b.Digest, *encoded); err != nil {
+			return err
+		}
+		b.unsaved.Store(nil)
+	}
+	return nil
+}
+
+// Saved returns the bundle of a run.
+func (c *Cache) Saved(ctx context.Context, digest string) (*Bundle, error) {
+	return c.compiled(ctx, digest, true, func() ([]byte, error) { return c.store.Bundle(ctx, auth.From(ctx).Workspace, digest) })
+}
+
+func (c *Cache) compiled(ctx context.Context, digest string, saved bool, read func() ([]byte, error)) (*Bundle, error) {
+	k := key{auth.From(ctx).Workspace, digest}
+	if known, ok := c.byDigest.Get(k); ok {
+		return known, nil
+	}
+	encoded, err := read()
+	if err != nil {
+		return nil, err
+	}
+	var decoded flowv1.Bundle
+	if err := proto.Unmarshal(encoded, &decoded); err != nil {
+		return nil, err
+	}
+	b := &Bundle{Digest: digest}
+	if b.Unit, err = flow.Compile(&decoded); err != nil {
+		return nil, err
+	}
+	if !saved {
+		b.unsaved.Store(&encoded)
+	}
+	c.byDigest.Add(k, b)
+	return b, nil
+}

@@ -1,0 +1,197 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+	"github.com/headrace-dev/headrace/internal/auth"
+	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/flow"
+	"github.com/headrace-dev/headrace/internal/value"
+	"github.com/headrace-dev/headrace/services/executor/internal/engine"
+	"github.com/headrace-dev/headrace/services/executor/internal/journal"
+	"github.com/headrace-dev/headrace/services/executor/internal/outage"
+	"github.com/headrace-dev/headrace/services/executor/internal/store"
+)
+
+const (
+	// mostTakeovers is the takeover without progress that fails a run.
+	mostTakeovers = 5
+	// abandonedFor is how long a run rests after a fault of this executor's own.
+	abandonedFor = 5 * time.Second
+)
+
+// owned is a run that this executor drives.
+type owned struct {
+	driver *Driver
+	row    *store.Run
+	// ctx acts as the run's principal, and ends when the run is halted or has been released.
+	ctx  context.Context
+	halt context.CancelCauseFunc
+	// run may be used by other goroutines once loaded is set.
+	run      *engine.Run
+	loaded   atomic.Bool
+	released atomic.Pointer[store.Status]
+
+	// inbox is held while signals are given to the run, and while it is being released.
+	inbox       sync.Mutex
+	inboxWanted atomic.Bool
+	signalsSeen atomic.Int64
+
+	commits
+}
+
+func (d *Driver) own(l *lease, row *store.Run) *owned {
+	o := &owned{driver: d, row: row}
+	o.ctx, o.halt = context.WithCancelCause(auth.With(l.ctx, auth.Principal{Workspace: row.Workspace, Role: row.Spec.GetRole(), Key: row.Spec.GetKey()}))
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.runs[row.ID] = o
+	return o
+}
+
+// serve prepares and drives the run, and then frees its place.
+func (o *owned) serve(prepare func() error) {
+	d := o.driver
+	defer func() {
+		if cause := recover(); cause != nil {
+			o.halt(fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+		}
+		o.stopFlushing()
+		if err := context.Cause(o.ctx); !expected(err) {
+			d.Log.Error("a run cannot go on here", "run", o.row.ID, "error", err)
+			_ = d.Store.Abandon(d.alive, o.row, abandonedFor) // If this fails, a heartbeat finds the stray.
+		}
+		d.mu.Lock()
+		if d.runs[o.row.ID] == o {
+			delete(d.runs, o.row.ID)
+		}
+		d.mu.Unlock()
+		d.free(1)
+	}()
+	err := prepare()
+	for err == nil {
+		err = o.drive()
+	}
+	o.halt(err)
+}
+
+func expected(err error) bool {
+	return errors.Is(err, errReleased) || errors.Is(err, fault.ErrUnavailable) || errors.Is(err, store.ErrStale) || errors.Is(err, store.ErrDuplicate)
+}
+
+// load readies a claimed run.
+func (o *owned) load() error {
+	d := o.driver
+	var history []*journal.Event
+	err := outage.Outlast(o.ctx, func() (err error) {
+		history, err = d.Store.History(o.ctx, o.row.ID)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	var spec engine.Spec
+	broken := outage.Outlast(o.ctx, func() (err error) {
+		spec, err = o.loadSpec()
+		return err
+	})
+	if broken != nil {
+		spec = specOf(o.row, &flow.Flow{Graph: &flow.Graph{}}, nil, nil)
+	}
+	o.committed = int64(len(history))
+	o.run = d.Engine.Load(o.ctx, o.halt, o, spec, history)
+	takeovers := o.run.Begin()
+	o.loaded.Store(true)
+	switch {
+	case broken != nil && o.ctx.Err() == nil:
+		cause := fault.Public(o.ctx, d.Log, broken)
+		o.run.Abort(executorv1.Run_FAILED, cause.Reason, "the run's flow or input cannot be loaded: "+cause.Message)
+	case takeovers >= mostTakeovers:
+		o.run.Abort(executorv1.Run_FAILED, "CRASH_LOOP", fmt.Sprintf("%d executors in a row ended while driving this run, without progress", takeovers))
+	case takeovers > 0:
+		// The takeover must be on record before the run can take this executor down too.
+		if err := o.run.Sync(o.ctx); err != nil {
+			return err
+		}
+		select {
+		case <-time.After(d.cfg.Lease / 10 * time.Duration(1<<(takeovers-1)-1)):
+		case <-d.draining:
+		case <-o.ctx.Done():
+		}
+	}
+	if o.row.SignalSeq > 0 || o.inboxWanted.Load() {
+		return o.readInbox()
+	}
+	return nil
+}
+
+func (o *owned) loadSpec() (engine.Spec, error) {
+	bundle, err := o.driver.Bundles.Saved(o.ctx, o.row.Bundle)
+	if err != nil {
+		return engine.Spec{}, err
+	}
+	json, err := o.driver.Store.Fetch(o.ctx, o.row.Spec.GetInput())
+	if err != nil {
+		return engine.Spec{}, err
+	}
+	input, badInput := value.Parse(json)
+	files, badFiles := value.Parse(o.row.Spec.GetFiles())
+	return specOf(o.row, bundle.Flow, input, files), errors.Join(badInput, badFiles)
+}
+
+// drive runs the run as far as it goes and releases it. It returns nil if the run was signalled meanwhile, and goes on.
+func (o *owned) drive() error {
+	outcome, err := o.run.Drive()
+	if err != nil {
+		return err
+	}
+	status := &store.Status{State: outcome.State, Outcome: &journal.Outcome{Error: outcome.Error, Usage: outcome.Usage}}
+	if status.Outputs, err = o.Keep(value.JSON(outcome.Outputs)); err != nil {
+		return err
+	}
+	if store.Ended(outcome.State) {
+		status.EndedAt = time.Now().UnixMicro()
+	} else if !outcome.Due.IsZero() {
+		status.DueAt = outcome.Due.UnixMicro()
+	}
+	if err := o.release(status); !errors.Is(err, store.ErrSignalled) {
+		return err
+	}
+	return o.readInbox()
+}
+
+// release returns errReleased if the run is now in the database's hands.
+func (o *owned) release(status *store.Status) error {
+	o.inbox.Lock()
+	defer o.inbox.Unlock()
+	if !store.Ended(status.State) && o.run.Woken() {
+		if !o.driver.isDraining() {
+			return store.ErrSignalled
+		}
+		status.State, status.DueAt = executorv1.Run_RUNNING, time.Now().UnixMicro()
+	}
+	if err := o.commitRelease(status); err != nil {
+		return err
+	}
+	o.released.Store(status)
+	if status.DueAt != 0 && o.driver.isDraining() {
+		o.driver.Bus.Enqueue(o.row.ID)
+	} else if status.DueAt != 0 && time.Until(time.UnixMicro(status.DueAt)) < 2*sweepInterval {
+		nudge(o.driver.wakeClaimer)
+	}
+	o.halt(errReleased)
+	return errReleased
+}
+
+func (d *Driver) isDraining() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.closed
+}

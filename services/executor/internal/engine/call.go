@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	"github.com/headrace-dev/headrace/internal/value"
+	"github.com/headrace-dev/headrace/services/executor/internal/journal"
+	"github.com/headrace-dev/headrace/services/executor/internal/outage"
+)
+
+// Call is one try of an effect.
+type Call struct {
+	// Usage is for the effect to set. It counts even if the effect fails.
+	Usage *modelv1.Usage
+
+	run    *Run
+	stream *stream
+}
+
+// Effect does something that the outside can see. A value that it returns beside an error is recorded too.
+type Effect func(ctx context.Context, call *Call) (value.Value, error)
+
+// Do runs an effect, or returns what was recorded for it under this name. All before it is committed first.
+// A recorded failure is forgotten when the node is retried. If a part of the platform is down, Do waits and tries again.
+func (s *Step) Do(name string, effect Effect) (value.Value, error) {
+	return s.do(name, nil, effect)
+}
+
+// DoStreaming is Do for an effect whose text, written to its call, is the node's output.
+// Where the flow's rules allow it, the text reaches the caller as it is written.
+func (s *Step) DoStreaming(name string, effect Effect) (value.Value, error) {
+	return s.do(name, s.job.target, effect)
+}
+
+func (s *Step) do(name string, to *target, effect Effect) (value.Value, error) {
+	r, once := s.run(), s.AtMostOnce()
+	r.mu.Lock()
+	rec := s.rec.child(name)
+	done, inFlight := rec.done, rec.calling
+	r.mu.Unlock()
+	switch {
+	case done != nil:
+		return r.outcomeOf(done)
+	case inFlight && once:
+		return nil, &Failure{Reason: reasonInterrupted, Message: fmt.Sprintf("%s was interrupted in a call that may have taken effect, and at_most_once forbids making it again", s.Node)}
+	}
+	if err := r.acquireWorker(s.ctx); err != nil {
+		return nil, err
+	}
+	defer func() { <-r.engine.Workers }()
+
+	var (
+		v    value.Value
+		call *Call
+	)
+	err := outage.Outlast(s.ctx, func() (err error) {
+		r.mu.Lock()
+		if s.job.begin(); call != nil {
+			r.closeStream(call.stream, false, false)
+		}
+		if once && !rec.calling {
+			r.emit(rec, &journal.Event{Event: &journal.Event_CallStarted{CallStarted: &journal.CallStarted{}}})
+		}
+		call = &Call{run: r, stream: r.openStream(s, to)}
+		r.mu.Unlock()
+		if err = r.Sync(s.ctx); err == nil {
+			v, err = effect(s.ctx, call)
+		}
+		return err
+	})
+	var ended *journal.Ended
+	if !unwinding(s.ctx, err) {
+		ended, err = s.ending(v, v != nil, err)
+		ended.Usage = call.Usage
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closeStream(call.stream, err == nil, false)
+	if ended != nil {
+		r.emit(rec, &journal.Event{Event: &journal.Event_Ended{Ended: ended}})
+		r.host.Flush(promptly)
+	}
+	return v, err
+}
+
+// AtMostOnce reports whether the node, or a loop or subflow around it, forbids repeating a call.
+func (s *Step) AtMostOnce() bool {
+	return s.Node.Spec.GetAtMostOnce() || s.job.frame.atMostOnce
+}
+
+func (r *Run) acquireWorker(ctx context.Context) error {
+	if !r.engine.draining() {
+		select {
+		case r.engine.Workers <- struct{}{}:
+			return nil
+		default:
+		}
+		select {
+		case r.engine.Workers <- struct{}{}:
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-r.engine.Draining:
+		}
+	}
+	r.interrupted.Store(true)
+	return ErrSuspended
+}
+
+// ending prepares the record of a call's or graph's end, and returns its error as a replay will.
+func (s *Step) ending(v value.Value, hasValue bool, err error) (*journal.Ended, error) {
+	ended := &journal.Ended{}
+	if hasValue {
+		ended.Value = s.run().keep(v)
+	}
+	if err == nil {
+		return ended, nil
+	}
+	ended.Failure = s.run().failure(s.ctx, err, s.Node.Name, s.job.rec.id).stored()
+	return ended, storedFailure(ended.GetFailure())
+}
+
+func (r *Run) outcomeOf(done *journal.Ended) (value.Value, error) {
+	if failure := storedFailure(done.GetFailure()); failure != nil {
+		return r.fetch(done.GetValue()), failure
+	}
+	return r.fetch(done.GetValue()), nil
+}

@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"strconv"
+
+	"github.com/headrace-dev/headrace/internal/flow"
+	"github.com/headrace-dev/headrace/internal/value"
+	"github.com/headrace-dev/headrace/services/executor/internal/journal"
+)
+
+// Each calls do for count items, up to limit at once, each with a step of its own. An item that is suspended frees its
+// place. The first error cancels the others. When Each returns nil, do has returned nil for every item in this very call.
+func (s *Step) Each(count, limit int, do func(item *Step, index int) error) error {
+	c := &crew{run: s.run()}
+	return c.drive(s.ctx, limit, &items{step: s, count: count, do: do})
+}
+
+type items struct {
+	step        *Step
+	count, done int
+	do          func(*Step, int) error
+}
+
+type item struct {
+	*items
+	rec   *record
+	index int
+}
+
+func (it *items) next() (task, bool) {
+	if it.done == it.count {
+		return nil, false
+	}
+	next := &item{it, it.step.child(strconv.Itoa(it.done)), it.done}
+	it.done++
+	return next, it.done == it.count
+}
+
+func (it *items) finished(_ task, err error) error { return err }
+
+func (it *item) record() *record { return it.rec }
+
+func (it *item) run(ctx context.Context) (err error) {
+	defer recoverInto(&err)
+	return it.do(&Step{Node: it.step.Node, ctx: ctx, job: it.step.job, rec: it.rec}, it.index)
+}
+
+func (s *Step) child(name string) *record {
+	s.run().mu.Lock()
+	defer s.run().mu.Unlock()
+	return s.rec.child(name)
+}
+
+// RunBody runs the loop's body for the item whose step s is. It reports false if nothing came back.
+func (s *Step) RunBody(item value.Value, index int) (value.Value, bool, error) {
+	outer := s.job.frame
+	build := func() *frame {
+		f := newFrame(outer.run, outer.scope, s.Node.Body, s.rec)
+		f.outer, f.item, f.index = outer, item, index
+		return f
+	}
+	return s.runGraph(s.rec, build, func(f *frame) (value.Value, bool, error) {
+		if returned := f.arrivals(f.graph.Returns); len(returned) > 0 {
+			return joined(returned), true, nil
+		}
+		return nil, false, nil
+	})
+}
+
+// RunFlow runs another flow within this step, and returns its output.
+func (s *Step) RunFlow(name string, child *flow.Flow, input value.Value, sessionID string) (value.Value, error) {
+	rec := s.child(name)
+	build := func() *frame {
+		return newFrame(s.run(), &scope{flow: child, input: input, sessionID: sessionID, target: s.job.target}, child.Graph, rec)
+	}
+	output, _, err := s.runGraph(rec, build, func(f *frame) (value.Value, bool, error) {
+		for _, first := range f.outputs().All() {
+			return first, true, nil
+		}
+		return nil, false, f.noOutput()
+	})
+	return output, err
+}
+
+func (s *Step) runGraph(rec *record, build func() *frame, conclude func(*frame) (value.Value, bool, error)) (v value.Value, has bool, err error) {
+	r := s.run()
+	r.mu.Lock()
+	done := rec.done
+	if done == nil && rec.frame == nil {
+		s.job.begin()
+		rec.frame = build()
+		rec.frame.atMostOnce = s.AtMostOnce()
+	}
+	f := rec.frame
+	r.mu.Unlock()
+	if done != nil {
+		v, err = r.outcomeOf(done)
+		return v, done.GetValue() != nil, err
+	}
+	if err = f.drive(s.ctx); unwinding(s.ctx, err) {
+		return nil, false, err
+	}
+	if err == nil {
+		v, has, err = conclude(f)
+	}
+	ended, err := s.ending(v, has, err)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.withdraw(rec)
+	r.emit(rec, &journal.Event{Event: &journal.Event_Ended{Ended: ended}})
+	return v, has, err
+}
+
+// FailureOf returns the failure or stop that a graph ended with, or nil if err is none, such as ErrSuspended.
+func (s *Step) FailureOf(err error) *Failure {
+	if failure, ok := errors.AsType[*Failure](err); ok && !unwinding(s.ctx, err) {
+		return failure
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/headrace-dev/headrace/internal/value"
+	"github.com/headrace-dev/headrace/services/executor/internal/journal"
+	"github.com/headrace-dev/headrace/services/executor/internal/outage"
+)
+
+const sessionStep = "~session"
+
+func (f *frame) session() Session {
+	return Session{Workspace: f.run.spec.Workspace, Flow: f.scope.flow.Name, ID: f.scope.sessionID}
+}
+
+// readSession loads the variables that the node reads, once. They are recorded only if the node goes on to call or wait.
+func (j *job) readSession(ctx context.Context) error {
+	r, names, session := j.frame.run, j.node.Session, j.frame.session()
+	if len(names) == 0 || j.session != nil {
+		return nil
+	}
+	if slices.Contains(names, "") {
+		names = nil
+	}
+	variables := &value.Object{}
+	r.mu.Lock()
+	recorded := j.rec.child(sessionStep).done
+	for name, v := range r.variables[session.Flow].All() {
+		if list, ok := v.([]value.Value); ok {
+			v = slices.Clip(list)
+		}
+		if names == nil || slices.Contains(names, name) {
+			variables.Set(name, v)
+		}
+	}
+	r.mu.Unlock()
+	if recorded != nil {
+		j.session = r.fetchObject(recorded.GetValue())
+		return nil
+	}
+	if session.ID != "" {
+		err := outage.Outlast(ctx, func() (err error) {
+			variables, err = r.engine.Sessions.Variables(ctx, session, names)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	j.session, j.unsaved = variables, r.keep(variables)
+	return nil
+}
+
+// SetVariables writes session variables, or appends to them, all at once and only once.
+func (s *Step) SetVariables(name string, values *value.Object, appending bool) error {
+	r, session := s.run(), s.job.frame.session()
+	if session.ID != "" {
+		_, err := s.Do(name, func(ctx context.Context, _ *Call) (value.Value, error) {
+			return nil, r.engine.Sessions.SetVariables(ctx, session, s.Key(), values, appending)
+		})
+		return err
+	}
+	set := &journal.VariablesSet{Flow: session.Flow, Values: r.keep(values), Append: appending}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if rec := s.rec.child(name); rec.done == nil {
+		r.setVariables(session.Flow, values, appending)
+		r.emit(rec, &journal.Event{Event: &journal.Event_VariablesSet{VariablesSet: set}})
+	}
+	return nil
+}
+
+// setVariables changes the variables of a run without a session. The caller holds the lock.
+func (r *Run) setVariables(flow string, values *value.Object, appending bool) {
+	if r.variables == nil {
+		r.variables = map[string]*value.Object{}
+	}
+	if r.variables[flow] == nil {
+		r.variables[flow] = &value.Object{}
+	}
+	for name, v := range values.All() {
+		if old, _ := r.variables[flow].Get(name); appending {
+			v = Appended(old, v)
+		} else if list, ok := v.([]value.Value); ok {
+			v = slices.Clip(list) // Its room is not ours to append into.
+		}
+		r.variables[flow].Set(name, v)
+	}
+}
+
+// Appended returns a variable's value with one more item. A value that is no list becomes the first item.
+func Appended(old, item value.Value) value.Value {
+	if list, ok := old.([]value.Value); ok || old == nil {
+		return append(list, item)
+	}
+	return []value.Value{old, item}
+}

@@ -1,0 +1,132 @@
+package kinds
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/value"
+	"github.com/headrace-dev/headrace/services/executor/internal/engine"
+)
+
+// question is one request to a model.
+type question struct {
+	// name is that of the call within its step; "call" if empty.
+	name    string
+	request *modelv1.ChatRequest
+	// files are attached to the message at filesAt.
+	files          []string
+	filesAt        int
+	streams        bool
+	allowTruncated bool
+	// read, if set, draws a value from the text. Its error fails the call, so that a retry asks again.
+	read func(text string) (value.Value, error)
+}
+
+type answer struct {
+	text, finish string
+	usage        *modelv1.Usage
+	read         value.Value
+}
+
+func message(role, text string) *modelv1.Message {
+	return &modelv1.Message{Role: role, Parts: []*modelv1.Part{{Content: &modelv1.Part_Text{Text: text}}}}
+}
+
+func chatRequest(s *engine.Step, model string, messages ...*modelv1.Message) *modelv1.ChatRequest {
+	request := &modelv1.ChatRequest{Model: model, Messages: messages}
+	if pinned := s.Node.Links["model"]; pinned != nil {
+		request.ConnectionRef = pinned.ConnectionRef
+	}
+	return request
+}
+
+// ask makes a recorded call to a model. If the model answered, the answer is returned even beside an error.
+func (d *Deps) ask(s *engine.Step, q question) (answer, error) {
+	do := s.Do
+	if q.streams {
+		do = s.DoStreaming
+	}
+	if q.name == "" {
+		q.name = "call"
+	}
+	recorded, err := do(q.name, func(ctx context.Context, call *engine.Call) (value.Value, error) {
+		request, err := d.withFiles(ctx, q, s.Limits().RequestBytes)
+		if err != nil {
+			return nil, err
+		}
+		said, err := d.chat(ctx, request, call)
+		switch {
+		case err != nil:
+			return nil, err
+		case said.finish == "length" && !q.allowTruncated:
+			err = fault.Refused("TRUNCATED", "the answer was cut off at the token limit; raise max_tokens, or set allow_truncated on a model node")
+		case q.read != nil:
+			said.read, err = q.read(said.text)
+		}
+		return []value.Value{said.text, said.finish, usageValue(said.usage), said.read}, err
+	})
+	fields, ok := recorded.([]value.Value)
+	if !ok {
+		return answer{}, err
+	}
+	return answer{text: value.Text(fields[0]), finish: value.Text(fields[1]), usage: usageOf(fields[2]), read: fields[3]}, err
+}
+
+func (d *Deps) withFiles(ctx context.Context, q question, room int) (*modelv1.ChatRequest, error) {
+	if len(q.files) == 0 {
+		return q.request, nil
+	}
+	request := proto.CloneOf(q.request)
+	for _, id := range q.files {
+		file, err := d.Files.Attachment(ctx, id, room)
+		if err != nil {
+			return nil, err
+		}
+		room -= len(file.GetData())
+		holder := request.GetMessages()[q.filesAt]
+		holder.Parts = append(holder.Parts, &modelv1.Part{Content: &modelv1.Part_Attachment{Attachment: file}})
+	}
+	return request, nil
+}
+
+func (d *Deps) chat(ctx context.Context, request *modelv1.ChatRequest, call *engine.Call) (answer, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	chunks, err := d.Models.Chat(ctx, request)
+	var text strings.Builder
+	for err == nil {
+		var chunk *modelv1.ChatChunk
+		chunk, err = chunks.Recv()
+		text.WriteString(chunk.GetText())
+		call.Write(chunk.GetText())
+		if finish := chunk.GetFinish(); finish != nil {
+			call.Usage = finish.GetUsage()
+			return answer{text: text.String(), finish: finish.GetReason(), usage: finish.GetUsage()}, nil
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = errors.New("the model gateway ended an answer without a finish")
+	}
+	return answer{}, fault.Relay(err)
+}
+
+func usageValue(u *modelv1.Usage) value.Value {
+	return value.NewObject(3).Set("input_tokens", value.Int(int64(u.GetInputTokens()))).
+		Set("output_tokens", value.Int(int64(u.GetOutputTokens()))).Set("total_tokens", value.Int(int64(u.GetTotalTokens())))
+}
+
+func usageOf(v value.Value) *modelv1.Usage {
+	count := func(name string) uint32 {
+		field, _ := value.Lookup(v, []string{name})
+		number, _ := field.(value.Number)
+		n, _ := number.Int64()
+		return uint32(n)
+	}
+	return &modelv1.Usage{InputTokens: count("input_tokens"), OutputTokens: count("output_tokens"), TotalTokens: count("total_tokens")}
+}

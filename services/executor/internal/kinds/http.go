@@ -1,0 +1,162 @@
+package kinds
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/headrace-dev/headrace/internal/connection"
+	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/flow/expr"
+	"github.com/headrace-dev/headrace/internal/value"
+	"github.com/headrace-dev/headrace/services/executor/internal/engine"
+)
+
+const mostRedirects = 10
+
+func (d *Deps) http(s *engine.Step) (engine.Result, error) {
+	recorded, err := s.Do("call", func(ctx context.Context, _ *engine.Call) (value.Value, error) {
+		via, redact := (*connection.Connection)(nil), func(text string) string { return text }
+		if pinned := s.Node.Links["connection"]; pinned != nil {
+			var err error
+			if via, err = d.Connections.Open(ctx, pinned.ConnectionRef); err != nil {
+				return nil, err
+			}
+			redact = via.Redact
+		}
+		request, err := httpRequest(ctx, s, via)
+		if err != nil {
+			return nil, err
+		}
+		client := http.Client{Transport: d.Transport, CheckRedirect: followRedirect}
+		response, err := client.Do(request)
+		if err != nil {
+			return nil, unreachable(request, err, redact)
+		}
+		defer response.Body.Close()
+		return readReply(s, request, response, redact)
+	})
+	if err != nil {
+		return engine.Result{}, err
+	}
+	fields := recorded.([]value.Value)
+	return engine.Result{Value: fields[0], Keys: value.NewObject(2).Set("status", fields[1]).Set("headers", fields[2])}, nil
+}
+
+func httpRequest(ctx context.Context, s *engine.Step, via *connection.Connection) (*http.Request, error) {
+	spec := s.Node.Spec.GetHttp()
+	address, err := httpAddress(s, via)
+	if err != nil {
+		return nil, err
+	}
+	method, body, header := http.MethodPost, []byte(nil), http.Header{"User-Agent": {"headrace"}}
+	var content value.Value
+	switch {
+	case s.Has("json"):
+		if content, err = s.Eval("json"); err == nil {
+			err = s.CheckSize(content)
+		}
+		if header["Content-Type"] = []string{"application/json"}; err == nil {
+			body = value.JSON(content)
+		}
+	case s.Has("body"):
+		content, err = s.Eval("body")
+		body, header["Content-Type"] = []byte(value.Text(content)), []string{"text/plain; charset=utf-8"}
+	default:
+		method = http.MethodGet
+	}
+	if err != nil {
+		return nil, err
+	}
+	header["Idempotency-Key"] = []string{s.Key()}
+	for name := range spec.GetHeaders() {
+		text, err := s.Text("headers." + name)
+		if err != nil {
+			return nil, err
+		}
+		if !httpguts.ValidHeaderFieldValue(text) {
+			return nil, fault.Invalid("BAD_HEADER", "the header %s would hold a line break or another control character", name)
+		}
+		header.Set(name, text)
+	}
+	if s.AtMostOnce() {
+		// Go's client sends a request again after a broken connection if it sees this header under its usual spelling.
+		header["idempotency-key"] = header["Idempotency-Key"] //nolint:staticcheck // The spelling is the point.
+		delete(header, "Idempotency-Key")
+	}
+	if via != nil {
+		via.Authorize(header)
+	}
+	request, err := http.NewRequestWithContext(ctx, cmp.Or(spec.GetMethod(), method), address.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, fault.Invalid(expr.ReasonBadURL, "the url cannot be used: %v", withoutURL(err))
+	}
+	request.Header = header
+	return request, nil
+}
+
+func httpAddress(s *engine.Step, via *connection.Connection) (*url.URL, error) {
+	text, err := s.Text("url")
+	if err != nil {
+		return nil, err
+	}
+	address, err := url.Parse(text)
+	switch {
+	case err != nil:
+		return nil, fault.Invalid(expr.ReasonBadURL, "%s is not a URL: %v", fault.Quote(text), withoutURL(err))
+	case via != nil && address.Scheme == "" && address.Host == "":
+		under := via.BaseURL.JoinPath(address.EscapedPath())
+		under.RawQuery = strings.Trim(under.RawQuery+"&"+address.RawQuery, "&")
+		address = under
+	case address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "":
+		return nil, fault.Invalid(expr.ReasonBadURL, "%s does not start with http:// or https:// and a host", fault.Quote(text))
+	case via != nil && !via.Owns(address):
+		return nil, fault.Invalid(expr.ReasonBadURL, "the connection %q serves %s alone, not %s", via.Name, connection.Origin(via.BaseURL), connection.Origin(address))
+	}
+	query, err := s.Eval("query")
+	parameters, _ := query.(*value.Object)
+	added := url.Values{}
+	for name, v := range parameters.All() {
+		list, isList := v.([]value.Value)
+		if !isList {
+			list = []value.Value{v}
+		}
+		for _, item := range list {
+			if item == nil {
+				return nil, fault.Invalid(expr.ReasonBadURL, "the query parameter %s is null or absent", fault.Quote(name))
+			}
+			added.Add(name, value.Text(item))
+		}
+	}
+	// A space that the author typed in the query would end the request line.
+	address.RawQuery = strings.ReplaceAll(strings.Trim(address.RawQuery+"&"+added.Encode(), "&"), " ", "%20")
+	return address, err
+}
+
+// followRedirect keeps the author's headers and the connection's secret from every origin but the first.
+func followRedirect(next *http.Request, earlier []*http.Request) error {
+	if len(earlier) > mostRedirects {
+		return errors.New("too many redirects")
+	}
+	if connection.Origin(next.URL) != connection.Origin(earlier[0].URL) {
+		for name := range next.Header {
+			if name != "Content-Type" && name != "Accept" && name != "User-Agent" {
+				delete(next.Header, name)
+			}
+		}
+	}
+	return nil
+}
+
+func withoutURL(err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return wrapped.Err
+	}
+	return err
+}

@@ -1,0 +1,51 @@
+// Package kinds holds one function for each kind of node.
+package kinds
+
+import (
+	"context"
+	"net/http"
+
+	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	"github.com/headrace-dev/headrace/internal/connection"
+	"github.com/headrace-dev/headrace/services/executor/internal/engine"
+)
+
+// Files reads the uploaded files of the workspace that ctx acts in.
+type Files interface {
+	// Attachment returns a file with its content, or a fault if there is none or it has more than limit bytes.
+	Attachment(ctx context.Context, id string, limit int) (*modelv1.Attachment, error)
+}
+
+// Deps is what the kinds reach outside the run.
+type Deps struct {
+	Models      modelv1.ModelServiceClient
+	Connections *connection.Client
+	// Transport must dial through the guard.
+	Transport http.RoundTripper
+	Files     Files
+}
+
+// Table returns the kinds by their field's name in Node.
+func Table(d *Deps) map[string]engine.Kind {
+	return map[string]engine.Kind{
+		"start":        start,
+		"output":       d.output,
+		"transform":    transform,
+		"condition":    condition,
+		"router":       d.router,
+		"merge":        merge,
+		"model":        d.model,
+		"if_else":      ifElse,
+		"filter":       filter,
+		"iteration":    d.iteration,
+		"loop":         loop,
+		"subflow":      subflow,
+		"approval":     approval,
+		"set":          set,
+		"reply":        reply,
+		"wait":         wait,
+		"http":         d.http,
+		"calculator":   calculator,
+		"current_time": currentTime,
+	}
+}

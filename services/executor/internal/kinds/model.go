@@ -1,0 +1,150 @@
+package kinds
+
+import (
+	"cmp"
+	"errors"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/value"
+	"github.com/headrace-dev/headrace/services/executor/internal/engine"
+)
+
+const (
+	reasonBadOutput = "BAD_OUTPUT"
+	// mostFalseStarts bounds the search for JSON in prose.
+	mostFalseStarts = 200
+)
+
+func (d *Deps) model(s *engine.Step) (engine.Result, error) {
+	q, err := modelQuestion(s)
+	if err != nil {
+		return engine.Result{}, err
+	}
+	if s.Node.Schema == nil {
+		q.streams = true
+		said, err := d.ask(s, q)
+		return engine.Result{Value: said.text, Keys: answerKeys(said), OutputKeys: []string{"response"}}, err
+	}
+	q.read = func(text string) (value.Value, error) { return structured(s, text) }
+	said, err := d.ask(s, q)
+	if missed := s.FailureOf(err); missed != nil && missed.Reason == reasonBadOutput {
+		q.name = "repair"
+		q.request.Messages = append(q.request.Messages, message("assistant", said.text),
+			message("user", "That cannot be used, because "+missed.Message+". Answer again, with the corrected JSON alone."))
+		spent := said.usage
+		said, err = d.ask(s, q)
+		said.usage = engine.AddUsage(spent, said.usage)
+	}
+	keys := answerKeys(said).Set("response", said.text)
+	fields, _ := said.read.(*value.Object)
+	for name, v := range fields.All() {
+		if slices.Contains(s.Node.Schema.Fields(), name) {
+			keys.Set(name, v)
+		}
+	}
+	return engine.Result{Value: said.read, Keys: keys}, err
+}
+
+func answerKeys(said answer) *value.Object {
+	return value.NewObject(2).Set("usage", usageValue(said.usage)).Set("finish_reason", said.finish)
+}
+
+func modelQuestion(s *engine.Step) (question, error) {
+	spec := s.Node.Spec.GetModel()
+	request := chatRequest(s, spec.GetModel())
+	request.MaxTokens, request.Temperature, request.OptionsJson = spec.MaxTokens, spec.Temperature, spec.GetOptions()
+	system, err := s.Text("system_prompt")
+	if s.Node.Schema != nil {
+		// Not every server honours the schema in the request.
+		request.OutputSchemaJson = s.Node.Schema.JSON
+		system = strings.TrimLeft(system+"\n\nAnswer with JSON alone, which must fit this JSON Schema:\n"+s.Node.Schema.JSON, "\n")
+	}
+	if system != "" {
+		request.Messages = append(request.Messages, message("system", system))
+	}
+	add := func(role, field string) {
+		text, failed := s.Text(field)
+		request.Messages, err = append(request.Messages, message(role, text)), cmp.Or(err, failed)
+	}
+	for i, turn := range spec.GetMessages() {
+		add(turn.GetRole(), "messages."+strconv.Itoa(i)+".text")
+	}
+	add("user", "prompt")
+	files, failed := fileIDs(s)
+	return question{request: request, files: files, filesAt: len(request.GetMessages()) - 1, allowTruncated: spec.GetAllowTruncated()}, cmp.Or(err, failed)
+}
+
+// fileIDs reads the field files: a file reference or an id, or a list of them.
+func fileIDs(s *engine.Step) ([]string, error) {
+	if !s.Has("files") {
+		return nil, nil
+	}
+	v, err := required(s, "files")
+	list, isList := v.([]value.Value)
+	if !isList && v != nil {
+		list = []value.Value{v}
+	}
+	ids := make([]string, len(list))
+	for i, file := range list {
+		if id, ok := value.Lookup(file, []string{"file_id"}); ok {
+			file = id
+		}
+		if ids[i], _ = file.(string); ids[i] == "" {
+			return nil, fault.Invalid("INVALID_INPUT", "files: %s is not a file, such as one of run.files", fault.Quote(value.Text(file)))
+		}
+	}
+	return ids, err
+}
+
+// structured returns the first JSON value in an answer that fits the node's schema.
+func structured(s *engine.Step, text string) (value.Value, error) {
+	var miss error
+	for candidate := range jsonIn(s, withoutThoughts(text)) {
+		err := s.Node.Schema.Validate(candidate)
+		if err == nil {
+			return candidate, nil
+		}
+		// An object is the likelier try than a bracket in the prose before it.
+		if _, isObject := candidate.(*value.Object); isObject || miss == nil {
+			miss = err
+		}
+	}
+	return nil, fault.Refused(reasonBadOutput, "the answer does not fit the schema: %v", cmp.Or(miss, errors.New("it holds no JSON")))
+}
+
+// withoutThoughts drops the reasoning that some models write before their answer.
+func withoutThoughts(text string) string {
+	text = strings.TrimSpace(text)
+	if _, after, ok := strings.Cut(text, "</think>"); ok && strings.HasPrefix(text, "<think>") {
+		return strings.TrimSpace(after)
+	}
+	return text
+}
+
+// jsonIn yields text as a value if it is JSON, and otherwise the objects and lists that stand in it.
+func jsonIn(s *engine.Step, text string) iter.Seq[value.Value] {
+	return func(yield func(value.Value) bool) {
+		rest, limits := []byte(text), s.Limits().Values()
+		if whole, err := limits.Parse(rest); err == nil {
+			yield(whole)
+			return
+		}
+		for range mostFalseStarts {
+			start := slices.IndexFunc(rest, func(b byte) bool { return b == '{' || b == '[' })
+			if start < 0 {
+				return
+			}
+			v, after, err := limits.ParsePrefix(rest[start:])
+			if err != nil {
+				after = rest[start+1:]
+			} else if !yield(v) {
+				return
+			}
+			rest = after
+		}
+	}
+}

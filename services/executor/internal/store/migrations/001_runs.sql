@@ -1,0 +1,98 @@
+-- Times are microseconds since 1970.
+
+CREATE TABLE runs (
+    id          {text} PRIMARY KEY,
+    workspace   {text} NOT NULL,
+    flow        {text} NOT NULL,
+    revision    INTEGER NOT NULL,
+    session_id  {text} NOT NULL,
+    request_id  {text} NOT NULL,
+    forked_from {text} NOT NULL,
+    bundle      {text} NOT NULL,
+    engine      INTEGER NOT NULL,
+    spec        BYTEA NOT NULL,
+    created_at  BIGINT NOT NULL,
+    state       INTEGER NOT NULL,
+    ended_at    BIGINT NOT NULL,
+    outcome     BYTEA,
+    outputs     BYTEA,
+    -- A run without an owner can be claimed from due_at on. Each claim and each loss of an owner is a new epoch.
+    owner       {text},
+    epoch       BIGINT NOT NULL,
+    due_at      BIGINT,
+    -- Counts the decisions and cancellations that the run has been sent.
+    signal_seq  BIGINT NOT NULL DEFAULT 0,
+    cancelled   BOOLEAN NOT NULL DEFAULT FALSE
+);
+CREATE INDEX runs_of_workspace ON runs (workspace, id);
+CREATE INDEX runs_of_flow ON runs (workspace, flow, id);
+CREATE INDEX runs_of_session ON runs (workspace, session_id, id) WHERE session_id <> '';
+-- 4 is SUCCEEDED, which most runs are.
+CREATE INDEX runs_in_state ON runs (workspace, state, id) WHERE state <> 4;
+CREATE UNIQUE INDEX runs_of_request ON runs (workspace, request_id) WHERE request_id <> '';
+CREATE INDEX runs_of_owner ON runs (owner) WHERE owner IS NOT NULL;
+CREATE INDEX runs_due ON runs (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX runs_due_in_workspace ON runs (workspace, due_at) WHERE due_at IS NOT NULL;
+
+CREATE TABLE journal (
+    run_id      {text} NOT NULL,
+    -- The number of the row's last event.
+    last_event  BIGINT NOT NULL,
+    workspace   {text} NOT NULL,
+    epoch       BIGINT NOT NULL,
+    events      BYTEA NOT NULL,
+    PRIMARY KEY (run_id, last_event)
+);
+
+CREATE TABLE bundles (
+    workspace {text} NOT NULL,
+    digest    {text} NOT NULL,
+    bundle    BYTEA NOT NULL,
+    PRIMARY KEY (workspace, digest)
+);
+
+CREATE TABLE executors (
+    id         {text} PRIMARY KEY,
+    expires_at BIGINT NOT NULL
+);
+
+CREATE TABLE approvals (
+    run_id     {text} NOT NULL,
+    -- The number of the event that asked.
+    event      BIGINT NOT NULL,
+    workspace  {text} NOT NULL,
+    question   BYTEA NOT NULL,
+    expires_at BIGINT NOT NULL,
+    state      INTEGER NOT NULL,
+    decision   BYTEA,
+    -- The run's signal_seq that announced the decision.
+    signal_seq BIGINT NOT NULL DEFAULT 0,
+    PRIMARY KEY (run_id, event)
+);
+-- 1 is PENDING.
+CREATE INDEX approvals_pending ON approvals (workspace, run_id, event) WHERE state = 1;
+
+CREATE TABLE session_variables (
+    workspace  {text} NOT NULL,
+    flow       {text} NOT NULL,
+    session_id {text} NOT NULL,
+    name       {text} NOT NULL,
+    json       BYTEA NOT NULL,
+    PRIMARY KEY (workspace, flow, session_id, name)
+);
+
+-- The steps whose writes to session_variables have been made.
+CREATE TABLE session_writes (
+    step_key  {text} PRIMARY KEY,
+    workspace {text} NOT NULL
+);
+
+CREATE TABLE files (
+    workspace  {text} NOT NULL,
+    id         {text} NOT NULL,
+    name       TEXT NOT NULL,
+    media_type TEXT NOT NULL,
+    size       BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    PRIMARY KEY (workspace, id)
+);

@@ -1,0 +1,98 @@
+// Package store is the executor's tables, on SQLite or PostgreSQL, and its part of the blob store.
+package store
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"io"
+	"strings"
+
+	"github.com/oklog/ulid/v2"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/headrace-dev/headrace/internal/blob"
+	"github.com/headrace-dev/headrace/internal/limits"
+	"github.com/headrace-dev/headrace/internal/sqldb"
+	"github.com/headrace-dev/headrace/services/executor/internal/journal"
+)
+
+// largestInline is the largest value that a row holds itself.
+const largestInline = 256 << 10
+
+//go:embed migrations
+var migrations embed.FS
+
+// Store is safe for concurrent use, also by several processes.
+type Store struct {
+	db     sqldb.DB
+	blobs  blob.Store
+	limits limits.Limits
+}
+
+// Open brings the tables up to date.
+func Open(ctx context.Context, db sqldb.DB, blobs blob.Store, lim limits.Limits) (*Store, error) {
+	return &Store{db, blobs, lim}, sqldb.Migrate(ctx, db, "executor", migrations)
+}
+
+// Writers is how many commits are worth making at once.
+func (s *Store) Writers() int { return s.db.Writers() }
+
+// NewID returns an id that sorts by time and cannot be guessed.
+func NewID() string {
+	return strings.ToLower(ulid.MustNew(ulid.Now(), rand.Reader).String())
+}
+
+// IsID reports whether NewID could have made id. Only such an id may be part of a blob's key or a NATS subject.
+func IsID(id string) bool {
+	_, err := ulid.ParseStrict(id)
+	return err == nil
+}
+
+// Keep returns JSON as a run's rows hold it: in place, or in the blob store if it is large.
+func (s *Store) Keep(ctx context.Context, workspace, runID string, json []byte) (*journal.Payload, error) {
+	if len(json) <= largestInline {
+		return &journal.Payload{Json: json}, nil
+	}
+	sum := sha256.Sum256(json)
+	key := workspace + "/runs/" + runID + "/" + hex.EncodeToString(sum[:])
+	return &journal.Payload{Blob: key}, s.blobs.Put(ctx, key, bytes.NewReader(json))
+}
+
+// Fetch undoes Keep. A nil payload is no bytes.
+func (s *Store) Fetch(ctx context.Context, payload *journal.Payload) ([]byte, error) {
+	if payload.GetBlob() == "" {
+		return payload.GetJson(), nil
+	}
+	content, err := s.blobs.Get(ctx, payload.GetBlob())
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	return io.ReadAll(content)
+}
+
+// SaveBundle stores a bundle unless the workspace has it.
+func (s *Store) SaveBundle(ctx context.Context, workspace, digest string, bundle []byte) error {
+	_, err := s.db.Exec(ctx, `INSERT INTO bundles (workspace, digest, bundle) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, workspace, digest, bundle)
+	return err
+}
+
+// Bundle returns what SaveBundle stored.
+func (s *Store) Bundle(ctx context.Context, workspace, digest string) ([]byte, error) {
+	return sqldb.One(ctx, s.db, sqldb.Column[[]byte], `SELECT bundle FROM bundles WHERE workspace = $1 AND digest = $2`, workspace, digest)
+}
+
+// encoder marshals messages and keeps the first error.
+type encoder struct{ err error }
+
+func (e *encoder) bytes(m proto.Message) []byte {
+	data, err := proto.MarshalOptions{}.MarshalAppend([]byte{}, m)
+	if e.err == nil {
+		e.err = err
+	}
+	return data
+}
