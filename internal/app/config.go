@@ -1,0 +1,126 @@
+// Package app wires Headrace together. It alone knows which services share a
+// process, and which database, bus and blob store they are given.
+package app
+
+import (
+	"net"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/limits"
+	"github.com/headrace-dev/headrace/services/executor"
+)
+
+// DefaultInternalAddr is where a process listens for other services if they are split and it is given no address.
+const DefaultInternalAddr = "127.0.0.1:9091"
+
+// shortestLease leaves an executor room for several heartbeats.
+const shortestLease = 100 * time.Millisecond
+
+// Config is the settings of the platform, in a server or inside a command. The flags of the same names describe them.
+type Config struct {
+	DataDir       string
+	DatabaseURL   string
+	NATSURL       string
+	BlobURL       string
+	EncryptionKey string
+	Model         string
+	EgressAllow   []string
+	Limits        limits.Limits
+	// Executor's Limits and OneShot are set by this package.
+	Executor executor.Config
+	// Getenv reads the variables that give the user's data folder and the model providers' settings.
+	Getenv func(string) string
+}
+
+// DefaultConfig returns the embedded deployment, in an empty environment.
+func DefaultConfig() Config {
+	return Config{Limits: limits.Default(), Executor: executor.DefaultConfig(), Getenv: func(string) string { return "" }}
+}
+
+// ServerConfig is the settings of a server.
+type ServerConfig struct {
+	Config
+	Targets                                      []string
+	HTTPAddr, GRPCAddr, InternalAddr, PprofAddr  string
+	RegistryAddr, ExecutorAddr, ModelGatewayAddr string
+	AdminKey, ClusterSecret                      string
+}
+
+// DefaultServerConfig returns every service in one process, on loopback.
+func DefaultServerConfig() ServerConfig {
+	return ServerConfig{Config: DefaultConfig(), Targets: []string{allTargets}, HTTPAddr: "127.0.0.1:8080", GRPCAddr: "127.0.0.1:9090"}
+}
+
+// misconfigured refuses a setup. Its message names a flag, and never quotes one that may hold a secret.
+func misconfigured(format string, args ...any) error {
+	return fault.Invalid("INVALID_CONFIG", format, args...)
+}
+
+func (c *Config) check() error {
+	if c.DatabaseURL != "" && !isURL(c.DatabaseURL, "postgres", "postgresql") {
+		return misconfigured("--database-url must look like postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded; omit it for SQLite")
+	}
+	for server := range strings.SplitSeq(c.NATSURL, ",") {
+		if c.NATSURL != "" && !isURL(strings.TrimSpace(server), "nats", "tls", "ws", "wss") {
+			return misconfigured("--nats-url must look like nats://HOST:4222, with special characters percent-encoded")
+		}
+	}
+	if c.BlobURL != "" && !isURL(c.BlobURL, "s3") {
+		return misconfigured("--blob-url must look like s3://BUCKET/PREFIX")
+	}
+	if connection, model, _ := strings.Cut(c.Model, "/"); c.Model != "" && (connection == "" || model == "") {
+		return misconfigured("--model (HEADRACE_MODEL) must be CONNECTION/MODEL, such as openai/gpt-4o-mini, not %s", fault.Quote(c.Model))
+	}
+	if c.Executor.Lease < shortestLease {
+		return misconfigured("--lease must be at least %s", shortestLease)
+	}
+	if c.Executor.DrainTimeout < 0 {
+		return misconfigured("--drain-timeout must not be negative")
+	}
+	return nil
+}
+
+func isURL(text string, schemes ...string) bool {
+	_, err := url.Parse(text)
+	for _, scheme := range schemes {
+		if strings.HasPrefix(text, scheme+"://") {
+			return err == nil
+		}
+	}
+	return false
+}
+
+// checkCluster refuses a process that could not work with the services that run elsewhere.
+func (c *ServerConfig) checkCluster(hosted targetSet) error {
+	if hosted.split() {
+		for _, t := range hosted {
+			if t.usesDatabase && c.DatabaseURL == "" {
+				return misconfigured("--target %s needs --database-url: split services share PostgreSQL", t.name)
+			}
+			if t.usesBus && c.NATSURL == "" {
+				return misconfigured("--target %s needs --nats-url: split services share NATS", t.name)
+			}
+		}
+	}
+	if c.ClusterSecret == "" && (hosted.split() || c.InternalAddr != "") {
+		return misconfigured("calls between processes need --cluster-secret, the same in each; make one with 'openssl rand -hex 32'")
+	}
+	if strings.ContainsFunc(c.ClusterSecret, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return misconfigured("--cluster-secret must be ASCII, without spaces or line breaks")
+	}
+	for _, t := range hosted {
+		for _, callee := range t.calls {
+			if hosted.has(callee) {
+				continue
+			}
+			peer := targetNamed(callee).peer(c)
+			if _, _, err := net.SplitHostPort(*peer.Addr); err != nil || strings.Contains(*peer.Addr, "/") {
+				return misconfigured("--target %s needs --%s: the --internal-addr of %s, as HOST:PORT", t.name, peer.Flag, callee)
+			}
+		}
+	}
+	return nil
+}

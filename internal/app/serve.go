@@ -1,0 +1,130 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/health"
+	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/reflection"
+
+	"github.com/headrace-dev/headrace/gateway"
+	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/rpc"
+)
+
+// probePatience bounds the database check of a readiness probe.
+const probePatience = 2 * time.Second
+
+// Ready describes a server that accepts calls. An address that it does not listen on is empty.
+type Ready struct {
+	HTTPAddr, GRPCAddr, InternalAddr, PprofAddr string
+	// AdminKey is the secret of a key that this start made. It cannot be read again.
+	AdminKey string
+}
+
+// server is a process with listeners.
+type server struct {
+	*process
+	listeners listeners
+	health    *health.Server
+	stopping  atomic.Bool
+}
+
+// Serve runs a server until ctx ends, and calls announce once it accepts calls. To stop, it turns
+// readiness off, drains the executor, stops the listeners and closes the stores, in that order.
+func Serve(ctx context.Context, cfg ServerConfig, log *slog.Logger, announce func(Ready)) (err error) {
+	hosted, err := selectTargets(cfg.Targets)
+	if err != nil {
+		return err
+	}
+	if err := cfg.check(); err != nil {
+		return err
+	}
+	if err := cfg.checkCluster(hosted); err != nil {
+		return err
+	}
+	if cfg.InternalAddr == "" && hosted.split() {
+		cfg.InternalAddr = DefaultInternalAddr
+	}
+	if hosted.gatewayOnly() {
+		cfg.InternalAddr = ""
+	}
+	s := &server{process: &process{cfg: cfg, hosted: hosted, log: log}, health: health.NewServer()}
+	defer func() { err = errors.Join(err, s.close()) }()
+	if err := s.build(ctx); err != nil {
+		return err
+	}
+	ready, err := s.listen(ctx)
+	// The key comes last: were anything to fail after it, nobody would ever see it.
+	if err == nil && s.registry != nil {
+		ready.AdminKey, err = s.registry.EnsureAdminKey(ctx, cfg.AdminKey)
+	}
+	if err != nil {
+		s.listeners.stop()
+		return err
+	}
+	return s.run(ctx, func() { announce(ready) })
+}
+
+func (s *server) listen(ctx context.Context) (ready Ready, err error) {
+	chain := s.publicChain()
+	chain.Values = true
+	public := rpc.NewServer(chain, s.public)
+	for _, service := range s.public {
+		s.health.SetServingStatus(service.Desc.ServiceName, healthv1.HealthCheckResponse_SERVING)
+	}
+	healthv1.RegisterHealthServer(public, s.health)
+	reflection.Register(public)
+	if ready.GRPCAddr, err = s.listeners.add(ctx, "--grpc-addr", s.cfg.GRPCAddr, grpcEndpoint{public}); err != nil {
+		return ready, err
+	}
+	if ready.HTTPAddr, err = s.listeners.add(ctx, "--http-addr", s.cfg.HTTPAddr, newHTTPEndpoint(gateway.Probes(s.ready, s.rest), s.log)); err != nil {
+		return ready, err
+	}
+	if s.cfg.InternalAddr != "" {
+		if ready.InternalAddr, err = s.listeners.add(ctx, "--internal-addr", s.cfg.InternalAddr, grpcEndpoint{rpc.NewServer(s.internal, s.services)}); err != nil {
+			return ready, err
+		}
+	}
+	if s.cfg.PprofAddr != "" {
+		ready.PprofAddr, err = s.listeners.add(ctx, "--pprof-addr", s.cfg.PprofAddr, newHTTPEndpoint(profiler(), s.log))
+	}
+	return ready, err
+}
+
+func (s *server) run(ctx context.Context, announce func()) error {
+	ctx, fail := context.WithCancel(ctx)
+	defer fail()
+	drain := s.drive(fail)
+	served := s.listeners.serve(fail)
+	announce()
+	<-ctx.Done()
+
+	s.stopping.Store(true)
+	s.health.Shutdown()
+	s.log.Info("stopping")
+	err := drain()
+	s.listeners.stop()
+	return errors.Join(err, served())
+}
+
+// ready leaves out peers and NATS: their outage is not cured by taking this process out of service too.
+func (s *server) ready(ctx context.Context) error {
+	if s.stopping.Load() {
+		return fault.New(codes.Unavailable, fault.ReasonUnavailable, "the process is stopping")
+	}
+	if s.db == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, probePatience)
+	defer cancel()
+	if s.db.Ping(ctx) != nil {
+		return fault.New(codes.Unavailable, fault.ReasonUnavailable, "the database does not answer")
+	}
+	return nil
+}

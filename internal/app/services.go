@@ -1,0 +1,92 @@
+package app
+
+import (
+	"context"
+
+	"github.com/headrace-dev/headrace/gateway"
+	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	"github.com/headrace-dev/headrace/internal/connection"
+	"github.com/headrace-dev/headrace/internal/rpc"
+	"github.com/headrace-dev/headrace/services/executor"
+	registry "github.com/headrace-dev/headrace/services/flow-registry"
+	modelgateway "github.com/headrace-dev/headrace/services/model-gateway"
+)
+
+func (p *process) buildRegistry(ctx context.Context) ([]rpc.Service, error) {
+	key, err := encryptionKey(&p.cfg.Config)
+	if err != nil {
+		return nil, err
+	}
+	if p.cfg.DatabaseURL != "" && p.cfg.EncryptionKey == "" {
+		p.log.WarnContext(ctx, "the encryption key is in this machine's data folder; set --encryption-key so that every replica can read the stored secrets")
+	}
+	p.registry, err = registry.New(ctx,
+		registry.Config{Limits: p.cfg.Limits, EncryptionKey: key, ProcessKey: p.processKey},
+		registry.Deps{DB: p.db, Log: p.log.With("service", registryTarget)},
+	)
+	if err != nil {
+		return nil, err
+	}
+	return p.registry.Services(), nil
+}
+
+func (p *process) buildModelGateway(context.Context) ([]rpc.Service, error) {
+	return modelgateway.New(
+		modelgateway.Config{DefaultModel: p.cfg.Model, Getenv: p.cfg.Getenv, Limits: p.cfg.Limits},
+		modelgateway.Deps{Connections: connection.NewClient(p.lookup(modelTarget)), Egress: p.egress, Log: p.log.With("service", modelTarget)},
+	).Services(), nil
+}
+
+func (p *process) buildExecutor(ctx context.Context) ([]rpc.Service, error) {
+	blobs, err := openBlobs(ctx, &p.cfg.Config, p.db)
+	if err != nil {
+		return nil, err
+	}
+	bus, err := openBus(&p.cfg.Config)
+	if err != nil {
+		return nil, err
+	}
+	p.onClose(bus.Close)
+	if !bus.IsConnected() {
+		p.log.WarnContext(ctx, "NATS does not answer at --nats-url; runs go on more slowly until it does")
+	}
+	cfg := p.cfg.Executor
+	cfg.Limits, cfg.OneShot = p.cfg.Limits, p.processKey != ""
+	lookup := p.lookup(executorTarget)
+	p.executor, err = executor.New(ctx, cfg, executor.Deps{
+		DB:          p.db,
+		Bus:         bus.Conn,
+		Blobs:       blobs,
+		Lookup:      lookup,
+		Models:      modelv1.NewModelServiceClient(p.client(executorTarget, modelTarget)),
+		Connections: connection.NewClient(lookup),
+		Egress:      p.egress,
+		Log:         p.log.With("service", executorTarget),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p.executor.Services(), nil
+}
+
+// buildGateway adds REST, and forwards the public services that run elsewhere, so that this process serves the whole API.
+func (p *process) buildGateway(ctx context.Context) (_ []rpc.Service, err error) {
+	for _, t := range table() {
+		if p.hosted.has(t.name) {
+			continue
+		}
+		for _, desc := range t.public {
+			forwarded, err := rpc.Forward(desc, p.client(gatewayTarget, t.name))
+			if err != nil {
+				return nil, err
+			}
+			p.public = append(p.public, forwarded)
+		}
+	}
+	p.rest, err = gateway.New(ctx, gateway.Config{Limits: p.cfg.Limits}, gateway.Deps{
+		Registry: p.client(gatewayTarget, registryTarget),
+		Executor: p.client(gatewayTarget, executorTarget),
+		Log:      p.log.With("service", gatewayTarget),
+	})
+	return nil, err
+}
