@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc"
+
+	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	"github.com/headrace-dev/headrace/internal/app"
+	"github.com/headrace-dev/headrace/internal/rpc"
+)
+
+// api is the public services, wherever they run.
+type api struct {
+	runs        executorv1.RunServiceClient
+	approvals   executorv1.ApprovalServiceClient
+	files       executorv1.FileServiceClient
+	definitions registryv1.DefinitionServiceClient
+	flows       registryv1.FlowServiceClient
+	keys        registryv1.KeyServiceClient
+}
+
+// calling turns the body of a command that calls the API into its RunE.
+func (c *cli) calling(do func(ctx context.Context, api *api, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		conn, err := c.connect(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return do(cmd.Context(), &api{
+			runs:        executorv1.NewRunServiceClient(conn),
+			approvals:   executorv1.NewApprovalServiceClient(conn),
+			files:       executorv1.NewFileServiceClient(conn),
+			definitions: registryv1.NewDefinitionServiceClient(conn),
+			flows:       registryv1.NewFlowServiceClient(conn),
+			keys:        registryv1.NewKeyServiceClient(conn),
+		}, args)
+	}
+}
+
+func (c *cli) embedded() bool { return c.server == "" }
+
+func (c *cli) connect(ctx context.Context) (grpc.ClientConnInterface, error) {
+	if c.embedded() {
+		platform, err := app.Embed(ctx, c.platform, c.logger(slog.LevelWarn))
+		if err != nil {
+			return nil, err
+		}
+		c.disconnect = platform.Close
+		return platform.Conn, nil
+	}
+	if _, _, err := net.SplitHostPort(c.server); err != nil || strings.ContainsAny(c.server, "/@") {
+		return nil, misuse("--server takes a gRPC address such as 127.0.0.1:9090, with a port and no scheme")
+	}
+	key := strings.TrimSpace(c.apiKey)
+	if key == "" {
+		return nil, misuse("--server needs an API key: set HEADRACE_API_KEY")
+	}
+	if strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return nil, misuse("the API key has a space or a character outside ASCII, which no key has")
+	}
+	conn, err := rpc.Dial(c.server)
+	if err != nil {
+		return nil, misuse("--server: %v", err)
+	}
+	c.disconnect = conn.Close
+	return rpc.WithKey(conn, key), nil
+}
+
+// collect reads a list page by page, up to limit items if that is not 0. The token continues the list.
+func collect[T any](limit int, page func(size int32, token string) ([]T, string, error)) (all []T, token string, err error) {
+	for {
+		size := rpc.LargestPage
+		if limit > 0 {
+			size = min(size, limit-len(all))
+		}
+		var items []T
+		if items, token, err = page(int32(size), token); err != nil {
+			return nil, "", err
+		}
+		if all = append(all, items...); token == "" || limit > 0 && len(all) >= limit {
+			return all, token, nil
+		}
+	}
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"log/slog"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headrace-dev/headrace/internal/app"
+	"github.com/headrace-dev/headrace/internal/value"
+)
+
+func (c *cli) serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the gRPC and REST APIs",
+		Long: `Serve the gRPC and REST APIs until SIGTERM or Ctrl-C.
+
+Once ready, it prints the addresses that it listens on, and on the first start
+an admin key. Logs go to standard error. With --json, both are JSON.`,
+		Example: `  headrace serve
+  headrace serve --database-url postgres://db/headrace --nats-url nats://nats:4222`,
+	}
+	cfg := app.DefaultServerConfig()
+	flags := cmd.Flags()
+	flags.StringSliceVar(&cfg.Targets, "target", cfg.Targets, "the `SERVICES` to run: all, or some of "+strings.Join(app.Targets(), ", "))
+	flags.StringVar(&cfg.HTTPAddr, "http-addr", cfg.HTTPAddr, "the `ADDRESS` for REST and the probes; port 0 picks a free one")
+	flags.StringVar(&cfg.GRPCAddr, "grpc-addr", cfg.GRPCAddr, "the `ADDRESS` for the public gRPC API")
+	flags.StringVar(&cfg.InternalAddr, "internal-addr", "", "the `ADDRESS` for calls from other services; if omitted, "+app.DefaultInternalAddr+" where services are split")
+	flags.StringVar(&cfg.PprofAddr, "pprof-addr", "", "the `ADDRESS` for Go's profiler, which asks for no key; off if omitted")
+	flags.StringVar(&cfg.AdminKey, "admin-key", "", "the `SECRET` of the admin key; if omitted, the first start makes one")
+	flags.StringVar(&cfg.ClusterSecret, "cluster-secret", "", "the `SECRET` that split services share")
+	for _, peer := range app.Peers(&cfg) {
+		flags.StringVar(peer.Addr, peer.Flag, "", "the internal `ADDRESS` of "+peer.Target+", if it runs elsewhere")
+	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cfg.Config = c.platform
+		return app.Serve(cmd.Context(), cfg, c.logger(slog.LevelInfo), c.announce)
+	}
+	return cmd
+}
+
+// announce prints all at once, so that a script which has seen one line can read the rest.
+func (c *cli) announce(ready app.Ready) {
+	object := value.NewObject(5)
+	text := "Headrace is ready.\n"
+	for _, line := range []struct{ key, before, text, after string }{
+		{"http_addr", "HTTP       http://", ready.HTTPAddr, ""},
+		{"grpc_addr", "gRPC       ", ready.GRPCAddr, ""},
+		{"internal_addr", "Internal   ", ready.InternalAddr, ""},
+		{"pprof_addr", "Profiler   http://", ready.PprofAddr, "/debug/pprof/"},
+		{"admin_key", "Admin key  ", ready.AdminKey, "  (shown only now)"},
+	} {
+		if line.text != "" {
+			object.Set(line.key, line.text)
+			text += "  " + line.before + line.text + line.after + "\n"
+		}
+	}
+	if c.json {
+		c.printJSON(value.JSON(object))
+	} else {
+		c.printLines(text)
+	}
+}
