@@ -1,0 +1,122 @@
+package e2e
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/headrace-dev/headrace/internal/testenv"
+	"github.com/headrace-dev/headrace/internal/testenv/deploy"
+	"github.com/headrace-dev/headrace/internal/testenv/scripted"
+)
+
+// example runs one file of examples/ through the command line. run is `headrace run` on that file.
+type example struct {
+	script []scripted.Entry
+	play   func(t *testing.T, w *workspace, run func(args ...string) outcome)
+}
+
+var examples = map[string]example{
+	"hello.yaml": {play: func(t *testing.T, _ *workspace, run func(...string) outcome) {
+		same(t, "answer", run("Ada").expect(t, 0), "Hello, Ada!\n")
+		same(t, "answer", run().expect(t, 0), "Hello, world!\n")
+	}},
+	"invoice.yaml": {play: func(t *testing.T, _ *workspace, run func(...string) outcome) {
+		const order = `{"customer": "Ada", "lines": [{"name": "Tea", "price": 4, "quantity": 3}, {"name": "Pot", "price": 28, "quantity": 1}]}`
+		sameJSON(t, "answer", run("--input-json", order).expect(t, 0), `{"customer": "Ada", "net": 40, "total": 50}`)
+		run("--input-json", `{"customer": "Ada"}`).expect(t, 2, "lines")
+	}},
+	"refund.yaml": {play: func(t *testing.T, w *workspace, run func(...string) outcome) {
+		same(t, "answer", run("--input-json", `{"order": "A-16", "amount": 30}`).expect(t, 0), "Refunded 30 for order A-16.\n")
+		for want, decision := range map[string][]string{
+			"Refunded 200 for order A-17.\n":       {"approve", "--data", `{"amount": 200}`},
+			"No refund for order A-17: too late\n": {"reject", "--note", "too late"},
+		} {
+			id := fromJSON[restRun](t, run("--input-json", `{"order": "A-17", "amount": 250}`, "--json").expect(t, 4)).ID
+			args := slices.Concat([]string{"approvals"}, decision, []string{pending(t, w.settled(id), 1)[0].GetId(), "--wait"})
+			same(t, "answer", w.shell().headrace(args...).expect(t, 0), want)
+		}
+	}},
+	"check-links.yaml": {play: func(t *testing.T, w *workspace, run func(...string) outcome) {
+		down, up := w.server.URL+"/gone", w.server.URL+"/echo"
+		first, second, _ := strings.Cut(run("--input-json", toJSON(t, []string{down, up})).expect(t, 0), "\n")
+		mentions(t, first, "down  "+down, "404")
+		same(t, "the second line", second, "up    "+up+"\n")
+		same(t, "hits", slices.Sorted(slices.Values(w.server.Hits())), []string{"GET /echo", "GET /gone", "GET /gone"})
+	}},
+	"triage.yaml": {
+		script: answers("billing", "We are looking into it.", "other"),
+		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
+			same(t, "answer", run("I was charged twice").expect(t, 0), "We are looking into it.\n")
+			mentions(t, string(w.awaitModel(1).Body), "You work in billing", "I was charged twice")
+			same(t, "answer", run("Are you hiring?").expect(t, 0), `A colleague will get back to you about "Are you hiring?".`+"\n")
+		},
+	},
+	"second-opinions.yaml": {
+		script: answers("one view", "another view", `{"go_ahead": true, "reason": "It is cheaper."}`),
+		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
+			sameJSON(t, "answer", run("Use spot instances").expect(t, 0), `{"go_ahead": true, "reason": "It is cheaper."}`)
+			mentions(t, string(w.awaitModel(2).Body), "Use spot instances", "one view", "another view")
+		},
+	},
+	"revise.yaml": {
+		script: answers("Hot water, rather soon", "Make it shorter", "Tea. Now.", "APPROVED"),
+		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
+			same(t, "answer", run("a fast kettle").expect(t, 0), "Tea. Now.\n")
+			mentions(t, w.prompts()[2], "Hot water, rather soon", "Make it shorter")
+		},
+	},
+	"chat.yaml": {
+		script: answers("Nice to meet you.", "Ada."),
+		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
+			same(t, "answer", run("My name is Ada", "--session", "demo").expect(t, 0), "Nice to meet you.\n")
+			same(t, "answer", run("What is my name?", "--session", "demo").expect(t, 0), "Ada.\n")
+			same(t, "the model got the first turn", holdsText(w.awaitModel(1).JSON, "User: My name is Ada\nYou: Nice to meet you."), true)
+		},
+	},
+}
+
+func TestExamples(t *testing.T) {
+	eachShape(t, func(t *testing.T, s shape) {
+		p := s.shared(t)
+		for name, example := range examples {
+			t.Run(name, func(t *testing.T) {
+				w := p.workspace(t, example.script...)
+				example.play(t, w, func(args ...string) outcome {
+					return w.shell().headrace(append([]string{"run", "examples/" + name}, args...)...)
+				})
+			})
+		}
+	})
+}
+
+func TestEveryExampleIsRun(t *testing.T) {
+	paths, err := filepath.Glob(filepath.Join(testenv.Root(), "examples", "*"))
+	check(t, err)
+	var names []string
+	for _, path := range paths {
+		if name := filepath.Base(path); name != "README.md" && name != "client" {
+			names = append(names, name)
+		}
+	}
+	same(t, "the files in examples", names, slices.Sorted(maps.Keys(examples)))
+}
+
+func TestTheFirstExampleNeedsNoSettings(t *testing.T) {
+	t.Parallel()
+	same(t, "answer", localShell(t).headrace("run", "examples/hello.yaml", "Ada").expect(t, 0), "Hello, Ada!\n")
+}
+
+func TestTheExampleClient(t *testing.T) {
+	client, err := deploy.BuildPackage(t.Context(), t.TempDir(), "./examples/client")
+	check(t, err)
+	inBoth(t, func(t *testing.T, w *workspace) {
+		sh := w.shell()
+		sh.headrace("apply", "examples/hello.yaml", "examples/triage.yaml").expect(t, 0)
+		same(t, "answer", sh.exec(client, "hello", "Ada").expect(t, 0), "Hello, Ada!\n")
+		same(t, "streamed answer", sh.exec(client, "triage", "It is down").expect(t, 0), "Turn it off and on again.\n")
+		sh.exec(client, "triage", "The script has ended").expect(t, 1, "FAILED")
+	}, answers("technical", "Turn it off and on again.")...)
+}
