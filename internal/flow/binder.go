@@ -3,9 +3,11 @@ package flow
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"golang.org/x/text/unicode/norm"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
@@ -24,18 +26,30 @@ type binder struct {
 	*compiler
 	reader     *Node
 	locals     []string
-	ancestries map[*Node]*ancestry
+	errorSlots []expr.Slot
 }
 
 func (c *compiler) compileFields(n *Node) {
-	b := &binder{compiler: c, reader: n, ancestries: map[*Node]*ancestry{}}
+	b := &binder{compiler: c, reader: n}
 	n.Fields, n.Links = map[string]expr.Expr{}, map[string]*Unit{}
-	eachString(n.Spec.ProtoReflect().Get(kindOf(n.Spec)).Message(), "", func(f field, path, text string) {
-		if linked := c.links[n.kindPath(path)]; linked != nil {
+	b.compileStrings(n.Spec.ProtoReflect().Get(kindOf(n.Spec)).Message(), "")
+	if output := n.Spec.GetOutput(); output.GetAction() == "error" && output.Message == nil {
+		n.Fields["error"] = b.nearestError()
+	}
+}
+
+// compileStrings compiles the fields of m, which stands at a path within the reader's kind.
+func (b *binder) compileStrings(m protoreflect.Message, within string) {
+	n := b.reader
+	eachString(m, within, func(f field, path, text string) {
+		if linked := b.links[n.kindPath(path)]; linked != nil {
 			n.Links[path] = linked
 		}
+		if b.locals = f.info.GetLocals(); b.alone != nil {
+			b.locals = slices.Concat(b.locals, b.alone.locals)
+		}
 		var problems []expr.Problem
-		switch b.locals = f.info.GetLocals(); f.info.GetSyntax() {
+		switch f.info.GetSyntax() {
 		case flowv1.Syntax_SYNTAX_TEXT:
 			n.Fields[path], problems = expr.Text(text, b)
 		case flowv1.Syntax_SYNTAX_KEY:
@@ -49,13 +63,10 @@ func (c *compiler) compileFields(n *Node) {
 			n.Fields[path], problems = expr.Structured(written, b)
 		}
 		for _, problem := range problems {
-			c.reportNear(n.kindPath(path), problem.Near, "%s", problem.Message)
+			b.reportProblem(n.kindPath(path), problem)
 			n.Fields[path] = &expr.Ref{} // What is left of it is no literal to check.
 		}
 	})
-	if output := n.Spec.GetOutput(); output.GetAction() == "error" && output.Message == nil {
-		n.Fields["error"] = b.nearestError()
-	}
 }
 
 func (b *binder) isBuiltIn(name string) bool {
@@ -71,7 +82,7 @@ func (b *binder) Knows(name string) bool {
 func (b *binder) Key(parts []string) (*expr.Ref, error) {
 	name, path := norm.NFC.String(parts[0]), parts[1:]
 	n := b.byName[name]
-	namesKey := n != nil && len(path) > 0 && (n.HasKey(path[0]) || n.Kind == "")
+	namesKey := n != nil && len(path) > 0 && (n.HasKey(path[0]) || n.anyKey)
 	switch {
 	case namesKey && b.isBuiltIn(name) && name != "run" && name != "error":
 		return nil, fmt.Errorf("%s.%s may mean the built-in key or the node %s; rename the node", name, path[0], n)
@@ -91,19 +102,21 @@ func (b *binder) Key(parts []string) (*expr.Ref, error) {
 		return nil, fmt.Errorf("%s is a node; name one of its keys, as in {%s.output}", n, n.Name)
 	case n != nil:
 		return nil, fmt.Errorf("%s has no key %s%s", n, fault.Quote(path[0]), suggest.HintOrList(path[0], n.keys))
+	case b.nameless && len(path) > 0:
+		return &expr.Ref{}, nil
 	}
 	return nil, b.unknown(name, len(path) > 0)
 }
 
 func (b *binder) unknown(name string, dotted bool) error {
-	if b.unknowns++; b.unknowns > mostFaults {
+	if !b.mayHint() {
 		return errors.New("no key " + fault.Quote(name))
 	}
 	if loop := b.reader.Graph.Loop; loop != nil && (name == "item" || name == "index") {
 		return fmt.Errorf("no key %q; did you mean %q?", name, loop.Name+"."+name) //nolint:revive,staticcheck // It is a question.
 	}
 	what, candidates := "key", slices.Concat(builtIn, b.locals)
-	if dotted {
+	if dotted && b.alone == nil {
 		what, candidates = "node", append(b.names(), candidates...)
 	}
 	hint := suggest.Hint(name, candidates)
@@ -135,6 +148,8 @@ func (b *binder) builtIn(name string, path []string) (*expr.Ref, error) {
 			b.reader.Session = append(b.reader.Session, variable)
 		}
 		return &expr.Ref{Source: expr.Session}, b.checkSessionVariable(variable)
+	case "args":
+		return &expr.Ref{Source: expr.Local, Key: name}, b.alone.checkArgument(path)
 	default:
 		return &expr.Ref{Source: expr.Local, Key: name}, nil
 	}
@@ -142,10 +157,10 @@ func (b *binder) builtIn(name string, path []string) (*expr.Ref, error) {
 
 // checkSessionVariable catches a misspelling of a variable that the flow sets. Any other may come from an earlier revision.
 func (c *compiler) checkSessionVariable(name string) error {
-	if len(name) < 4 || slices.Contains(c.sessionVariables, name) {
+	if len(name) < 4 || len(c.sessionVariables) == 0 || c.sessionVariables[name] || !c.mayHint() {
 		return nil
 	}
-	if hint := suggest.Hint(name, c.sessionVariables); hint != "" {
+	if hint := suggest.Hint(name, slices.Sorted(maps.Keys(c.sessionVariables))); hint != "" {
 		return fmt.Errorf("no node sets the session variable %s%s", fault.Quote(name), hint)
 	}
 	return nil

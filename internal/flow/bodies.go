@@ -71,7 +71,7 @@ func (c *compiler) placeInGraphs() {
 		graph := n.Graph
 		n.Slot, graph.Nodes = len(graph.Nodes), append(graph.Nodes, n)
 		switch {
-		case n.Kind != "output" || n.Spec.GetOutput().GetAction() == "error":
+		case n.Kind != "output" || n.Spec.GetOutput().GetAction() == "error" || c.doc.unread(n.kindPath("action")):
 		case graph.Loop != nil:
 			c.report(n.path, "an output may be in the body of the loop %s only with action: error; lead back to the loop, and hang the output on its port done", graph.Loop)
 		default:

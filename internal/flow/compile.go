@@ -50,10 +50,20 @@ func compileUnit(pinned *flowv1.Pinned, links map[string]*Unit, r *reporter, nes
 		c := &compiler{reporter: r, spec: kind.Flow, written: pinned.GetDocument().GetFlow(), links: links, nesting: nesting}
 		unit.Flow = c.compile(unit.Document.GetName())
 	case *flowv1.Document_Connection:
-		if _, err := connection.BaseURL(kind.Connection); err != nil && kind.Connection.GetType() != "" {
+		if _, err := connection.BaseURL(kind.Connection); err != nil && !r.doc.unread("type") {
 			r.report("base_url", "%v", err)
 		}
 		r.checkHeaders("headers", kind.Connection.GetHeaders())
+	case *flowv1.Document_Agent:
+		r.checkAgent(kind.Agent, pinned.GetDocument().GetAgent(), links)
+	case *flowv1.Document_Tool:
+		r.checkTool("", unit.Document.GetName(), kind.Tool, pinned.GetDocument().GetTool(), links)
+	case *flowv1.Document_Guardrail:
+		r.checkGuardrail(kind.Guardrail)
+	case *flowv1.Document_Glossary:
+		r.checkGlossary(kind.Glossary)
+	case *flowv1.Document_Trigger:
+		r.checkTrigger(kind.Trigger, pinned.GetDocument().GetTrigger(), links["flow"])
 	}
 	return unit
 }
@@ -89,21 +99,35 @@ type compiler struct {
 	edges  []*Edge
 	// sorted holds the nodes that can be reached, each after all that lead to it by edges other than back edges.
 	sorted []*Node
+	// nameless says that some node's name could not be read, so any name may be its.
+	nameless bool
+	// miswired says that some edge could not be made as it was meant, so the graph's shape is not judged.
+	miswired bool
+	// meant holds the nodes that such edges may have been meant to reach.
+	meant map[*Node]bool
 	// structured says that bodies and cycles have been worked out.
 	structured bool
 	variables  map[string][]variable
 	// sessionVariables holds those that the flow sets.
-	sessionVariables []string
-	// unknowns counts the names that were not found, since each suggestion costs a search.
-	unknowns int
+	sessionVariables map[string]bool
+	// handlers says that some node handles its failure.
+	handlers bool
+	// alone is set for a node that stands in an agent or a tool, outside any flow.
+	alone *surroundings
 }
 
 func (c *compiler) compile(name string) *Flow {
 	c.flow = &Flow{Name: name, MaxPasses: int(c.spec.GetMaxPasses()), Graph: &Graph{}}
 	c.flow.Input = c.compileSchema("input_schema", c.spec.GetInputSchema())
+	if c.doc.unread("nodes") {
+		return c.flow
+	}
 	c.declareNodes()
 	c.connect()
 	c.structured = c.sort() && c.findBodies() && c.findCycles()
+	if c.structured {
+		c.findAncestors()
+	}
 	for _, n := range c.flow.Nodes {
 		if n.Kind != "" && !c.full() {
 			c.compileFields(n)

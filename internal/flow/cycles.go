@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"github.com/headrace-dev/headrace/internal/fault"
@@ -9,6 +11,7 @@ import (
 // findCycles works out the cycles of every graph. It reports false if they are nested too deep.
 func (c *compiler) findCycles() bool {
 	var cycles []*Cycle
+	escapes := c.findEscapes()
 	// An outer head comes before an inner one, so each node ends up with its innermost cycle.
 	for _, head := range c.sorted {
 		back := slices.DeleteFunc(slices.Clone(head.into), func(e *Edge) bool { return !e.Back || e.returns() })
@@ -24,7 +27,7 @@ func (c *compiler) findCycles() bool {
 			c.report(head.path, "cycles lie deeper within one another than the limit of %d (--max-nesting)", c.nesting)
 			return false
 		}
-		c.gather(cycle)
+		gather(cycle, escapes)
 		head.Graph.Cycles, cycles = append(head.Graph.Cycles, cycle), append(cycles, cycle)
 	}
 	for _, e := range c.edges {
@@ -46,31 +49,54 @@ func (c *compiler) findCycles() bool {
 	return true
 }
 
+// findEscapes returns, by each node's order, the order of the earliest head that the paths from it lead back to.
+// That is 0 if one reaches an output or comes back to a loop. A node leads out of the cycles whose heads are later than that.
+func (c *compiler) findEscapes() []int {
+	escapes := make([]int, len(c.sorted)+1)
+	for _, n := range slices.Backward(c.sorted) {
+		earliest := math.MaxInt
+		if n.Kind == "output" {
+			earliest = 0
+		}
+		for _, e := range n.Out {
+			switch {
+			case e.returns():
+				earliest = 0
+			case e.Back:
+				earliest = min(earliest, e.To.order)
+			default:
+				earliest = min(earliest, escapes[e.To.order])
+			}
+		}
+		escapes[n.order] = earliest
+	}
+	return escapes
+}
+
 // gather finds a cycle's nodes: those that lead back, and the dead ends that are reached only from it.
-func (c *compiler) gather(cycle *Cycle) {
-	head, graph := cycle.Head, cycle.Head.Graph
-	inGraph := func(e *Edge) bool { return e.From.Graph == graph && e.To.Graph == graph }
+func gather(cycle *Cycle, escapes []int) {
+	head := cycle.Head
 	sources := []*Node{head}
 	for _, e := range cycle.Back {
 		sources = append(sources, e.From)
 	}
-	_, cycle.leadsBack = search(sources, upstream, func(e *Edge) bool { return inGraph(e) && e.To != head })
-
-	var ends []*Node
-	for _, n := range graph.Nodes {
-		enclosing := func(e *Edge) bool { return e.Back && (e.returns() || e.To != head && dominates(e.To, head)) }
-		if n.Kind == "output" || slices.ContainsFunc(n.Out, enclosing) {
-			ends = append(ends, n)
+	cycle.Nodes, cycle.leadsBack = search(sources, upstream, func(e *Edge) bool { return head.Graph.holds(e) && e.To != head })
+	for _, n := range cycle.Nodes {
+		cycle.members.SetBit(&cycle.members, n.order, 1)
+	}
+	arrived := map[*Node]int{}
+	for i := 0; i < len(cycle.Nodes); i++ {
+		cycle.Nodes[i].Cycle = cycle
+		for _, e := range cycle.Nodes[i].Out {
+			if e.Back || cycle.leadsBack[e.To] || escapes[e.To.order] < head.order {
+				continue
+			}
+			if arrived[e.To]++; arrived[e.To] == len(e.To.In) {
+				cycle.Nodes = append(cycle.Nodes, e.To)
+			}
 		}
 	}
-	_, leadsOut := search(ends, upstream, inGraph)
-
-	for _, n := range c.sorted[head.order-1:] {
-		outside := func(e *Edge) bool { return e.From.Cycle != cycle }
-		if cycle.leadsBack[n] || n.Graph == graph && !leadsOut[n] && !slices.ContainsFunc(n.In, outside) {
-			n.Cycle, cycle.Nodes = cycle, append(cycle.Nodes, n)
-		}
-	}
+	slices.SortFunc(cycle.Nodes, func(a, b *Node) int { return cmp.Compare(a.order, b.order) })
 }
 
 // staysIn reports whether a port of n leads back to the cycle's head.
@@ -79,24 +105,31 @@ func (c *Cycle) staysIn(n *Node, port string) bool {
 }
 
 func (c *compiler) checkCycle(cycle *Cycle) {
+	type port struct {
+		node *Node
+		name string
+	}
+	inside, staying := map[port]*Edge{}, map[port]bool{}
 	hasWayOut := false
 	for _, n := range cycle.Nodes {
-		for _, port := range n.Ports {
-			isPort := n.Body == nil || port != PortItem
-			hasWayOut = hasWayOut || isPort && cycle.leadsBack[n] && !cycle.staysIn(n, port)
+		for _, e := range slices.Backward(n.Out) {
+			if !e.returns() && cycle.Contains(e.To) {
+				inside[port{n, e.Port}] = e
+				staying[port{n, e.Port}] = staying[port{n, e.Port}] || cycle.leadsBack[e.To]
+			}
 		}
-		hasWayOut = hasWayOut || n.Kind == ""
+		for _, name := range n.Ports {
+			isPort := n.Body == nil || name != PortItem
+			hasWayOut = hasWayOut || isPort && cycle.leadsBack[n] && !staying[port{n, name}]
+		}
 	}
 	if !hasWayOut {
 		c.report(cycle.Back[0].path, "the cycle through %s has no way out; it needs a port that does not lead back", cycleNames(cycle.Back[0]))
 	}
 	for _, exit := range cycle.Exits {
-		for _, other := range exit.From.Out {
-			if other.Port == exit.Port && !slices.Contains(cycle.Exits, other) {
-				c.report(exit.path, "the port %s of %s leads both into the cycle of %s (to %s) and out of it (to %s)",
-					fault.Quote(exit.Port), exit.From, cycle.Head, other.To, exit.To)
-				break
-			}
+		if other := inside[port{exit.From, exit.Port}]; other != nil {
+			c.report(exit.path, "the port %s of %s leads both into the cycle of %s (to %s) and out of it (to %s)",
+				fault.Quote(exit.Port), exit.From, cycle.Head, other.To, exit.To)
 		}
 	}
 }

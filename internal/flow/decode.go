@@ -3,6 +3,7 @@ package flow
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -43,13 +44,17 @@ func (r *reporter) decodeMessage(n *tree.Node, m protoreflect.Message, path stri
 			continue
 		}
 		if targets[key.Text] == nil {
-			r.add(key.Place, path, "unknown field %s%s", key.Describe(), misplaced(key.Text, n, targets, path))
-			r.doc.broken[join(path, unknownField)] = true
+			hint, meant := misplaced(key.Text, n, targets, path)
+			r.add(key.Place, path, "unknown field %s%s", key.Describe(), hint)
+			if r.doc.broken[join(path, unknownField)] = true; meant != "" {
+				r.doc.broken[meant] = true
+			}
 			continue
 		}
 		t := targets[key.Text][0]
 		if oneof := t.ContainingOneof(); oneof != nil && !oneof.IsSynthetic() && t.in.WhichOneof(oneof) != nil {
 			r.add(key.Place, path, "%s and %s cannot stand together; keep one", t.in.WhichOneof(oneof).Name(), key.Text)
+			r.doc.broken[join(path, key.Text)] = true
 			continue
 		}
 		r.decodeField(n.Items[i], t, join(path, key.Text))
@@ -60,17 +65,23 @@ func (r *reporter) decodeMessage(n *tree.Node, m protoreflect.Message, path stri
 const unknownField = "?"
 
 // misplaced says where an unknown field belongs, or what it may have been meant to be.
-func misplaced(name string, n *tree.Node, targets map[string][]target, path string) string {
-	for _, key := range n.Keys {
-		if t := targets[key.Text]; t != nil && t[0].ContainingOneof() != nil && t[0].Message() != nil && t[0].Message().Fields().ByTextName(name) != nil {
-			return "; it belongs inside " + key.Text
+// It also returns the path of that field if it is absent, since its absence is the same fault.
+func misplaced(name string, n *tree.Node, targets map[string][]target, path string) (hint, meant string) {
+	names := slices.Sorted(maps.Keys(targets))
+	for _, kind := range names {
+		t := targets[kind][0]
+		if t.ContainingOneof() != nil && isMessage(t.FieldDescriptor) && t.Message().Fields().ByTextName(name) != nil && n.Child(kind) != nil {
+			return "; it belongs inside " + kind, join(join(path, kind), name)
 		}
 	}
 	node := (&flowv1.Node{}).ProtoReflect().Descriptor().Fields()
 	if setting := node.ByTextName(name); setting != nil && setting.ContainingOneof() == nil && node.ByTextName(label(path)) != nil {
-		return "; it belongs beside " + label(path) + ", not inside"
+		return "; it belongs beside " + label(path) + ", not inside", strings.TrimSuffix(path, label(path)) + name
 	}
-	return suggest.HintOrList(name, slices.Sorted(maps.Keys(targets)))
+	if closest := suggest.Closest(name, names); closest != "" && n.Child(closest) == nil {
+		meant = join(path, closest)
+	}
+	return suggest.HintOrList(name, names), meant
 }
 
 func (r *reporter) decodeField(n *tree.Node, t target, path string) {
@@ -78,6 +89,8 @@ func (r *reporter) decodeField(n *tree.Node, t target, path string) {
 	nullable := isMessage(t.FieldDescriptor) && !t.IsList() && !t.IsMap() ||
 		(syntax == flowv1.Syntax_SYNTAX_STRUCTURED || syntax == flowv1.Syntax_SYNTAX_JSON) && !t.info.GetObject()
 	switch {
+	case n.Faulty:
+		r.doc.broken[path] = true
 	case n.Kind == tree.Null && !nullable:
 	case t.IsMap() && n.Kind != tree.Map:
 		r.reject(path, "%s takes a mapping, not %s", t.Name(), n.Describe())

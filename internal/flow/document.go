@@ -23,6 +23,9 @@ import (
 const (
 	KindFlow       = "flow"
 	KindConnection = "connection"
+
+	kindGuardrail     = "guardrail"
+	kindKnowledgeBase = "knowledge_base"
 )
 
 // edgesPerNode bounds a flow's edges as a multiple of the limit on its nodes.
@@ -53,7 +56,7 @@ func Parse(src *flowv1.Source, lim limits.Limits) ([]*Document, Faults) {
 	if len(src.GetText()) > lim.FlowBytes {
 		return nil, Faults{faultAt(start, "the file is larger than the limit of %d bytes (--max-flow-bytes)", lim.FlowBytes)}
 	}
-	read, problems := tree.Read(src.GetFilename(), src.GetText(), tree.Limits{Nesting: lim.Nesting, Bytes: lim.FlowBytes})
+	read, problems := tree.Read(src.GetFilename(), src.GetText(), tree.Limits{Nesting: lim.Nesting, Bytes: lim.FlowBytes, Documents: mostDocuments})
 	var faults Faults
 	for _, problem := range problems {
 		faults = append(faults, faultAt(problem.Place, "%s", problem.Message))
@@ -64,12 +67,15 @@ func Parse(src *flowv1.Source, lim limits.Limits) ([]*Document, Faults) {
 	var documents []*Document
 	first := map[[2]string]*Document{}
 	for _, one := range read {
+		if len(faults) >= mostFaults {
+			break
+		}
 		d, found := decodeDocument(one.Root, lim)
 		if faults = append(faults, found...); d == nil {
 			continue
 		}
 		if earlier, repeated := first[[2]string{d.Kind, d.Name}]; repeated && d.Name != "" {
-			faults = append(faults, faultAt(d.place("name", ""), "the %s %q is already defined on line %d", d.Kind, d.Name, earlier.root.Line))
+			faults = append(faults, faultAt(d.place("name"), "the %s %q is already defined on line %d", d.Kind, d.Name, earlier.root.Line))
 		} else {
 			first[[2]string{d.Kind, d.Name}] = d
 		}
@@ -92,7 +98,8 @@ func decodeDocument(root *tree.Node, lim limits.Limits) (*Document, Faults) {
 			return nil, Faults{faultAt(kind.Place, "unknown kind of document %s%s", kind.Describe(), suggest.HintOrList(kind.Text, Kinds()))}
 		}
 	}
-	for field, most := range map[string]int{"nodes": lim.Nodes, "edges": edgesPerNode * lim.Nodes} {
+	for i, field := range []string{"nodes", "edges"} {
+		most := []int{lim.Nodes, edgesPerNode * lim.Nodes}[i]
 		if list := root.Child(field); list != nil && len(list.Items) > most {
 			return nil, Faults{faultAt(list.Place, "%d %s are more than the limit of %d (--max-nodes)", len(list.Items), field, most)}
 		}
@@ -115,7 +122,7 @@ func (d *Document) Description() string {
 
 // Fault returns a fault at the document's name.
 func (d *Document) Fault(message string) *flowv1.Fault {
-	return faultAt(d.place("name", ""), "%s", message)
+	return faultAt(d.place("name"), "%s", message)
 }
 
 func documentKinds() protoreflect.OneofDescriptor {

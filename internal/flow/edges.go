@@ -14,7 +14,12 @@ import (
 // connect makes the edges, or the chain that stands in for them.
 func (c *compiler) connect() {
 	nodes := c.flow.Nodes
-	if len(c.spec.GetEdges()) == 0 {
+	c.miswired, c.meant = c.doc.unread("edges"), map[*Node]bool{}
+	if c.miswired {
+		for _, n := range nodes {
+			c.meant[n] = true
+		}
+	} else if len(c.spec.GetEdges()) == 0 {
 		for i := 1; i < len(nodes); i++ {
 			c.addEdge(&Edge{From: nodes[i-1], To: nodes[i], path: nodes[i-1].path})
 		}
@@ -27,17 +32,17 @@ func (c *compiler) connect() {
 	for i, spec := range c.spec.GetEdges() {
 		path := join("edges", i)
 		e := &Edge{From: c.end(path, "from", spec.GetFrom()), To: c.end(path, "to", spec.GetTo()), Port: norm.NFC.String(spec.GetPort()), path: path}
-		if e.From == nil {
+		if c.meant[e.To] = true; e.From == nil {
 			continue
 		}
 		c.addEdge(e)
 		if first := seen[ends{e.From, e.To, e.Port}]; first != nil && e.To != nil {
-			c.report(path, "the edge from %s to %s is already on line %d", e.From, e.To, c.doc.place(first.path, "").Line)
+			c.report(path, "the edge from %s to %s is already on line %d", e.From, e.To, c.doc.place(first.path).Line)
 		}
 		seen[ends{e.From, e.To, e.Port}] = e
 	}
 	for _, n := range nodes {
-		if n.Kind != "" && n.Spec.GetOnError() == "branch" && !n.Leads(PortError) {
+		if n.Kind != "" && n.Spec.GetOnError() == "branch" && !n.Leads(PortError) && !c.miswired {
 			c.report(join(n.path, "on_error"), `on_error: branch needs an edge from the port "error"`)
 		}
 	}
@@ -48,10 +53,18 @@ func (n *Node) String() string { return fault.Quote(n.Name) }
 
 func (c *compiler) end(path, field, name string) *Node {
 	n := c.byName[norm.NFC.String(name)]
-	if n == nil && !c.full() {
-		c.report(join(path, field), "edge: no node %s%s", fault.Quote(name), suggest.Hint(name, c.names()))
+	if n != nil {
+		return n
 	}
-	return n
+	if c.miswired = true; !c.nameless {
+		var near []string
+		if c.mayHint() {
+			near = c.names()
+		}
+		c.meant[c.byName[suggest.Closest(name, near)]] = true
+		c.report(join(path, field), "edge: no node %s%s", fault.Quote(name), suggest.Hint(name, near))
+	}
+	return nil
 }
 
 func (c *compiler) names() []string {
@@ -59,7 +72,9 @@ func (c *compiler) names() []string {
 }
 
 func (c *compiler) addEdge(e *Edge) {
-	c.choosePort(e)
+	if !c.choosePort(e) {
+		c.miswired = true
+	}
 	switch {
 	case e.To == nil:
 	case e.To.Kind == "start":
@@ -70,13 +85,14 @@ func (c *compiler) addEdge(e *Edge) {
 	}
 }
 
-func (c *compiler) choosePort(e *Edge) {
+// choosePort reports whether the edge leaves by a port that its node is known to have.
+func (c *compiler) choosePort(e *Edge) bool {
 	n, path := e.From, join(e.path, "port")
 	if truth := strings.ToLower(e.Port); (truth == "true" || truth == "false") && !slices.Contains(n.Ports, e.Port) {
 		e.Port = truth
 	}
 	switch {
-	case n.Kind == "":
+	case n.anyPort || c.doc.unread(path):
 	case n.Kind == "output" && (e.Port != PortError || n.Spec.GetOnError() != "branch"):
 		if e.path == n.path {
 			c.report(e.path, "an output ends its branch, but without edges the nodes form a chain and %s follows it; list the edges", e.To)
@@ -87,9 +103,13 @@ func (c *compiler) choosePort(e *Edge) {
 		c.report(path, "an edge from the %s %s must name its port: %s", n.Kind, n, strings.Join(n.Ports, ", "))
 	case e.Port == "":
 		e.Port = n.Ports[0]
+		return true
 	case e.Port == PortError && !slices.Contains(n.Ports, PortError):
 		c.report(path, `%s has the port "error" only under on_error: branch`, n)
 	case !slices.Contains(n.Ports, e.Port):
 		c.report(path, "%s has no port %s%s", n, fault.Quote(e.Port), suggest.HintOrList(e.Port, n.Ports))
+	default:
+		return true
 	}
+	return false
 }

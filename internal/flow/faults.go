@@ -8,12 +8,14 @@ import (
 
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/flow/expr"
 	"github.com/headrace-dev/headrace/internal/flow/tree"
 )
 
 const (
 	// mostFaults bounds the work spent on one hopeless document.
 	mostFaults = 1000
+	mostHints  = 50
 	// faultsInError bounds an error, which travels in a header.
 	faultsInError = 25
 )
@@ -58,12 +60,9 @@ func faultAt(at tree.Place, format string, args ...any) *flowv1.Fault {
 	return f
 }
 
-// place finds near in the field at a dotted path, or else the closest thing that exists. A document from a bundle has no places.
-func (d *Document) place(path, near string) tree.Place {
-	n := d.root
-	if n == nil {
-		return tree.Place{}
-	}
+// closest returns the value at a dotted path, or else the closest thing that exists. A document from a bundle has no places.
+func (d *Document) closest(path string) *tree.Node {
+	n := cmp.Or(d.root, &tree.Node{})
 	for step := range strings.SplitSeq(path, ".") {
 		child := n.Child(step)
 		if child == nil {
@@ -71,13 +70,26 @@ func (d *Document) place(path, near string) tree.Place {
 		}
 		n = child
 	}
-	return n.Find(near)
+	return n
+}
+
+func (d *Document) place(path string) tree.Place { return d.closest(path).Place }
+
+// unread reports whether the field at path, or one around it, could not be read.
+func (d *Document) unread(path string) bool {
+	for ; path != "" && len(d.broken) > 0; path = path[:max(strings.LastIndexByte(path, '.'), 0)] {
+		if d.broken[path] {
+			return true
+		}
+	}
+	return false
 }
 
 // reporter collects the faults of one document.
 type reporter struct {
 	doc    *Document
 	faults Faults
+	hints  int
 }
 
 func (r *reporter) full() bool { return len(r.faults) >= mostFaults }
@@ -96,18 +108,21 @@ func (r *reporter) add(at tree.Place, path, format string, args ...any) {
 	r.faults = append(r.faults, faultAt(at, "%s", message))
 }
 
-// reportNear reports a fault at some text in a field, unless that field could not be read.
-func (r *reporter) reportNear(path, near, format string, args ...any) {
-	for within := path; within != ""; within = within[:max(strings.LastIndexByte(within, '.'), 0)] {
-		if r.doc.broken[within] {
-			return
-		}
+// reportProblem reports a fault at some text in a field, unless that field could not be read.
+func (r *reporter) reportProblem(path string, problem expr.Problem) {
+	if !r.full() && !r.doc.unread(path) {
+		r.add(r.doc.closest(path).Find(problem.Near, problem.Skip), path, "%s", problem.Message)
 	}
-	r.add(r.doc.place(path, near), path, format, args...)
 }
 
 func (r *reporter) report(path, format string, args ...any) {
-	r.reportNear(path, "", format, args...)
+	r.reportProblem(path, expr.Problem{Message: fmt.Sprintf(format, args...)})
+}
+
+// mayHint reports whether another suggestion may be looked for. Each costs a search through all names.
+func (r *reporter) mayHint() bool {
+	r.hints++
+	return r.hints <= mostHints
 }
 
 // reject reports a field that cannot be read. Only decoding may call it.

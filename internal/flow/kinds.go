@@ -30,7 +30,7 @@ func (c *compiler) declareSettings(n *Node) {
 		written, _ := value.Parse([]byte(kind.Set.GetValues())) // Its absence has been reported.
 		variables, _ := written.(*value.Object)
 		for name := range variables.All() {
-			if c.sessionVariables = append(c.sessionVariables, name); name == "" || len(name) > 256 || strings.ContainsAny(name, ".{}\x00") {
+			if c.sessionVariables[name] = true; name == "" || len(name) > 256 || strings.ContainsAny(name, ".{}\x00") {
 				c.report(n.kindPath("values"), "%s cannot be the name of a variable; write NAME, without dots or braces, to set session.NAME", fault.Quote(name))
 			}
 		}
@@ -38,12 +38,14 @@ func (c *compiler) declareSettings(n *Node) {
 }
 
 func (c *compiler) declareRoutes(n *Node, router *flowv1.Router) {
-	n.Ports = nil
+	n.Ports, n.anyPort = nil, n.anyPort || len(router.GetRoutes()) == 0 || c.doc.unread(n.kindPath("default_route"))
+	named := map[string]bool{}
 	for i, route := range router.GetRoutes() {
-		if route.Name = norm.NFC.String(route.GetName()); slices.Contains(n.Ports, route.GetName()) {
+		if route.Name = norm.NFC.String(route.GetName()); named[route.GetName()] {
 			c.report(n.kindPath(join("routes", i)+".name"), "two routes are called %s", fault.Quote(route.GetName()))
 		}
-		n.Ports = append(n.Ports, route.GetName())
+		n.Ports, named[route.GetName()] = append(n.Ports, route.GetName()), true
+		n.anyPort = n.anyPort || route.GetName() == ""
 	}
 	if n.SafePort = norm.NFC.String(router.GetDefaultRoute()); n.SafePort != "" && !slices.Contains(n.Ports, n.SafePort) {
 		n.Ports = append(n.Ports, n.SafePort)
@@ -66,13 +68,15 @@ func (c *compiler) declareAnswer(n *Node, fields []*flowv1.OutputField, schemaTe
 			if f.GetDescription() != "" {
 				property.Set("description", f.GetDescription())
 			}
+			n.anyKey = n.anyKey || f.GetName() == ""
 			properties, required = properties.Set(f.GetName(), property), append(required, f.GetName())
 		}
 		schemaText = string(value.JSON(value.NewObject(3).Set("type", "object").Set("properties", properties).Set("required", required)))
 	}
 	if n.Schema = c.compileSchema(path, schemaText); n.Schema != nil {
-		n.addKeys(n.Schema.Fields())
+		n.addKeys(n.Schema.Fields()...)
 	}
+	n.anyKey = n.anyKey || n.Schema == nil && (schemaText != "" || c.doc.unread(path) || c.doc.unread(n.kindPath("output_fields")))
 }
 
 // checkKind is the hook for rules that span a kind's fields or depend on its place in the graph.
@@ -95,12 +99,12 @@ func (c *compiler) checkKind(n *Node) {
 	case *flowv1.Node_Router:
 		c.needsMode(n, "mode", "model", "model")
 		for i, route := range kind.Router.GetRoutes() {
-			if kind.Router.GetMode() == "rules" {
+			if kind.Router.GetMode() == "rules" && !c.doc.unread(n.kindPath("mode")) {
 				c.comparison(n, join("routes", i)+".value", route.GetOperator(), route.GetIgnoreCase())
 			}
 		}
 	case *flowv1.Node_Merge:
-		if c.needsMode(n, "mode", "template", "template"); kind.Merge.GetMode() == "template" && kind.Merge.Template == nil {
+		if c.needsMode(n, "mode", "template", "template"); kind.Merge.GetMode() == "template" && kind.Merge.Template == nil && !c.doc.unread(n.kindPath("template")) {
 			c.report(n.kindPath("mode"), "mode: template needs a template")
 		}
 	case *flowv1.Node_Iteration:
@@ -173,7 +177,7 @@ func (c *compiler) checkRequest(n *Node, request *flowv1.Http) {
 	if request.GetJson() != "" && request.Body != nil {
 		c.report(n.kindPath("body"), "json and body cannot stand together; keep one")
 	}
-	if request.GetConnection() == "" && !absoluteURL.MatchString(request.GetUrl()) {
+	if request.GetConnection() == "" && !c.doc.unread(n.kindPath("connection")) && !absoluteURL.MatchString(request.GetUrl()) {
 		c.report(n.kindPath("url"), "the url %s must start with http:// or https://, be exactly one reference, or be a path under a connection", fault.Quote(request.GetUrl()))
 	}
 	c.checkHeaders(n.kindPath("headers"), request.GetHeaders())

@@ -10,32 +10,8 @@ import (
 	"github.com/headrace-dev/headrace/internal/suggest"
 )
 
-// mostDocuments bounds a bundle, in which overrides can multiply flows.
+// mostDocuments bounds a file, and a bundle, in which overrides can multiply flows.
 const mostDocuments = 10_000
-
-// Use is a document that another one names.
-type Use struct {
-	Kind, Ref string
-	// Optional is true for a model's connection, which may come from the server's environment.
-	Optional bool
-
-	path string
-}
-
-// Uses lists the documents that d names.
-func (d *Document) Uses() []Use {
-	var uses []Use
-	eachString(d.Proto.ProtoReflect(), "", func(f field, path, text string) {
-		if kind := f.info.GetRefersTo(); kind == "model" {
-			if connection, _, ok := strings.Cut(text, "/"); ok && connection != "" {
-				uses = append(uses, Use{KindConnection, connection, true, path})
-			}
-		} else if kind != "" {
-			uses = append(uses, Use{kind, text, false, path})
-		}
-	})
-	return uses
-}
 
 // Finder returns the document of a kind that a reference names, or nil if there is none.
 // It returns the same pointer each time for one document.
@@ -145,12 +121,18 @@ func (l *linker) lookUp(r *reporter, use Use) *Document {
 	if l.err != nil {
 		return nil
 	}
-	var found *Document
-	if documentName.MatchString(name) {
-		found, l.err = l.find(use.Kind, strings.TrimSuffix(name+"@"+selector, "@"))
+	if !documentName.MatchString(name) {
+		r.report(use.path, "%s cannot be the name of a %s; this field takes no references", fault.Quote(use.Ref), use.Kind)
+		return nil
 	}
+	var found *Document
+	found, l.err = l.find(use.Kind, strings.TrimSuffix(name+"@"+selector, "@"))
 	if found == nil && l.err == nil && (!use.Optional || selector != "") {
-		r.report(use.path, "no %s %s in this file or in the registry%s", use.Kind, fault.Quote(use.Ref), suggest.Hint(use.Ref, near))
+		hint := ""
+		if selector == "" && r.mayHint() {
+			hint = suggest.Hint(name, near)
+		}
+		r.report(use.path, "no %s %s in this file or in the registry%s", use.Kind, fault.Quote(use.Ref), hint)
 	}
 	return found
 }

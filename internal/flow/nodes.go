@@ -22,11 +22,11 @@ func kindOf(node *flowv1.Node) protoreflect.FieldDescriptor {
 
 // kindPath is the path of one of the fields of n's kind.
 func (n *Node) kindPath(field string) string {
-	return n.path + "." + n.Kind + "." + field
+	return join(n.fieldsPath, field)
 }
 
 func (c *compiler) declareNodes() {
-	c.byName = map[string]*Node{}
+	c.byName, c.sessionVariables = map[string]*Node{}, map[string]bool{}
 	hasOutput, complete := false, true
 	for i, spec := range c.spec.GetNodes() {
 		n := &Node{Name: norm.NFC.String(spec.GetName()), Spec: spec, written: c.written.GetNodes()[i], path: join("nodes", i), Graph: c.flow.Graph}
@@ -58,15 +58,17 @@ func (c *compiler) declareName(n *Node) {
 		c.report(path, "a name may not begin or end with a space")
 	}
 	if first := c.byName[n.Name]; first != nil {
-		c.report(path, "this name is already used on line %d", c.doc.place(first.path, "").Line)
+		c.report(path, "this name is already used on line %d", c.doc.place(first.path).Line)
 	} else if n.Name != "" {
 		c.byName[n.Name] = n
 	}
+	c.nameless = c.nameless || n.Name == ""
 }
 
 func (c *compiler) declareKind(n *Node) {
 	kind := kindOf(n.Spec)
 	if kind == nil {
+		n.anyKey, n.anyPort = true, true
 		if !c.doc.broken[join(n.path, unknownField)] {
 			c.report(n.path, "it has no kind, such as model: {} or transform: {}")
 		}
@@ -77,9 +79,14 @@ func (c *compiler) declareKind(n *Node) {
 	if len(n.Ports) == 0 {
 		n.Ports, n.SafePort = []string{PortOut}, PortOut
 	}
-	n.keys = []string{"output", "error", "loop_count"}
+	if n.fieldsPath = join(n.path, n.Kind); c.alone != nil && c.alone.inline {
+		n.fieldsPath = n.path
+	}
+	n.anyKey, n.anyPort = c.doc.unread(n.fieldsPath), c.doc.unread(join(n.path, "on_error"))
+	n.hasKey = map[string]bool{}
+	n.addKeys("output", "error", "loop_count")
 	for _, key := range info.GetKeys() {
-		n.keys = append(n.keys, key.GetName())
+		n.addKeys(key.GetName())
 	}
 	c.declareSettings(n)
 	c.declareErrorSettings(n)
@@ -95,7 +102,12 @@ func (c *compiler) declareErrorSettings(n *Node) {
 		})
 		return
 	}
+	c.handlers = c.handlers || n.Spec.GetOnError() != "stop"
 	switch path := join(n.path, "on_error"); n.Spec.GetOnError() {
+	case "stop":
+		if n.written.GetDefaultValue() != "" && n.written.GetOnError() == "" && !c.doc.unread(path) {
+			c.report(join(n.path, "default_value"), "default_value counts only with on_error: default")
+		}
 	case "branch":
 		if slices.Contains(n.Ports, PortError) {
 			c.report(path, `on_error: branch adds the port "error", which is the name of a route already`)
@@ -108,17 +120,17 @@ func (c *compiler) declareErrorSettings(n *Node) {
 	case "default":
 		n.DefaultValue, _ = value.Parse([]byte(n.Spec.GetDefaultValue())) // Null if it is absent.
 		named, _ := n.DefaultValue.(*value.Object)
-		n.addKeys(named.Keys())
+		n.addKeys(named.Keys()...)
 	}
 }
 
-func (n *Node) addKeys(keys []string) {
+func (n *Node) addKeys(keys ...string) {
 	for _, key := range keys {
-		if !slices.Contains(n.keys, key) {
-			n.keys = append(n.keys, key)
+		if !n.hasKey[key] {
+			n.keys, n.hasKey[key] = append(n.keys, key), true
 		}
 	}
 }
 
 // HasKey reports whether later nodes can read key from n.
-func (n *Node) HasKey(key string) bool { return slices.Contains(n.keys, key) }
+func (n *Node) HasKey(key string) bool { return n.hasKey[key] }

@@ -27,10 +27,8 @@ func (c *compiler) sort() bool {
 	for i, n := range c.sorted {
 		n.order = i + 1
 	}
-	for _, n := range c.flow.Nodes {
-		if n.order == 0 && n.Kind != "start" && c.byName[n.Name] == n {
-			c.report(n.path, "no path leads to it from %s", start)
-		}
+	if c.reportUnreached(); c.miswired {
+		return false
 	}
 	// What cannot be reached has been reported, and takes no part in the rest.
 	unreached := func(e *Edge) bool { return e.From.order == 0 }
@@ -48,6 +46,27 @@ func (c *compiler) sort() bool {
 		}
 	}
 	return sound
+}
+
+// reportUnreached reports the first node of each part that the start does not reach, since one edge mends the whole part.
+func (c *compiler) reportUnreached() {
+	covered := map[*Node]bool{}
+	// Nodes that no edge leads to come first. Any that are left lie on or after a cycle.
+	for _, sources := range []bool{true, false} {
+		for _, n := range c.flow.Nodes {
+			if n.order > 0 || covered[n] || sources && len(n.into) > 0 {
+				continue
+			}
+			if excused := c.miswired && (c.meant[n] || c.nameless); !excused && n.Kind != "start" && c.byName[n.Name] == n {
+				c.report(n.path, "no path leads to it from %s", c.flow.Graph.Start)
+			}
+			search([]*Node{n}, downstream, func(e *Edge) bool {
+				fresh := e.To.order == 0 && !covered[e.To]
+				covered[e.To] = true
+				return fresh
+			})
+		}
+	}
 }
 
 // findDominators is the iteration of Cooper, Harvey and Kennedy.

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,8 +24,8 @@ type derivation struct {
 // override returns child as the subflow node whose field is at path changes it.
 // The new values keep their places in the parent's file, so their faults are reported there.
 func (l *linker) override(r *reporter, path string, child *Document) *Document {
-	holder, isSubflow := strings.CutSuffix(path, ".subflow.flow")
-	path = holder + ".subflow.overrides"
+	holder, isSubflow := strings.CutSuffix(path, "subflow.flow")
+	path = holder + "subflow.overrides"
 	overrides := r.doc.root
 	for step := range strings.SplitSeq(path, ".") {
 		overrides = overrides.Child(step)
@@ -38,7 +39,14 @@ func (l *linker) override(r *reporter, path string, child *Document) *Document {
 	}
 	root := child.root
 	for i, key := range overrides.Keys {
-		if at, problem := overridden(child, key.Text); problem != "" {
+		if r.full() {
+			break
+		}
+		at, problem := overridden(child, key.Text)
+		if problem == "" {
+			problem = missingEntry(root, at)
+		}
+		if problem != "" {
 			r.add(key.Place, path, "the override %s: %s", key.Describe(), problem)
 		} else {
 			root = root.With(at, withKeyPlace(overrides.Items[i], key))
@@ -53,10 +61,21 @@ func (l *linker) override(r *reporter, path string, child *Document) *Document {
 	return derived
 }
 
+// missingEntry objects to a path that leads past the end of a list, since an override replaces entries and adds none.
+func missingEntry(n *tree.Node, path []string) (problem string) {
+	for i, step := range path {
+		if n != nil && n.Kind == tree.List && n.Child(step) == nil {
+			return fmt.Sprintf("%s has no entry %s; its %d are counted from 0", path[i-1], fault.Quote(step), len(n.Items))
+		}
+		n = n.Child(step)
+	}
+	return ""
+}
+
 // withKeyPlace gives a value that was left empty, and so has no place of its own, that of its key.
 func withKeyPlace(v, key *tree.Node) *tree.Node {
 	if v.Kind == tree.Null {
-		return &tree.Node{Place: key.Place}
+		return &tree.Node{Place: key.Place, Faulty: v.Faulty}
 	}
 	return v
 }

@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"math/big"
+
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	"github.com/headrace-dev/headrace/internal/flow/compare"
 	"github.com/headrace-dev/headrace/internal/flow/expr"
@@ -68,6 +70,8 @@ type Cycle struct {
 
 	// leadsBack holds the nodes from which a path leads to a back edge.
 	leadsBack map[*Node]bool
+	// members is the same nodes, as a bit for each at its order.
+	members big.Int
 }
 
 // Contains reports whether n is in c, at any depth. The nil cycle stands for the whole graph.
@@ -128,14 +132,20 @@ type Node struct {
 	// CapPort is the port that an if_else takes once capped; empty if it never is.
 	CapPort string
 
-	path    string
-	written *flowv1.Node
-	keys    []string
+	// path is where the node is written, and fieldsPath where the fields of its kind are.
+	path, fieldsPath string
+	written          *flowv1.Node
+	keys             []string
+	hasKey           map[string]bool
+	// anyKey and anyPort say that a fault, which has been reported, keeps its keys or ports from being known.
+	anyKey, anyPort bool
 	// into and from hold every edge, whatever its graph.
 	into, from []*Edge
 	dominator  *Node
 	// order is the node's position in a reverse postorder from the start, from 1; 0 if it cannot be reached.
 	order int
+	// finished has a bit, at its order, for each node of the same graph that has run or been skipped when this one runs.
+	finished big.Int
 }
 
 // Heads reports whether n is the head of its cycle.

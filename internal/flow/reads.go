@@ -7,14 +7,6 @@ import (
 	"github.com/headrace-dev/headrace/internal/flow/expr"
 )
 
-// ancestry is what lies upstream of one node in its own graph.
-type ancestry struct {
-	// nearest holds the nodes from which a path leads to it, those of this pass first, then by distance.
-	nearest []*Node
-	// finished holds those that have run or been skipped when it runs. The rest stand as the previous pass left them.
-	finished, linked map[*Node]bool
-}
-
 // holds reports whether e leads from one node of g to another.
 func (g *Graph) holds(e *Edge) bool { return graphOf(e) == g && e.From.Graph == g && !e.returns() }
 
@@ -33,40 +25,35 @@ func (n *Node) Follows(other *Node) bool {
 	return has[other]
 }
 
-func (b *binder) ancestryOf(n *Node) *ancestry {
-	if known := b.ancestries[n]; known != nil {
-		return known
-	}
-	within := n.Graph.holds
-	a := &ancestry{}
-	a.nearest, a.finished = n.predecessors()
-	a.linked = a.finished
-	if n.Cycle != nil {
-		var sources []*Node
-		for _, e := range n.into {
-			if within(e) {
-				sources = append(sources, e.From)
+// findAncestors works out, for each node, the nodes that are over before it runs.
+func (c *compiler) findAncestors() {
+	for _, n := range c.sorted {
+		for _, e := range n.In {
+			if !n.Graph.holds(e) {
+				continue
+			}
+			n.finished.Or(&n.finished, &e.From.finished).SetBit(&n.finished, e.From.order, 1)
+			for left := e.From.Cycle; left != e.Within; left = left.Parent {
+				n.finished.Or(&n.finished, &left.members)
 			}
 		}
-		var all []*Node
-		all, a.linked = search(sources, upstream, within)
-		a.nearest = append(a.nearest, slices.DeleteFunc(all, func(other *Node) bool { return a.finished[other] })...)
 	}
-	b.ancestries[n] = a
-	return a
 }
 
-// slot locates a node's values for a reader up loop bodies below n.
-func (a *ancestry) slot(n, read *Node, up int) expr.Slot {
+// slot locates read's values for a reader that is n, or up loop bodies below it.
+// It reports false if no path leads from read to n.
+func (n *Node) slot(read *Node, up int) (expr.Slot, bool) {
 	slot := expr.Slot{Up: up, Node: read.Slot, Before: -1}
-	if !a.finished[read] {
-		around := n.Cycle
-		for !around.Contains(read) {
-			around = around.Parent
-		}
-		slot.Before = around.Slot
+	if n.finished.Bit(read.order) == 1 {
+		return slot, true
 	}
-	return slot
+	for around := n.Cycle; around != nil; around = around.Parent {
+		if around.leadsBack[read] {
+			slot.Before = around.Slot
+			return slot, true
+		}
+	}
+	return slot, false
 }
 
 // locate binds one key of a node, if the reader may read it.
@@ -82,6 +69,7 @@ func (b *binder) locate(read *Node, key string) (*expr.Ref, error) {
 		}
 	}
 	ofItem := read.Body != nil && (key == "item" || key == "index")
+	slot, linked := n.slot(read, up)
 	switch inBody := n == read && up > 0; {
 	case n == read && key == "loop_count":
 		ref.Slots = []expr.Slot{{Up: up, Node: read.Slot, Before: -1}}
@@ -91,29 +79,32 @@ func (b *binder) locate(read *Node, key string) (*expr.Ref, error) {
 		return nil, fmt.Errorf("the %s of the loop %s can be read only after its port done", key, read)
 	case ofItem:
 		return nil, fmt.Errorf("the %s of the loop %s can be read only in its body", key, read)
-	case n == read && !b.ancestryOf(n).linked[read]:
-		return nil, fmt.Errorf("outside a cycle, a node cannot read its own %s", key)
-	case !b.ancestryOf(n).linked[read]:
+	case n == read && !linked:
+		return nil, fmt.Errorf("a node can read its own %s only in a cycle that leads back to it", key)
+	case !linked:
 		return nil, fmt.Errorf("no path leads from %s to %s, so reading its %s would be a race; add an edge", read, b.reader, key)
 	default:
-		ref.Slots = []expr.Slot{b.ancestryOf(n).slot(n, read, up)}
+		ref.Slots = []expr.Slot{slot}
 	}
 	return ref, nil
 }
 
-// nearestError binds the key error to the nodes upstream that can handle a failure.
+// nearestError binds the key error to the nodes upstream that can handle a failure: those of this pass first, then by distance.
 func (b *binder) nearestError() *expr.Ref {
-	ref := &expr.Ref{Source: expr.NearestError}
-	if !b.structured {
-		return ref
-	}
-	for n, up := b.reader, 0; n != nil; n, up = n.Graph.Loop, up+1 {
-		a := b.ancestryOf(n)
-		for _, other := range a.nearest {
-			if other.Spec.GetOnError() != "stop" {
-				ref.Slots = append(ref.Slots, a.slot(n, other, up))
+	if b.errorSlots == nil && b.structured && b.handlers && b.reader.order > 0 {
+		b.errorSlots = []expr.Slot{}
+		for n, up := b.reader, 0; n != nil; n, up = n.Graph.Loop, up+1 {
+			nearest, finished := n.predecessors()
+			if n.Cycle != nil {
+				all, _ := search([]*Node{n}, upstream, n.Graph.holds)
+				nearest = append(nearest, slices.DeleteFunc(all, func(other *Node) bool { return finished[other] })...)
+			}
+			for _, other := range nearest {
+				if slot, linked := n.slot(other, up); linked && other.Spec.GetOnError() != "stop" {
+					b.errorSlots = append(b.errorSlots, slot)
+				}
 			}
 		}
 	}
-	return ref
+	return &expr.Ref{Source: expr.NearestError, Slots: b.errorSlots}
 }

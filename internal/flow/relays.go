@@ -63,8 +63,9 @@ func relaysFrom(n *Node) [][]*Edge {
 		return passes
 	})
 	var paths [][]*Edge
-	for _, output := range n.Graph.Outputs {
-		if slices.Contains(reached, output) {
+	slices.SortFunc(reached, func(a, b *Node) int { return a.Slot - b.Slot })
+	for _, output := range reached {
+		if output.Kind == "output" {
 			var path []*Edge
 			for at := output; at != n; at = by[at].From {
 				path = append(path, by[at])

@@ -45,7 +45,7 @@ func (c *compiler) declareVariables() {
 		spelt[underscored] = n
 		prefix := identifier(n.Name) + "_"
 		for _, key := range n.keys {
-			name := prefix + identifier(key)
+			name := prefix + identifier(norm.NFC.String(key))
 			c.variables[name] = append(c.variables[name], variable{n, key})
 		}
 	}
@@ -64,13 +64,16 @@ func (b *binder) Variable(name string, path []string) (*expr.Ref, error) {
 	case b.isBuiltIn(name):
 		return b.builtIn(name, path)
 	}
-	if b.unknowns++; b.unknowns > mostFaults {
+	if b.nameless && strings.Contains(name, "_") {
+		return &expr.Ref{}, nil
+	}
+	if !b.mayHint() {
 		return nil, fmt.Errorf("no variable %s", fault.Quote(name))
 	}
 	meant := name
 	for _, n := range b.flow.Nodes {
 		switch spelt := identifier(n.Name); {
-		case n.Kind == "" && strings.HasPrefix(name, spelt+"_"):
+		case n.anyKey && strings.HasPrefix(name, spelt+"_"):
 			return &expr.Ref{}, nil // Its keys cannot be known, and its own fault has been reported.
 		case name == spelt:
 			meant = spelt + "_" + append(slices.Clip(path), "output")[0]

@@ -26,6 +26,7 @@ type Schema struct {
 	JSON     string
 	source   value.Value
 	compiled *jsonschema.Schema
+	fields   []string
 }
 
 type noLoader struct{}
@@ -55,7 +56,9 @@ func Compile(text string) (*Schema, error) {
 	if err != nil {
 		return nil, fmt.Errorf("not a JSON Schema: %s", strings.ReplaceAll(err.Error(), location, ""))
 	}
-	return &Schema{JSON: text, source: source, compiled: compiled}, nil
+	s := &Schema{JSON: text, source: source, compiled: compiled}
+	s.fields = fieldsOf(s.parts(source)...)
+	return s, nil
 }
 
 // Validate returns an error that names each place at which v misses the schema.

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,80 +31,57 @@ func (s *Schema) resolve(v value.Value) part {
 		if !ok || field[part](p, "properties") != nil {
 			break
 		}
-		target, _ := value.Lookup(s.source, strings.Split(pointer, "/")[1:])
+		steps := strings.Split(pointer, "/")
+		if steps[0] != "" {
+			return nil // It names an anchor, which only the validator follows.
+		}
+		for i, step := range steps {
+			if plain, err := url.PathUnescape(step); err == nil {
+				steps[i] = strings.ReplaceAll(strings.ReplaceAll(plain, "~1", "/"), "~0", "~")
+			}
+		}
+		target, _ := value.Lookup(s.source, steps[1:])
 		p, _ = target.(part)
 	}
 	return p
 }
 
-// Fill returns v with the schema's defaults in place of absent fields, at any depth.
-// Null stands for an absent value, or for an empty object where the schema wants one.
-func (s *Schema) Fill(v value.Value) value.Value {
-	root := s.resolve(s.source)
-	if v == nil {
-		if fallback, ok := root.Get("default"); ok {
-			v = fallback
-		} else if field[string](root, "type") == "object" {
-			v = &value.Object{}
-		}
+// parts returns the subschema v and all that it takes in through allOf, each once.
+func (s *Schema) parts(v value.Value) []part {
+	first := s.resolve(v)
+	if field[[]value.Value](first, "allOf") == nil {
+		return []part{first}
 	}
-	return s.fill(root, v, longestChain)
-}
-
-// fill takes at most defaults more defaults inside one another, since a recursive schema has no end of them.
-func (s *Schema) fill(p part, v value.Value, defaults int) value.Value {
-	if p == nil {
-		return v
-	}
-	for _, other := range field[[]value.Value](p, "allOf") {
-		if defaults > 0 {
-			v = s.fill(s.resolve(other), v, defaults/2)
-		}
-	}
-	switch v := v.(type) {
-	case []value.Value:
-		items := s.resolve(field[part](p, "items"))
-		filled := make([]value.Value, len(v))
-		for i, item := range v {
-			filled[i] = s.fill(items, item, defaults)
-		}
-		return filled
-	case *value.Object:
-		filled := v.Clone()
-		for name, property := range field[part](p, "properties").All() {
-			written, _ := property.(part)
-			if given, ok := v.Get(name); ok {
-				filled.Set(name, s.fill(s.resolve(property), given, defaults))
-			} else if fallback, ok := s.fallback(written); ok && defaults > 0 {
-				filled.Set(name, s.fill(s.resolve(property), fallback, defaults/4))
+	found, seen := []part{first}, map[part]bool{first: true}
+	for i := 0; i < len(found); i++ {
+		for _, other := range field[[]value.Value](found[i], "allOf") {
+			if p := s.resolve(other); !seen[p] {
+				found, seen[p] = append(found, p), true
 			}
 		}
-		return filled
-	default:
-		return v
 	}
-}
-
-func (s *Schema) fallback(p part) (value.Value, bool) {
-	if v, ok := p.Get("default"); ok {
-		return v, true
-	}
-	return s.resolve(p).Get("default")
+	return found
 }
 
 // Fields lists the properties that the schema names for an object.
-func (s *Schema) Fields() []string {
-	return fieldsOf(s.resolve(s.source))
-}
+func (s *Schema) Fields() []string { return slices.Clone(s.fields) }
 
-func fieldsOf(p part) []string {
-	names := field[part](p, "properties").Keys()
-	for _, required := range field[[]value.Value](p, "required") {
-		if name, ok := required.(string); ok && !slices.Contains(names, name) {
-			names = append(names, name)
+// Type is the one type that the schema demands, or "".
+func (s *Schema) Type() string { return field[string](s.resolve(s.source), "type") }
+
+func fieldsOf(parts ...part) []string {
+	names := &value.Object{}
+	for _, p := range parts {
+		for name := range field[part](p, "properties").All() {
+			names.Set(name, nil)
+		}
+		for _, required := range field[[]value.Value](p, "required") {
+			if name, ok := required.(string); ok {
+				names.Set(name, nil)
+			}
 		}
 	}
-	return names
+	return names.Keys()
 }
 
 // CheckPath returns an error if the schema describes a value in which path is not to be found. The message calls the value name.
@@ -114,15 +92,16 @@ func (s *Schema) CheckPath(name string, path []string) error {
 			return nil
 		}
 		_, err := strconv.Atoi(step)
-		switch kind, names := field[string](p, "type"), fieldsOf(p); {
+		_, named := field[part](p, "properties").Get(step)
+		switch kind := field[string](p, "type"); {
 		case kind == "array" && err == nil:
 			p = s.resolve(field[part](p, "items"))
 		case kind == "string" && err == nil:
 			return nil
 		case kind != "" && kind != "object":
 			return fmt.Errorf("%s has the type %s in its schema, so it has no field %q", name, kind, step)
-		case field[part](p, "properties").Len() > 0 && !slices.Contains(names, step):
-			return fmt.Errorf("%s has no field %q in its schema%s", name, step, suggest.HintOrList(step, names))
+		case field[part](p, "properties").Len() > 0 && !named && !slices.Contains(fieldsOf(p), step):
+			return fmt.Errorf("%s has no field %q in its schema%s", name, step, suggest.HintOrList(step, fieldsOf(p)))
 		default:
 			p = s.resolve(field[part](field[part](p, "properties"), step))
 		}

@@ -66,7 +66,12 @@ type Problem struct {
 	// Near is the text at fault, to find its place by.
 	Near    string
 	Message string
+	// Skip is how often Near stands in the text before that place.
+	Skip int
 }
+
+// mostProblems bounds the work spent on one hopeless field.
+const mostProblems = 100
 
 // Env is what a running step offers its fields.
 type Env interface {
@@ -109,7 +114,7 @@ func Key(text string, binder Binder) (Expr, []Problem) {
 		key = strings.TrimSpace(key[1 : len(key)-1])
 	}
 	if strings.ContainsAny(key, "{}") {
-		return Constant{}, []Problem{{text, fault.Quote(text) + " is not one key, such as input.items or Search.results"}}
+		return Constant{}, []Problem{{Near: text, Message: fault.Quote(text) + " is not one key, such as input.items or Search.results"}}
 	}
 	ref, problem := bind(key, key, binder)
 	if problem != nil {
@@ -124,16 +129,16 @@ func bind(key, near string, binder Binder) (*Ref, *Problem) {
 		switch {
 		case i == 0 && binder.Knows(part):
 		case strings.Contains(part, "["):
-			return nil, &Problem{near, fault.Quote(near) + ": write an index after a dot, as in results.0.text"}
+			return nil, &Problem{Near: near, Message: fault.Quote(near) + ": write an index after a dot, as in results.0.text"}
 		case strings.Contains(part, "|"):
-			return nil, &Problem{near, fault.Quote(near) + ": filters work only in templates"}
+			return nil, &Problem{Near: near, Message: fault.Quote(near) + ": filters work only in templates"}
 		case part == "":
-			return nil, &Problem{near, fault.Quote(near) + ": a name is missing beside a dot"}
+			return nil, &Problem{Near: near, Message: fault.Quote(near) + ": a name is missing beside a dot"}
 		}
 	}
 	ref, err := binder.Key(parts)
 	if err != nil {
-		return nil, &Problem{near, err.Error()}
+		return nil, &Problem{Near: near, Message: err.Error()}
 	}
 	ref.Text = key
 	return ref, nil

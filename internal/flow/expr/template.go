@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/jinja"
@@ -16,21 +17,24 @@ type template struct {
 
 // Template compiles a Jinja2 template.
 func Template(source string, binder Binder) (Expr, []Problem) {
-	lines := strings.Split(source, "\n")
-	near := func(line, column int) string {
-		text := []rune(lines[min(line, len(lines))-1])
-		text = text[min(column-1, len(text)):]
-		return string(text[:min(len(text), 12)])
+	// at makes the problem at a line and column. It is found again by the few letters that stand there.
+	at := func(line, column, letters int, message string) Problem {
+		lines := strings.SplitAfter(source, "\n")
+		line = min(max(line, 1), len(lines))
+		text := []rune(strings.TrimSuffix(lines[line-1], "\n"))
+		start := min(max(column-1, 0), len(text))
+		near := string(text[start:min(start+letters, len(text))])
+		return Problem{Near: near, Message: message, Skip: strings.Count(strings.Join(lines[:line-1], "")+string(text[:start]), near)}
 	}
 	compiled, err := jinja.Compile(source)
 	if syntax, ok := errors.AsType[*jinja.SyntaxError](err); ok {
-		return Constant{}, []Problem{{near(syntax.Line, syntax.Column), syntax.Message}}
+		return Constant{}, []Problem{at(syntax.Line, syntax.Column, 2, syntax.Message)}
 	}
 	t := &template{compiled: compiled, refs: map[string]*Ref{}}
 	var problems []Problem
 	for _, variable := range compiled.Variables() {
-		if t.refs[variable.Name], err = binder.Variable(variable.Name, variable.Path); err != nil {
-			problems = append(problems, Problem{variable.Name, err.Error()})
+		if t.refs[variable.Name], err = binder.Variable(variable.Name, variable.Path); err != nil && len(problems) < mostProblems {
+			problems = append(problems, at(variable.Line, variable.Column, utf8.RuneCountInString(variable.Name), err.Error()))
 		}
 	}
 	return t, problems

@@ -39,7 +39,7 @@ func parseText(source string, binder Binder) (*text, []Problem) {
 	var literal []byte
 	for {
 		open := strings.IndexByte(source, '{')
-		if open < 0 {
+		if open < 0 || len(problems) >= mostProblems {
 			t.literals = append(t.literals, string(literal)+source)
 			return t, problems
 		}
@@ -49,7 +49,7 @@ func parseText(source string, binder Binder) (*text, []Problem) {
 			continue
 		}
 		if doubled := jinjaShaped.FindString(source); doubled != "" {
-			problems = append(problems, Problem{doubled, fault.Quote(doubled) + ` is template syntax; this field takes single braces, as in {input}, and \{ for a literal brace`})
+			problems = append(problems, Problem{Near: doubled, Message: fault.Quote(doubled) + ` is template syntax; this field takes single braces, as in {input}, and \{ for a literal brace`})
 			source = source[len(doubled):]
 			continue
 		}
@@ -61,7 +61,7 @@ func parseText(source string, binder Binder) (*text, []Problem) {
 		key, near := source[1:end], source[:end+1]
 		source = source[end+1:]
 		if trimmed := strings.TrimSpace(key); trimmed != key {
-			problems = append(problems, Problem{near, fault.Quote(near) + ": write {" + trimmed + `} without spaces, or \{ for a literal brace`})
+			problems = append(problems, Problem{Near: near, Message: fault.Quote(near) + ": write {" + trimmed + `} without spaces, or \{ for a literal brace`})
 		} else if ref, problem := bind(key, near, binder); problem != nil {
 			problems = append(problems, *problem)
 		} else {

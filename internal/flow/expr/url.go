@@ -54,7 +54,9 @@ func (a address) Eval(env Env) (value.Value, error) {
 // encode returns piece as it must stand between before and after, or says why it cannot.
 func encode(piece, before, after string, last bool) (encoded, objection string) {
 	if openAuthority.MatchString(before) {
-		if !hostPart.MatchString(piece) {
+		// After https://shop.example, a value that held a dot would choose another domain.
+		extends := !strings.ContainsAny(before[len(before)-1:], "/.-_:") && strings.ContainsAny(piece, ".:")
+		if extends || !hostPart.MatchString(piece) {
 			return "", "cannot be part of a host name"
 		}
 		return piece, ""

@@ -7,7 +7,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-const byteOrderMark = "\uFEFF"
+const (
+	byteOrderMark = "\uFEFF"
+	// mostProblems bounds the work spent on a hopeless file.
+	mostProblems = 1000
+)
 
 // Document is one document of a file.
 type Document struct {
@@ -20,7 +24,8 @@ type Document struct {
 type Limits struct {
 	Nesting int
 	// Bytes bounds the size of a file once its aliases are written out.
-	Bytes int
+	Bytes     int
+	Documents int
 }
 
 // Read returns the documents of a file that are not empty. A problem in one does not hide the others.
@@ -29,14 +34,21 @@ func Read(name, text string, limits Limits) ([]Document, []Problem) {
 	file := &File{Name: name, lines: strings.Split(text, "\n")}
 	r := &reader{file: file, limits: limits}
 	var documents []Document
-	first := 0
+	first, count := 0, 0
 	finish := func(end int) {
 		lines := file.lines[first:end]
-		if source := strings.TrimSuffix(strings.Join(lines, "\n"), "\n") + "\n"; hasContent(lines) {
-			r.firstLine = first
-			if root := r.document(source); root != nil && root.Kind != Null {
-				documents = append(documents, Document{root, source})
-			}
+		if count > limits.Documents || len(r.problems) >= mostProblems || !hasContent(lines) {
+			return
+		}
+		r.firstLine = first
+		if count++; count > limits.Documents {
+			r.report(r.place(1, 1), "a file may hold at most %d documents", limits.Documents)
+			documents = nil
+			return
+		}
+		source := strings.TrimSuffix(strings.Join(lines, "\n"), "\n") + "\n"
+		if root := r.document(source); root != nil && root.Kind != Null {
+			documents = append(documents, Document{root, source})
 		}
 	}
 	for i := range file.lines {
@@ -70,7 +82,12 @@ type reader struct {
 	firstLine int // how many lines stand before the present document
 	expanded  int
 	problems  []Problem
+	// letters holds the characters of the line lettersOf, since one long line may be looked into many times.
+	letters   []rune
+	lettersOf int
 }
+
+const tooDeep = "nested deeper than the limit of %d (--max-nesting)"
 
 // giveUp unwinds the reading of a document that passes a limit.
 type giveUp struct{}
@@ -92,12 +109,14 @@ func (r *reader) place(line, column int) Place {
 }
 
 func (r *reader) report(at Place, format string, args ...any) {
-	r.problems = append(r.problems, Problem{at, fmt.Sprintf(format, args...)})
+	if len(r.problems) < mostProblems {
+		r.problems = append(r.problems, Problem{at, fmt.Sprintf(format, args...)})
+	}
 }
 
 func (r *reader) checkDepth(at Place, depth int) {
 	if depth > r.limits.Nesting {
-		r.report(at, "nested deeper than the limit of %d (--max-nesting)", r.limits.Nesting)
+		r.report(at, tooDeep, r.limits.Nesting)
 		panic(giveUp{})
 	}
 }

@@ -2,10 +2,10 @@
 package tree
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/headrace-dev/headrace/internal/value"
 )
@@ -45,6 +45,8 @@ type Problem struct {
 type Node struct {
 	Place
 	Kind Kind
+	// Faulty marks a null that stands for something which could not be read, and has been reported.
+	Faulty bool
 	// Text is a scalar as it was typed.
 	Text string
 	// Items holds a list's items or a map's values, and Keys a map's keys beside them.
@@ -141,33 +143,6 @@ func (n *Node) Describe() string {
 	case Map:
 		return "a mapping"
 	default:
-		return strconv.Quote(string([]rune(n.Text)[:min(utf8.RuneCountInString(n.Text), 80)]))
+		return fmt.Sprintf("%.80q", n.Text)
 	}
-}
-
-// Find returns the place of the first needle inside n, or n's own place if it cannot be told.
-func (n *Node) Find(needle string) Place {
-	for _, item := range n.Items {
-		if found := item.Find(needle); found != item.Place || item.Text == needle {
-			return found
-		}
-	}
-	before, _, ok := strings.Cut(n.Text, needle)
-	if !ok || needle == "" {
-		return n.Place
-	}
-	// Escapes and folding make the text differ from its source, so the source is searched, for about as far.
-	budget := 2*len(before) + 200
-	for line := n.Line; line <= len(n.File.lines) && budget > 0; line++ {
-		text, skipped := n.File.lines[line-1], 0
-		for ; line == n.Line && skipped < n.Column-1 && text != ""; skipped++ {
-			_, size := utf8.DecodeRuneInString(text)
-			text = text[size:]
-		}
-		if i := strings.Index(text, needle); i >= 0 {
-			return Place{n.File, line, skipped + utf8.RuneCountInString(text[:i]) + 1}
-		}
-		budget -= len(strings.TrimSpace(text))
-	}
-	return n.Place
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -45,6 +46,10 @@ func (r *reader) syntaxError(err error) {
 	at.Line = min(at.Line, len(r.file.lines))
 	line, hint := r.file.lines[at.Line-1], ""
 	switch {
+	case strings.HasPrefix(load.Message, "exceeded max depth"): // The parser has no other sign for it.
+		r.report(at, tooDeep, r.limits.Nesting)
+		return
+	case strings.HasPrefix(strings.TrimSpace(r.file.lines[r.firstLine]), "{"): // It was meant to be JSON.
 	case strings.Contains(line[:len(line)-len(strings.TrimLeft(line, " \t"))], "\t"):
 		hint = "; indent with spaces, not tabs"
 	case strings.Contains(line, ": {") && strings.Contains(line, "} "):
@@ -97,8 +102,18 @@ func (r *reader) isReference(y *yaml.Node) bool {
 		return false
 	}
 	key, item := y.Content[0], y.Content[1]
-	return key.Kind == yaml.ScalarNode && key.Style == 0 && item.Kind == yaml.ScalarNode && item.Value == "" && item.Style == 0 &&
-		item.Line == key.Line && item.Column == y.Column+len([]rune(key.Value))+1
+	if key.Kind != yaml.ScalarNode || key.Style != 0 || key.Value == "" || item.Kind != yaml.ScalarNode || item.Value != "" || item.Style != 0 {
+		return false
+	}
+	if line := r.firstLine + key.Line; line != r.lettersOf && line <= len(r.file.lines) {
+		r.letters, r.lettersOf = []rune(r.file.lines[line-1]), line
+	}
+	for _, c := range r.letters[min(key.Column-1+utf8.RuneCountInString(key.Value), len(r.letters)):] {
+		if c != ' ' {
+			return c == '}'
+		}
+	}
+	return false
 }
 
 func scalarKind(y *yaml.Node) Kind {
@@ -125,7 +140,7 @@ func (r *reader) mapping(y *yaml.Node, depth int, aliased bool) *Node {
 		switch {
 		case key.Kind >= List || y.Content[i].Kind == yaml.MappingNode:
 			r.report(m.Place, "a key must be text"+quoteBraces)
-			return &Node{Place: m.Place}
+			return &Node{Place: m.Place, Faulty: true}
 		case key.Text != "<<" || y.Content[i].Style != 0:
 			m.add(r, key, item)
 		case item.Kind == List:

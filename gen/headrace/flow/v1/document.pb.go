@@ -31,6 +31,12 @@ type Document struct {
 	//
 	//	*Document_Flow
 	//	*Document_Connection
+	//	*Document_Agent
+	//	*Document_Tool
+	//	*Document_Guardrail
+	//	*Document_KnowledgeBase
+	//	*Document_Glossary
+	//	*Document_Trigger
 	Kind          isDocument_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -98,6 +104,60 @@ func (x *Document) GetConnection() *Connection {
 	return nil
 }
 
+func (x *Document) GetAgent() *AgentDefinition {
+	if x != nil {
+		if x, ok := x.Kind.(*Document_Agent); ok {
+			return x.Agent
+		}
+	}
+	return nil
+}
+
+func (x *Document) GetTool() *Tool {
+	if x != nil {
+		if x, ok := x.Kind.(*Document_Tool); ok {
+			return x.Tool
+		}
+	}
+	return nil
+}
+
+func (x *Document) GetGuardrail() *GuardrailPolicy {
+	if x != nil {
+		if x, ok := x.Kind.(*Document_Guardrail); ok {
+			return x.Guardrail
+		}
+	}
+	return nil
+}
+
+func (x *Document) GetKnowledgeBase() *KnowledgeBase {
+	if x != nil {
+		if x, ok := x.Kind.(*Document_KnowledgeBase); ok {
+			return x.KnowledgeBase
+		}
+	}
+	return nil
+}
+
+func (x *Document) GetGlossary() *GlossaryDefinition {
+	if x != nil {
+		if x, ok := x.Kind.(*Document_Glossary); ok {
+			return x.Glossary
+		}
+	}
+	return nil
+}
+
+func (x *Document) GetTrigger() *Trigger {
+	if x != nil {
+		if x, ok := x.Kind.(*Document_Trigger); ok {
+			return x.Trigger
+		}
+	}
+	return nil
+}
+
 type isDocument_Kind interface {
 	isDocument_Kind()
 }
@@ -110,9 +170,45 @@ type Document_Connection struct {
 	Connection *Connection `protobuf:"bytes,11,opt,name=connection,proto3,oneof"`
 }
 
+type Document_Agent struct {
+	Agent *AgentDefinition `protobuf:"bytes,12,opt,name=agent,proto3,oneof"`
+}
+
+type Document_Tool struct {
+	Tool *Tool `protobuf:"bytes,13,opt,name=tool,proto3,oneof"`
+}
+
+type Document_Guardrail struct {
+	Guardrail *GuardrailPolicy `protobuf:"bytes,14,opt,name=guardrail,proto3,oneof"`
+}
+
+type Document_KnowledgeBase struct {
+	KnowledgeBase *KnowledgeBase `protobuf:"bytes,15,opt,name=knowledge_base,json=knowledgeBase,proto3,oneof"`
+}
+
+type Document_Glossary struct {
+	Glossary *GlossaryDefinition `protobuf:"bytes,16,opt,name=glossary,proto3,oneof"`
+}
+
+type Document_Trigger struct {
+	Trigger *Trigger `protobuf:"bytes,17,opt,name=trigger,proto3,oneof"`
+}
+
 func (*Document_Flow) isDocument_Kind() {}
 
 func (*Document_Connection) isDocument_Kind() {}
+
+func (*Document_Agent) isDocument_Kind() {}
+
+func (*Document_Tool) isDocument_Kind() {}
+
+func (*Document_Guardrail) isDocument_Kind() {}
+
+func (*Document_KnowledgeBase) isDocument_Kind() {}
+
+func (*Document_Glossary) isDocument_Kind() {}
+
+func (*Document_Trigger) isDocument_Kind() {}
 
 // How to reach an outside service. Its secret is stored encrypted, cannot be read back, and goes to its origin alone.
 type Connection struct {
@@ -454,14 +550,20 @@ var File_headrace_flow_v1_document_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_document_proto_rawDesc = "" +
 	"\n" +
-	"\x1fheadrace/flow/v1/document.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1bheadrace/flow/v1/flow.proto\"\xa1\x01\n" +
+	"\x1fheadrace/flow/v1/document.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1bheadrace/flow/v1/flow.proto\x1a headrace/flow/v1/guardrail.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1eheadrace/flow/v1/trigger.proto\"\x92\x04\n" +
 	"\bDocument\x12\x1f\n" +
 	"\x04name\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x01R\x04name\x12,\n" +
 	"\x04flow\x18\n" +
 	" \x01(\v2\x16.headrace.flow.v1.FlowH\x00R\x04flow\x12>\n" +
 	"\n" +
 	"connection\x18\v \x01(\v2\x1c.headrace.flow.v1.ConnectionH\x00R\n" +
-	"connectionB\x06\n" +
+	"connection\x129\n" +
+	"\x05agent\x18\f \x01(\v2!.headrace.flow.v1.AgentDefinitionH\x00R\x05agent\x12,\n" +
+	"\x04tool\x18\r \x01(\v2\x16.headrace.flow.v1.ToolH\x00R\x04tool\x12A\n" +
+	"\tguardrail\x18\x0e \x01(\v2!.headrace.flow.v1.GuardrailPolicyH\x00R\tguardrail\x12H\n" +
+	"\x0eknowledge_base\x18\x0f \x01(\v2\x1f.headrace.flow.v1.KnowledgeBaseH\x00R\rknowledgeBase\x12B\n" +
+	"\bglossary\x18\x10 \x01(\v2$.headrace.flow.v1.GlossaryDefinitionH\x00R\bglossary\x125\n" +
+	"\atrigger\x18\x11 \x01(\v2\x19.headrace.flow.v1.TriggerH\x00R\atriggerB\x06\n" +
 	"\x04kind\"\xb4\x02\n" +
 	"\n" +
 	"Connection\x121\n" +
@@ -509,28 +611,40 @@ func file_headrace_flow_v1_document_proto_rawDescGZIP() []byte {
 
 var file_headrace_flow_v1_document_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_headrace_flow_v1_document_proto_goTypes = []any{
-	(*Document)(nil),   // 0: headrace.flow.v1.Document
-	(*Connection)(nil), // 1: headrace.flow.v1.Connection
-	(*Bundle)(nil),     // 2: headrace.flow.v1.Bundle
-	(*Pinned)(nil),     // 3: headrace.flow.v1.Pinned
-	(*Source)(nil),     // 4: headrace.flow.v1.Source
-	(*Fault)(nil),      // 5: headrace.flow.v1.Fault
-	nil,                // 6: headrace.flow.v1.Connection.HeadersEntry
-	nil,                // 7: headrace.flow.v1.Pinned.LinksEntry
-	(*Flow)(nil),       // 8: headrace.flow.v1.Flow
+	(*Document)(nil),           // 0: headrace.flow.v1.Document
+	(*Connection)(nil),         // 1: headrace.flow.v1.Connection
+	(*Bundle)(nil),             // 2: headrace.flow.v1.Bundle
+	(*Pinned)(nil),             // 3: headrace.flow.v1.Pinned
+	(*Source)(nil),             // 4: headrace.flow.v1.Source
+	(*Fault)(nil),              // 5: headrace.flow.v1.Fault
+	nil,                        // 6: headrace.flow.v1.Connection.HeadersEntry
+	nil,                        // 7: headrace.flow.v1.Pinned.LinksEntry
+	(*Flow)(nil),               // 8: headrace.flow.v1.Flow
+	(*AgentDefinition)(nil),    // 9: headrace.flow.v1.AgentDefinition
+	(*Tool)(nil),               // 10: headrace.flow.v1.Tool
+	(*GuardrailPolicy)(nil),    // 11: headrace.flow.v1.GuardrailPolicy
+	(*KnowledgeBase)(nil),      // 12: headrace.flow.v1.KnowledgeBase
+	(*GlossaryDefinition)(nil), // 13: headrace.flow.v1.GlossaryDefinition
+	(*Trigger)(nil),            // 14: headrace.flow.v1.Trigger
 }
 var file_headrace_flow_v1_document_proto_depIdxs = []int32{
-	8, // 0: headrace.flow.v1.Document.flow:type_name -> headrace.flow.v1.Flow
-	1, // 1: headrace.flow.v1.Document.connection:type_name -> headrace.flow.v1.Connection
-	6, // 2: headrace.flow.v1.Connection.headers:type_name -> headrace.flow.v1.Connection.HeadersEntry
-	3, // 3: headrace.flow.v1.Bundle.documents:type_name -> headrace.flow.v1.Pinned
-	0, // 4: headrace.flow.v1.Pinned.document:type_name -> headrace.flow.v1.Document
-	7, // 5: headrace.flow.v1.Pinned.links:type_name -> headrace.flow.v1.Pinned.LinksEntry
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	8,  // 0: headrace.flow.v1.Document.flow:type_name -> headrace.flow.v1.Flow
+	1,  // 1: headrace.flow.v1.Document.connection:type_name -> headrace.flow.v1.Connection
+	9,  // 2: headrace.flow.v1.Document.agent:type_name -> headrace.flow.v1.AgentDefinition
+	10, // 3: headrace.flow.v1.Document.tool:type_name -> headrace.flow.v1.Tool
+	11, // 4: headrace.flow.v1.Document.guardrail:type_name -> headrace.flow.v1.GuardrailPolicy
+	12, // 5: headrace.flow.v1.Document.knowledge_base:type_name -> headrace.flow.v1.KnowledgeBase
+	13, // 6: headrace.flow.v1.Document.glossary:type_name -> headrace.flow.v1.GlossaryDefinition
+	14, // 7: headrace.flow.v1.Document.trigger:type_name -> headrace.flow.v1.Trigger
+	6,  // 8: headrace.flow.v1.Connection.headers:type_name -> headrace.flow.v1.Connection.HeadersEntry
+	3,  // 9: headrace.flow.v1.Bundle.documents:type_name -> headrace.flow.v1.Pinned
+	0,  // 10: headrace.flow.v1.Pinned.document:type_name -> headrace.flow.v1.Document
+	7,  // 11: headrace.flow.v1.Pinned.links:type_name -> headrace.flow.v1.Pinned.LinksEntry
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_headrace_flow_v1_document_proto_init() }
@@ -538,10 +652,20 @@ func file_headrace_flow_v1_document_proto_init() {
 	if File_headrace_flow_v1_document_proto != nil {
 		return
 	}
+	file_headrace_flow_v1_agent_proto_init()
 	file_headrace_flow_v1_flow_proto_init()
+	file_headrace_flow_v1_guardrail_proto_init()
+	file_headrace_flow_v1_knowledge_proto_init()
+	file_headrace_flow_v1_trigger_proto_init()
 	file_headrace_flow_v1_document_proto_msgTypes[0].OneofWrappers = []any{
 		(*Document_Flow)(nil),
 		(*Document_Connection)(nil),
+		(*Document_Agent)(nil),
+		(*Document_Tool)(nil),
+		(*Document_Guardrail)(nil),
+		(*Document_KnowledgeBase)(nil),
+		(*Document_Glossary)(nil),
+		(*Document_Trigger)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
