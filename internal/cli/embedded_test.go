@@ -55,6 +55,11 @@ func TestARunAcrossCommands(t *testing.T) {
 	contains(t, sh.run(exitStopped, "run", file, "hi").stderr, "One moment", "✓ Pause", "Check: Send hi?", "REJECTED")
 }
 
+func TestAnObjectIsAnsweredOnce(t *testing.T) {
+	file := writeFile(t, "f.yaml", `{name: f, nodes: [{name: S, start: {}}, {name: O, output: {}}]}`)
+	same(t, newShell(t).run(0, "run", file, "--input-json", `{"b": 1, "a": 2}`), result{stdout: `{"a":2,"b":1}` + "\n"})
+}
+
 func TestRevisions(t *testing.T) {
 	sh := newShell(t)
 	first, second := writeFile(t, "a.yaml", reviewFlow), writeFile(t, "a.yaml", strings.Replace(reviewFlow, "Send", "Post", 1))

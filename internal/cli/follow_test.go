@@ -66,7 +66,7 @@ func TestAnswerInAPipe(t *testing.T) {
 		"restart with the same start":  {events{sure("a"), restart(), sure("a"), sure("b")}, succeeded("ab"), "ab\n", 0},
 		"restart with other text":      {events{sure("x"), restart(), sure("ab")}, succeeded("ab"), "x", exitFailed},
 		"control characters are kept":  {nil, succeeded("\x1b[2J\r\n"), "\x1b[2J\r\n", 0},
-		"an object keeps its digits":   {nil, &executorv1.Run{State: executorv1.Run_SUCCEEDED, OutputJson: `{"b":9007199254740993,"a":1.0}`}, `{"b":9007199254740993,"a":1.0}` + "\n", 0},
+		"an object keeps its digits":   {nil, &executorv1.Run{State: executorv1.Run_SUCCEEDED, OutputJson: `{"b":9007199254740993,"a":1.0}`}, `{"a":1.0,"b":9007199254740993}` + "\n", 0},
 		"stopped":                      {nil, &executorv1.Run{State: executorv1.Run_STOPPED}, "", exitStopped},
 	} {
 		t.Run(name, func(t *testing.T) {

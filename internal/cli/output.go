@@ -89,6 +89,10 @@ func (c *cli) show(message proto.Message, plain func()) error {
 		plain()
 		return nil
 	}
+	return c.printMessage(message)
+}
+
+func (c *cli) printMessage(message proto.Message) error {
 	encoded, err := apijson.Marshal(message)
 	if err == nil {
 		c.printJSON(encoded)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -85,21 +86,21 @@ func (v *view) pause() {
 // conclude prints what is left to say of a run that has ended or waits, and returns its exit code.
 func (v *view) conclude(run *executorv1.Run) error {
 	v.progress.hide()
-	whole := true
-	err := v.cli.show(run, func() {
-		if run.GetOutputJson() != "" {
-			whole = v.answer.finish(jsonAsText(run.GetOutputJson()))
+	if v.json {
+		return cmp.Or(v.printMessage(run), exitOf(run))
+	}
+	if run.GetOutputJson() != "" {
+		output, err := value.Parse([]byte(run.GetOutputJson()))
+		if err != nil {
+			return err
 		}
-	})
-	if err != nil {
-		return err
+		// Text events hold a value in this same form.
+		if !v.answer.finish(value.Text(output)) {
+			return fmt.Errorf("a step of run %s started again after part of its answer was written, and gave another; "+
+				"for the whole answer: headrace runs watch %[1]s", run.GetId())
+		}
 	}
-	if !whole {
-		v.say("headrace: a step of run %s started again after part of its answer was written, and gave another.\n"+
-			"For the whole answer: headrace runs watch %[1]s", run.GetId())
-		return exit(exitFailed)
-	}
-	if !v.json && run.GetState() != executorv1.Run_SUCCEEDED {
+	if run.GetState() != executorv1.Run_SUCCEEDED {
 		v.say("%s", outcome(run, v.embedded()))
 	}
 	return exitOf(run)
@@ -162,17 +163,4 @@ func failure(f *executorv1.Failure) string {
 
 func question(approval *executorv1.Approval) string {
 	return approval.GetNode() + ": " + strings.TrimSpace(approval.GetMessage())
-}
-
-// jsonAsText shows a string as itself, null as nothing, and any other value as JSON.
-func jsonAsText(encoded string) string {
-	if encoded == "null" {
-		return ""
-	}
-	if strings.HasPrefix(encoded, `"`) {
-		if text, err := value.Parse([]byte(encoded)); err == nil {
-			return value.Text(text)
-		}
-	}
-	return encoded
 }
