@@ -49,6 +49,15 @@ func useCommandLine(t *testing.T, sh shell, server *scripted.Server) {
 	sh.headrace("run", "absent", "x").expect(t, 2, "absent")
 }
 
+func TestACommandPrintsAnAnswerOfAnyType(t *testing.T) {
+	inBoth(t, func(t *testing.T, w *workspace) {
+		w.publish(chain("echo"))
+		for _, answer := range []string{`{"b": 1, "a": {"z": "é", "y": null}}`, `[{"b": 1, "a": 2}]`, `[]`, `1.50`, `false`} {
+			sameJSON(t, "answer", w.shell().headrace("run", "echo", "--input-json", answer).expect(t, 0), answer)
+		}
+	})
+}
+
 func TestACommandWithoutAModelKeyNamesTheVariable(t *testing.T) {
 	t.Parallel()
 	file := writeFile(t, "ask.yaml", chain("ask", `{name: Ask, model: {model: openai/gpt-4o-mini}}`))

@@ -18,7 +18,9 @@ func TestLosingAllOfNATSLosesNoRun(t *testing.T) {
 	w := p.workspace(t)
 	w.publish(chain("call", `{name: Call, http: {url: "BASE/echo/{input}"}}`, `{name: Done, transform: {value: "{input}"}}`) + "---\n" + gatedFlow)
 	gated := w.run("gated", "x")
-	for round, lose := range []func(){p.nats.Stop, func() { check(t, p.nats.Wipe()) }, func() { check(t, p.nats.Wipe()) }} {
+	wipe := func() { check(t, p.nats.Wipe()) }
+	// NATS is replaced by an empty server, then stays down, and then comes back empty.
+	for round, lose := range []func(){wipe, p.nats.Stop, wipe} {
 		const runs = 6
 		first := round * runs
 		holds := []func(){w.server.HoldHit(first), w.server.HoldHit(first + 1)}
@@ -33,7 +35,7 @@ func TestLosingAllOfNATSLosesNoRun(t *testing.T) {
 			succeeded(t, w.via(i+1).ended(id), i)
 		}
 		same(t, "calls", len(w.server.Hits()), first+runs)
-		if round == 0 {
+		if round == 1 {
 			w.via(1).approve(pending(t, gated, 1)[0].GetId())
 			succeeded(t, w.ended(gated.GetId()), "x")
 		}

@@ -88,7 +88,7 @@ func (f *fleet) audit(most func(i int) int) {
 	}
 }
 
-// twiceOnTheFirstReplica is for audit.
+// twiceOnTheFirstReplica allows a repeat only to the runs that lost their executor.
 func (f *fleet) twiceOnTheFirstReplica(i int) int {
 	if f.platform.replica(i) == f.platform.replica(0) {
 		return 2
@@ -96,8 +96,7 @@ func (f *fleet) twiceOnTheFirstReplica(i int) int {
 	return 1
 }
 
-// These two keep the default lease, so that the time in their log is the one that operators get.
-
+// This test and the next keep the default lease, so that the time that they log is the one that operators get.
 func TestKillingAnExecutorLosesNoRun(t *testing.T) {
 	eachShape(t, func(t *testing.T, s shape) {
 		f := launchFleet(s.own(t, "--workers=1000").workspace(t), runsInFlight)
