@@ -63,7 +63,7 @@ func (s *Server) formData(approval *executorv1.Approval, json string, state exec
 	var data value.Value
 	if json != "" {
 		if data, err = s.Limits.Values().Parse([]byte(json)); err != nil {
-			return nil, fault.Invalid("INVALID_DATA", "data cannot be read: %v", err)
+			return nil, fault.Invalid("INVALID_DATA", "data cannot be read as JSON: %v", err)
 		}
 	}
 	if approval.GetFormJson() != "" && (data != nil || state == executorv1.Approval_APPROVED) {

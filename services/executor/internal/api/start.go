@@ -49,7 +49,7 @@ func (s *Server) admit(ctx context.Context, req *executorv1.StartRunRequest) (*b
 	}
 	if req.GetInputJson() != "" {
 		if n.Input, err = s.Limits.Values().Parse([]byte(req.GetInputJson())); err != nil {
-			return nil, n, fault.Invalid("INVALID_INPUT", "the input cannot be read: %v", err)
+			return nil, n, fault.Invalid("INVALID_INPUT", "the input cannot be read as JSON: %v", err)
 		}
 	}
 	if n.Input, err = kinds.Admit(bundle.Flow, n.Input); err != nil {
