@@ -103,8 +103,9 @@ type compiler struct {
 	nameless bool
 	// miswired says that some edge could not be made as it was meant, so the graph's shape is not judged.
 	miswired bool
-	// meant holds the nodes that such edges may have been meant to reach.
-	meant map[*Node]bool
+	// meant holds the nodes that such edges may have been meant to reach, and anyMeant says that all may be.
+	meant    map[*Node]bool
+	anyMeant bool
 	// structured says that bodies and cycles have been worked out.
 	structured bool
 	variables  map[string][]variable

@@ -16,9 +16,7 @@ func (c *compiler) connect() {
 	nodes := c.flow.Nodes
 	c.miswired, c.meant = c.doc.unread("edges"), map[*Node]bool{}
 	if c.miswired {
-		for _, n := range nodes {
-			c.meant[n] = true
-		}
+		c.anyMeant = true
 	} else if len(c.spec.GetEdges()) == 0 {
 		for i := 1; i < len(nodes); i++ {
 			c.addEdge(&Edge{From: nodes[i-1], To: nodes[i], path: nodes[i-1].path})
@@ -32,7 +30,8 @@ func (c *compiler) connect() {
 	for i, spec := range c.spec.GetEdges() {
 		path := join("edges", i)
 		e := &Edge{From: c.end(path, "from", spec.GetFrom()), To: c.end(path, "to", spec.GetTo()), Port: norm.NFC.String(spec.GetPort()), path: path}
-		if c.meant[e.To] = true; e.From == nil {
+		if e.From == nil {
+			c.meant[e.To] = true
 			continue
 		}
 		c.addEdge(e)
@@ -56,7 +55,8 @@ func (c *compiler) end(path, field, name string) *Node {
 	if n != nil {
 		return n
 	}
-	if c.miswired = true; !c.nameless {
+	c.miswired, c.anyMeant = true, c.anyMeant || c.nameless || name == "" && field == "to"
+	if !c.nameless {
 		var near []string
 		if c.mayHint() {
 			near = c.names()

@@ -13,7 +13,7 @@ import (
 // It does not look up the documents that the flow names.
 func Mermaid(d *Document, lim limits.Limits) (string, Faults) {
 	if d.Kind != KindFlow {
-		return "", Faults{d.Fault(fmt.Sprintf("a %s has no graph", d.Kind))}
+		return "", Faults{d.Fault("only a flow has a graph, and this is of the kind " + d.Kind)}
 	}
 	r := &reporter{doc: d}
 	compiled := compileUnit(&flowv1.Pinned{Document: d.Proto}, nil, r, lim.Nesting).Flow

@@ -57,7 +57,7 @@ func (c *compiler) reportUnreached() {
 			if n.order > 0 || covered[n] || sources && len(n.into) > 0 {
 				continue
 			}
-			if excused := c.miswired && (c.meant[n] || c.nameless); !excused && n.Kind != "start" && c.byName[n.Name] == n {
+			if excused := c.meant[n] || c.anyMeant; !excused && n.Kind != "start" && c.byName[n.Name] == n {
 				c.report(n.path, "no path leads to it from %s", c.flow.Graph.Start)
 			}
 			search([]*Node{n}, downstream, func(e *Edge) bool {

@@ -42,7 +42,7 @@ func Compile(text string) (*Schema, error) {
 		return nil, err
 	}
 	if err := checkNumbers(source); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("not a JSON Schema: %w", err)
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(noLoader{})
