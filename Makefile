@@ -1,14 +1,34 @@
 export CGO_ENABLED := 0
 
-GENERATORS := bin/buf bin/protodeps bin/protoc-gen-go bin/protoc-gen-go-grpc bin/protoc-gen-grpc-gateway bin/protoc-gen-openapiv2
+GENERATORS := bin/buf bin/protodeps bin/protoc-gen-go bin/protoc-gen-go-grpc bin/protoc-gen-grpc-gateway
 
-.PHONY: build generate
+.PHONY: build test test-all lint generate check-generated bench
 
 build:
 	go build -o bin/headrace ./cmd/headrace
 
+# Needs only Go. Tests that need another program are skipped and listed.
+test:
+	HEADRACE_TEST_GO_ONLY=1 go run ./scripts/test ./...
+
+# Installs the real servers into .cache, and allows no skip.
+test-all:
+	scripts/setup-servers.sh all
+	HEADRACE_TEST_ALL=1 go run ./scripts/test ./...
+
+lint: bin/golangci-lint bin/buf
+	bin/golangci-lint run ./...
+	bin/buf lint
+
 generate: $(GENERATORS)
 	scripts/generate.sh
+
+check-generated: $(GENERATORS)
+	scripts/generate.sh --check
+
+bench:
+	scripts/setup-servers.sh postgres
+	go run ./scripts/bench $(BENCH)
 
 bin/buf: PACKAGE := github.com/bufbuild/buf/cmd/buf
 bin/golangci-lint: PACKAGE := github.com/golangci/golangci-lint/v2/cmd/golangci-lint
@@ -16,7 +36,6 @@ bin/protodeps: PACKAGE := ./protodeps
 bin/protoc-gen-go: PACKAGE := google.golang.org/protobuf/cmd/protoc-gen-go
 bin/protoc-gen-go-grpc: PACKAGE := google.golang.org/grpc/cmd/protoc-gen-go-grpc
 bin/protoc-gen-grpc-gateway: PACKAGE := github.com/grpc-ecosystem/grpc-gateway/v2/protoc-gen-grpc-gateway
-bin/protoc-gen-openapiv2: PACKAGE := github.com/grpc-ecosystem/grpc-gateway/v2/protoc-gen-openapiv2
 
 $(GENERATORS) bin/golangci-lint: tools/go.mod
 	cd tools && GOWORK=off go build -o ../$@ $(PACKAGE)

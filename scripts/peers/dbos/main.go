@@ -4,7 +4,7 @@
 //
 //	{"runs":N,"seconds":S,"p50_ms":A,"p99_ms":B}
 //
-// It is a module of its own, so build it with GOWORK=off.
+// It is a module of its own, so build it with GOWORK=off. Its folder load is a link to the driver that Headrace is measured with.
 package main
 
 import (
@@ -20,6 +20,8 @@ import (
 	"time"
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
+
+	"github.com/headrace-dev/headrace/scripts/peers/dbos/load"
 )
 
 const (
@@ -82,10 +84,10 @@ func run(o options) (err error) {
 	}
 
 	once := func() error { return work.runOnce(engine) }
-	if _, err := drive(o.callers, o.warmup, once); err != nil {
+	if _, err := load.Drive(o.callers, o.warmup, once); err != nil {
 		return fmt.Errorf("warm up: %w", err)
 	}
-	measured, err := drive(o.callers, o.duration, once)
+	measured, err := load.Drive(o.callers, o.duration, once)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,5 @@
-package main
+// Package load drives a workload, in the same way for Headrace and for its peers.
+package load
 
 import (
 	"context"
@@ -7,16 +8,17 @@ import (
 	"time"
 )
 
-type result struct {
+// Result is one measurement.
+type Result struct {
 	Runs    int     `json:"runs"`
 	Seconds float64 `json:"seconds"`
 	P50     float64 `json:"p50_ms"`
 	P99     float64 `json:"p99_ms"`
 }
 
-// drive has each caller call once in a loop until duration has passed or a call
+// Drive has each caller call once in a loop until duration has passed or a call
 // fails. Calls in flight at the end finish, and both they and their time count.
-func drive(callers int, duration time.Duration, once func() error) (result, error) {
+func Drive(callers int, duration time.Duration, once func() error) (Result, error) {
 	ctx, fail := context.WithCancelCause(context.Background())
 	defer fail(nil)
 	latencies := make([][]time.Duration, callers)
@@ -39,7 +41,7 @@ func drive(callers int, duration time.Duration, once func() error) (result, erro
 
 	all := slices.Concat(latencies...)
 	slices.Sort(all)
-	return result{Runs: len(all), Seconds: seconds, P50: percentile(all, 50), P99: percentile(all, 99)}, context.Cause(ctx)
+	return Result{Runs: len(all), Seconds: seconds, P50: percentile(all, 50), P99: percentile(all, 99)}, context.Cause(ctx)
 }
 
 // percentile returns the nearest-rank percentile in milliseconds, or 0 for no values.

@@ -1,0 +1,75 @@
+// Command bench measures Headrace beside its peers, with default settings, and prints the tables of docs/performance.md.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+)
+
+type section struct {
+	name string
+	run  func(context.Context, *lab) error
+}
+
+func sections() []section {
+	return []section{
+		{"chain10", chain10},
+		{"calls10", calls10},
+		{"waiting", waiting},
+		{"growth", growth},
+		{"start", start},
+	}
+}
+
+func main() {
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	l := &lab{}
+	only := flag.String("only", "", "the sections to run, separated by commas; all if empty")
+	flag.StringVar(&l.rows, "rows", "", "measure only the rows whose names hold one of these texts, separated by |")
+	flag.DurationVar(&l.duration, "duration", 4*time.Second, "the length of one measurement")
+	flag.IntVar(&l.rounds, "rounds", 3, "how often each measurement is made, in turn with the others; the median counts")
+	flag.StringVar(&l.profiles, "profiles", "", "a folder for CPU profiles of the throughput measurements")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	defer l.close()
+	if err := l.open(ctx); err != nil {
+		return err
+	}
+	fmt.Printf("%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	for _, s := range sections() {
+		if *only == "" || slices.Contains(strings.Split(*only, ","), s.name) {
+			fmt.Printf("\n## %s\n\n", s.name)
+			if err := s.run(ctx, l); err != nil {
+				return fmt.Errorf("%s: %w", s.name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func printHeader(names ...string) {
+	printRow(names...)
+	fmt.Println(strings.Repeat("|---", len(names)) + "|")
+}
+
+func printRow(cells ...string) {
+	fmt.Println("| " + strings.Join(cells, " | ") + " |")
+}
+
+func median(values []float64) float64 {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
+}

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+)
+
+const waitingRuns = 100_000
+
+// times calls once count times, from many callers.
+func times(count int, once func() error) error {
+	var callers errgroup.Group
+	var started atomic.Int64
+	for range busyCallers {
+		callers.Go(func() (err error) {
+			for err == nil && started.Add(1) <= int64(count) {
+				err = once()
+			}
+			return err
+		})
+	}
+	return callers.Wait()
+}
+
+func waiting(ctx context.Context, l *lab) error {
+	printHeader(fmt.Sprint(waitingRuns, " runs that wait for an approval"), "Goroutines, idle", "With the runs", "Resident, idle", "With the runs", "Approval to end")
+	for _, as := range []layout{onPostgres, onSQLite} {
+		if err := l.waitingOn(ctx, as); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *lab) waitingOn(ctx context.Context, as layout) error {
+	p, err := l.deploy(ctx, as, chainOf("ask", 1, "approval: {expires_after: 7d}"))
+	if err != nil {
+		return err
+	}
+	defer p.stop()
+	idleGoroutines, idleMB, err := p.atRest(ctx)
+	if err != nil {
+		return err
+	}
+	var last atomic.Pointer[executorv1.Run]
+	err = times(waitingRuns, func() error {
+		run, err := p.api.Runs.StartRun(ctx, &executorv1.StartRunRequest{Flow: "ask", InputJson: `"` + strings.Repeat("x", 200) + `"`, Wait: true})
+		if last.Store(run); err == nil && len(run.GetApprovals()) != 1 {
+			err = fmt.Errorf("a run does not wait: %v", run)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	goroutines, megabytes, err := p.atRest(ctx)
+	if err != nil {
+		return err
+	}
+	began := time.Now()
+	if _, err := p.api.Approvals.Approve(ctx, &executorv1.DecideRequest{Id: last.Load().GetApprovals()[0].GetId()}); err != nil {
+		return err
+	}
+	if run, err := p.api.Runs.GetRun(ctx, &executorv1.GetRunRequest{Id: last.Load().GetId(), Wait: true}); run.GetState() != executorv1.Run_SUCCEEDED {
+		return fmt.Errorf("an approved run is %v: %w", run.GetState(), err)
+	}
+	printRow(string(as), fmt.Sprint(idleGoroutines), fmt.Sprint(goroutines), fmt.Sprintf("%.0f MB", idleMB), fmt.Sprintf("%.0f MB", megabytes), milliseconds(time.Since(began).Seconds()))
+	return nil
+}
+
+// atRest measures the executor after it has been left alone for a while.
+func (p *platform) atRest(ctx context.Context) (goroutines, megabytes float64, err error) {
+	time.Sleep(12 * time.Second)
+	if megabytes, err = p.residentMB(); err != nil {
+		return 0, 0, err
+	}
+	profile, err := p.debug(ctx, "goroutine?debug=1")
+	if err == nil {
+		goroutines, err = figure(profile, "total")
+	}
+	return goroutines, megabytes, err
+}
+
+func milliseconds(seconds float64) string { return fmt.Sprintf("%.1f ms", seconds*1e3) }
+
+const loopFlow = `name: %s
+nodes:
+- {name: Start, start: {}}
+- {name: Each, loop: {concurrency: %d}}
+- {name: Work, %s}
+- {name: Done, output: {}}
+edges: [{from: Start, to: Each}, {from: Each, port: item, to: Work}, {from: Work, to: Each}, {from: Each, port: done, to: Done}]
+`
+
+func growth(ctx context.Context, l *lab) error {
+	mock := newMock()
+	defer mock.Close()
+	const pure = `transform: {template: "{{ current_output }}!"}`
+	list := func(count int, item string) string { return "[" + strings.Repeat(item+",", count-1) + item + "]" }
+	loop := func(name, result string) func(int) workload {
+		return func(count int) workload {
+			return workload{name: name, input: list(count, `"item"`), want: list(count, result)}
+		}
+	}
+	p, err := l.deploy(ctx, onPostgres, strings.Join([]string{
+		fmt.Sprintf(loopFlow, "pure", 1, pure), fmt.Sprintf(loopFlow, "calls", 8, `http: {url: "`+mock.URL+`"}`),
+		chainOf("chain199", 199, `transform: {template: "{{ input }}"}`), chainOf("chain1990", 1990, `transform: {template: "{{ input }}"}`),
+	}, "---\n"))
+	if err != nil {
+		return err
+	}
+	defer p.stop()
+	printHeader("PostgreSQL", "Size", "Each", "Ten times the size", "Each", "Ratio")
+	for _, row := range []struct {
+		name string
+		size int
+		of   func(size int) workload
+	}{
+		{"Loop items, a template each", 1000, loop("pure", `"item!"`)},
+		{"Loop items, an HTTP call each, 8 at once", 1000, loop("calls", mockReply)},
+		{"Nodes in a chain", 199, func(size int) workload { return workload{name: fmt.Sprint("chain", size), input: `"x"`, want: `"x"`} }},
+	} {
+		var each [2][]float64
+		for range 2*l.rounds + 1 {
+			for i, size := range []int{row.size, 10 * row.size} {
+				w, began := row.of(size), time.Now()
+				if err := p.run(ctx, w); err != nil {
+					return err
+				}
+				each[i] = append(each[i], time.Since(began).Seconds()*1e6/float64(size))
+			}
+		}
+		small, large := median(each[0]), median(each[1])
+		printRow(row.name, fmt.Sprint(row.size), fmt.Sprintf("%.1f µs", small), fmt.Sprint(10*row.size), fmt.Sprintf("%.1f µs", large), fmt.Sprintf("%.2f", large/small))
+	}
+	return nil
+}
