@@ -113,7 +113,7 @@ func (b *binder) unknown(name string, dotted bool) error {
 		return errors.New("no key " + fault.Quote(name))
 	}
 	if loop := b.reader.Graph.Loop; loop != nil && (name == "item" || name == "index") {
-		return fmt.Errorf("no key %q; did you mean %q?", name, loop.Name+"."+name) //nolint:revive,staticcheck // It is a question.
+		return fmt.Errorf("no key %q; did you mean %q?", name, loop.Name+"."+name)
 	}
 	what, candidates := "key", slices.Concat(builtIn, b.locals)
 	if dotted && b.alone == nil {

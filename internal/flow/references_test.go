@@ -6,8 +6,8 @@ import (
 	"github.com/headrace-dev/headrace/internal/flow/expr"
 )
 
-func template(name, text string) string {
-	return "{name: " + name + ", transform: {template: '" + text + "'}}"
+func template(text string) string {
+	return "{name: N, transform: {template: '" + text + "'}}"
 }
 
 func TestReferenceFaults(t *testing.T) {
@@ -31,18 +31,18 @@ func TestReferenceFaults(t *testing.T) {
 }
 
 func TestTemplateFaults(t *testing.T) {
-	after := func(text string) string { return chain("{name: Summary node, model: {}}", template("N", text)) }
+	after := func(text string) string { return chain("{name: Summary node, model: {}}", template(text)) }
 	verdicts{
 		"underscores": {after("{% set a = Summary_node_response %}{{ a }}{{ run.id }}")},
 		"unknown":     {after("{{ input }} {{ ‸inpu }}"), `node "N": no variable "inpu"; did you mean "input"?`},
 		"dotted":      {after("{{ ‸Summary_node.response }}"), `node "N": no variable "Summary_node"; did you mean "Summary_node_response"?`},
 		"second line": {chain("name: N\n    transform:\n      template: |\n        zip\n        {{ ‸zip }}"), `node "N": no variable "zip"`},
-		"built-in":    {chain(pass("current"), template("N", "{{ ‸current_output }}")), `node "N": current_output may mean the built-in key or the output of "current"; rename that node`},
+		"built-in":    {chain(pass("current"), template("{{ ‸current_output }}")), `node "N": current_output may mean the built-in key or the output of "current"; rename that node`},
 		"two meanings": {
-			chain(pass("a-b"), pass("a b"), template("N", "{{ ‸a_b_output }}")),
+			chain(pass("a-b"), pass("a b"), template("{{ ‸a_b_output }}")),
 			`node "N": a_b_output may mean the output of "a-b" or the output of "a b"; rename one of those nodes`,
 		},
-		"NFD field": {chain("{name: M, model: {output_fields: [{name: e\u0301}]}}", template("N", "{{ M_é }}"))},
+		"NFD field": {chain("{name: M, model: {output_fields: [{name: e\u0301}]}}", template("{{ M_é }}"))},
 	}.run(t)
 	wantFaults(t, after("{{ input }}{{ input | trunkate }}"), "f.yaml:5:60: ", "trunkate")
 }
@@ -71,9 +71,9 @@ func TestPathsAreCheckedAgainstSchemas(t *testing.T) {
 		return chain("{name: M, model: {output_fields: [{name: score, type: number}]}}", reads("N", text))
 	}
 	verdicts{
-		"input":    {chain(reads("N", "{input.tags.0.a} ‸{input.nmae}")) + input, `node "N": input has no field "nmae" in its schema; did you mean "name"?`},
-		"start":    {chain(reads("N", "‸{Start.output.nmae}")) + input, `node "N": Start.output has no field "nmae" in its schema; did you mean "name"?`},
-		"template": {chain(template("N", "{{ input.name.upper() }} {{ ‸input.nmae }}")) + input, `node "N": input has no field "nmae" in its schema; did you mean "name"?`},
+		"input":    {chain(reads("N", "{input.tags.0.a} ‸{input.namme}")) + input, `node "N": input has no field "namme" in its schema; did you mean "name"?`},
+		"start":    {chain(reads("N", "‸{Start.output.namme}")) + input, `node "N": Start.output has no field "namme" in its schema; did you mean "name"?`},
+		"template": {chain(template("{{ input.name.upper() }} {{ ‸input.namme }}")) + input, `node "N": input has no field "namme" in its schema; did you mean "name"?`},
 		"answer":   {answer("{M.score} ‸{M.output.scroe}"), `node "N": M.output has no field "scroe" in its schema; did you mean "score"?`},
 		"scalar":   {answer("‸{M.score.x}"), `node "N": M.score has the type number in its schema, so it has no field "x"`},
 		"form": {

@@ -50,7 +50,7 @@ func (r *reporter) checkCron(text string) {
 		r.report("cron", "write the zone as time_zone, not inside cron")
 		return
 	}
-	schedule, err := cron.NewParser(cronSyntax).Parse(strings.ToLower(text))
+	schedule, err := cron.MustNewParser(cronSyntax).Parse(strings.ToLower(text))
 	calendar, _ := schedule.(*cron.SpecSchedule)
 	// The search looks only a few years ahead, so it starts in a leap year.
 	leapYear := time.Date(2028, time.January, 1, 0, 0, 0, 0, time.UTC)

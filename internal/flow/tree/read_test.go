@@ -37,6 +37,8 @@ func TestProblems(t *testing.T) {
 	for text, want := range map[string][2]string{
 		"a:\n\tb: 1":               {"2:1", "; indent with spaces, not tabs"},
 		"a: {input} and more":      {"1:12", `; text that starts with "{" needs quotes`},
+		"```yaml\na: 1\n```":       {"1:1", "; remove the Markdown fence around the flow"},
+		"a:\u00a01\nb: 2":          {"2:2", "a no-break space where YAML needs a plain one"},
 		"a: Note: this":            {"1:8", `; text that holds ": " needs quotes`},
 		"a: !important":            {"1:4", `unknown tag "!important"; text that starts with "!" needs quotes`},
 		"a: 1\n---\nb: 'open\n":    {"4:1", "from line 3"},

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -12,6 +13,9 @@ import (
 
 // number matches what counts as one. Other spellings, such as 007 and +4712345678, are more often text, and stay so.
 var number = regexp.MustCompile(`^-?((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?$`)
+
+// misplacedSpace matches a no-break space, as copied from a web page, in an indent or after a key.
+var misplacedSpace = regexp.MustCompile(`^[ -]*\x{A0}|:\x{A0}`)
 
 const quoteBraces = `; text that starts with "{" needs quotes`
 
@@ -49,6 +53,10 @@ func (r *reader) syntaxError(err error) {
 	case strings.HasPrefix(load.Message, "exceeded max depth"): // The parser has no other sign for it.
 		r.report(at, tooDeep, r.limits.Nesting)
 		return
+	case strings.HasPrefix(line, "```"):
+		hint = "; remove the Markdown fence around the flow"
+	case slices.ContainsFunc(r.file.lines[max(at.Line-2, 0):at.Line], misplacedSpace.MatchString):
+		hint = "; this line or the one above has a no-break space where YAML needs a plain one"
 	case strings.HasPrefix(strings.TrimSpace(r.file.lines[r.firstLine]), "{"): // It was meant to be JSON.
 	case strings.Contains(line[:len(line)-len(strings.TrimLeft(line, " \t"))], "\t"):
 		hint = "; indent with spaces, not tabs"
