@@ -14,6 +14,7 @@ bin/protodeps third_party/proto
 bin/buf format --write proto
 bin/buf generate
 bin/buf build proto --as-file-descriptor-set --output - | go run ./scripts/catalog
+go generate ./internal/cli
 
 if [[ ${1-} == --check ]] && ! diff <(echo "$before") <(fingerprint); then
   echo "generated files were out of date; commit what 'make generate' writes" >&2

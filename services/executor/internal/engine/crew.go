@@ -61,7 +61,7 @@ func (c *crew) drive(ctx context.Context, limit int, source taskSource) error {
 			if finished == nil {
 				finished = make(chan finishedTask, 16)
 				shared, cancel = context.WithCancelCause(ctx)
-				defer cancel(nil) //nolint:gocritic // This branch runs once.
+				defer cancel(nil)
 			}
 			running++
 			go func(ctx context.Context, finished chan<- finishedTask) { finished <- finishedTask{t, t.run(ctx)} }(shared, finished)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -231,10 +232,8 @@ func (f *frame) noOutput() *Failure {
 				continue
 			}
 			ports := result.Split.Keys()
-			if result.Split == nil && result.Port == "" {
-				ports = n.Ports[:1]
-			} else if result.Split == nil {
-				ports = []string{result.Port}
+			if result.Split == nil {
+				ports = []string{cmp.Or(result.Port, n.Ports[0])}
 			} else if len(ports) == 0 {
 				stop.Node, stop.Message = n.Name, fmt.Sprintf("no output was reached: %s had nothing to pass on", n)
 			}

@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/headrace-dev/headrace/internal/fault"
@@ -73,7 +74,7 @@ func merge(s *engine.Step) (engine.Result, error) {
 				// Both ports of a filter lead here, and neither part may be lost.
 				first, _ := earlier.([]value.Value)
 				second, _ := arrival.Value.([]value.Value)
-				arrival.Value = append(first[:len(first):len(first)], second...)
+				arrival.Value = slices.Concat(first, second)
 			}
 			bySource.Set(arrival.From, arrival.Value)
 		}

@@ -87,7 +87,7 @@ func httpRequest(ctx context.Context, s *engine.Step, via *connection.Connection
 	}
 	if s.AtMostOnce() {
 		// Go's client sends a request again after a broken connection if it sees this header under its usual spelling.
-		header["idempotency-key"] = header["Idempotency-Key"] //nolint:staticcheck // The spelling is the point.
+		header["idempotency-key"] = header["Idempotency-Key"]
 		delete(header, "Idempotency-Key")
 	}
 	if via != nil {
