@@ -1,6 +1,12 @@
 package app
 
-import "runtime/debug"
+import (
+	"context"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
 
 // gcPercent saves a server of small runs about an eighth of its CPU, since its live heap is only a few
 // megabytes. 400 saves as much again, but lets a heap of many open streams grow fivefold.
@@ -10,5 +16,36 @@ const gcPercent = 200
 func TuneGC(getenv func(string) string) {
 	if getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
+	}
+}
+
+const (
+	quietInterval = 2 * time.Second
+	// quietBytes is more than heartbeats and sweeps allocate in one interval, and less than a few runs do.
+	quietBytes = 256 << 10
+	// burstBytes is how much must have been allocated for a collection to be worth forcing.
+	burstBytes = 32 << 20
+)
+
+// trimWhenQuiet gives memory back to the system once a burst of work is over, which Go would take minutes to do.
+func trimWhenQuiet(ctx context.Context) {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	var previous, trimmed uint64
+	ticker := time.NewTicker(quietInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+		metrics.Read(sample)
+		allocated := sample[0].Value.Uint64()
+		if allocated-previous < quietBytes && allocated-trimmed > burstBytes {
+			runtime.GC() // What pools hold outlives one collection.
+			debug.FreeOSMemory()
+			trimmed = allocated
+		}
+		previous = allocated
 	}
 }

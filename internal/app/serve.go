@@ -68,6 +68,9 @@ func Serve(ctx context.Context, cfg ServerConfig, log *slog.Logger, announce fun
 		s.listeners.stop()
 		return err
 	}
+	trimming, stopTrimming := context.WithCancel(ctx)
+	defer stopTrimming()
+	go trimWhenQuiet(trimming)
 	return s.run(ctx, func() { announce(ready) })
 }
 
