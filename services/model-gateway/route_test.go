@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	"github.com/headrace-dev/headrace/internal/auth"
 	"github.com/headrace-dev/headrace/internal/testenv/scripted"
 )
@@ -76,9 +77,9 @@ func TestPinnedConnection(t *testing.T) {
 	}
 	client, req := s.start(t), question("openai/m", "hi")
 
-	req.ConnectionRef = "openai@1"
+	req.Origin = &modelv1.Origin{ConnectionRef: "openai@1"}
 	chat(in(t, auth.DefaultWorkspace), client, req).wantAnswer(t, "older")
-	req.ConnectionRef = "openai@7"
+	req.Origin.ConnectionRef = "openai@7"
 	chat(in(t, auth.DefaultWorkspace), client, req).wantFault(t, "CONNECTION_NOT_FOUND", "openai@7")
 }
 

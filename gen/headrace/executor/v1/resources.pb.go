@@ -1127,7 +1127,7 @@ var File_headrace_executor_v1_resources_proto protoreflect.FileDescriptor
 
 const file_headrace_executor_v1_resources_proto_rawDesc = "" +
 	"\n" +
-	"$headrace/executor/v1/resources.proto\x12\x14headrace.executor.v1\x1a\x1bgoogle/api/visibility.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dheadrace/model/v1/model.proto\"\xcb\x06\n" +
+	"$headrace/executor/v1/resources.proto\x12\x14headrace.executor.v1\x1a\x1bgoogle/api/visibility.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dheadrace/model/v1/usage.proto\"\xcb\x06\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x125\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x1f.headrace.executor.v1.Run.StateR\x05state\x12\x12\n" +

@@ -23,39 +23,33 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-type ChatRequest struct {
+type EmbedRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// `CONNECTION/MODEL_ID`; the server's `HEADRACE_MODEL` if omitted.
-	Model    string     `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
-	Messages []*Message `protobuf:"bytes,2,rep,name=messages,proto3" json:"messages,omitempty"`
-	// Sent only when set.
-	MaxTokens *int32 `protobuf:"varint,3,opt,name=max_tokens,json=maxTokens,proto3,oneof" json:"max_tokens,omitempty"`
-	// Sent only when set.
-	Temperature *float64 `protobuf:"fixed64,4,opt,name=temperature,proto3,oneof" json:"temperature,omitempty"`
-	// A JSON Schema that the provider is asked to follow. The caller still checks the answer.
-	OutputSchemaJson string `protobuf:"bytes,5,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"`
-	// A JSON object of further request fields, passed to the provider as they are.
-	OptionsJson string `protobuf:"bytes,6,opt,name=options_json,json=optionsJson,proto3" json:"options_json,omitempty"`
-	// The revision of the model's connection to use, as a bundle pins it; the current one if omitted.
-	ConnectionRef string `protobuf:"bytes,7,opt,name=connection_ref,json=connectionRef,proto3" json:"connection_ref,omitempty"`
+	Model string                 `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	Texts []string               `protobuf:"bytes,2,rep,name=texts,proto3" json:"texts,omitempty"`
+	// The texts are queries, not documents. Some models embed the two differently.
+	Query bool `protobuf:"varint,3,opt,name=query,proto3" json:"query,omitempty"`
+	// The length of each vector, for models that offer a choice.
+	Dimensions    *int32  `protobuf:"varint,4,opt,name=dimensions,proto3,oneof" json:"dimensions,omitempty"`
+	Origin        *Origin `protobuf:"bytes,5,opt,name=origin,proto3" json:"origin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *ChatRequest) Reset() {
-	*x = ChatRequest{}
+func (x *EmbedRequest) Reset() {
+	*x = EmbedRequest{}
 	mi := &file_headrace_model_v1_model_proto_msgTypes[0]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *ChatRequest) String() string {
+func (x *EmbedRequest) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*ChatRequest) ProtoMessage() {}
+func (*EmbedRequest) ProtoMessage() {}
 
-func (x *ChatRequest) ProtoReflect() protoreflect.Message {
+func (x *EmbedRequest) ProtoReflect() protoreflect.Message {
 	mi := &file_headrace_model_v1_model_proto_msgTypes[0]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -67,83 +61,71 @@ func (x *ChatRequest) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use ChatRequest.ProtoReflect.Descriptor instead.
-func (*ChatRequest) Descriptor() ([]byte, []int) {
+// Deprecated: Use EmbedRequest.ProtoReflect.Descriptor instead.
+func (*EmbedRequest) Descriptor() ([]byte, []int) {
 	return file_headrace_model_v1_model_proto_rawDescGZIP(), []int{0}
 }
 
-func (x *ChatRequest) GetModel() string {
+func (x *EmbedRequest) GetModel() string {
 	if x != nil {
 		return x.Model
 	}
 	return ""
 }
 
-func (x *ChatRequest) GetMessages() []*Message {
+func (x *EmbedRequest) GetTexts() []string {
 	if x != nil {
-		return x.Messages
+		return x.Texts
 	}
 	return nil
 }
 
-func (x *ChatRequest) GetMaxTokens() int32 {
-	if x != nil && x.MaxTokens != nil {
-		return *x.MaxTokens
+func (x *EmbedRequest) GetQuery() bool {
+	if x != nil {
+		return x.Query
+	}
+	return false
+}
+
+func (x *EmbedRequest) GetDimensions() int32 {
+	if x != nil && x.Dimensions != nil {
+		return *x.Dimensions
 	}
 	return 0
 }
 
-func (x *ChatRequest) GetTemperature() float64 {
-	if x != nil && x.Temperature != nil {
-		return *x.Temperature
-	}
-	return 0
-}
-
-func (x *ChatRequest) GetOutputSchemaJson() string {
+func (x *EmbedRequest) GetOrigin() *Origin {
 	if x != nil {
-		return x.OutputSchemaJson
+		return x.Origin
 	}
-	return ""
+	return nil
 }
 
-func (x *ChatRequest) GetOptionsJson() string {
-	if x != nil {
-		return x.OptionsJson
-	}
-	return ""
-}
-
-func (x *ChatRequest) GetConnectionRef() string {
-	if x != nil {
-		return x.ConnectionRef
-	}
-	return ""
-}
-
-// One turn of a conversation.
-type Message struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Role          string                 `protobuf:"bytes,1,opt,name=role,proto3" json:"role,omitempty"`
-	Parts         []*Part                `protobuf:"bytes,2,rep,name=parts,proto3" json:"parts,omitempty"`
+type EmbedResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In the order of the texts.
+	Vectors []*Vector `protobuf:"bytes,1,rep,name=vectors,proto3" json:"vectors,omitempty"`
+	Usage   *Usage    `protobuf:"bytes,2,opt,name=usage,proto3" json:"usage,omitempty"`
+	// The `CONNECTION/MODEL_ID` that answered.
+	Model         string `protobuf:"bytes,3,opt,name=model,proto3" json:"model,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Message) Reset() {
-	*x = Message{}
+func (x *EmbedResponse) Reset() {
+	*x = EmbedResponse{}
 	mi := &file_headrace_model_v1_model_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Message) String() string {
+func (x *EmbedResponse) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Message) ProtoMessage() {}
+func (*EmbedResponse) ProtoMessage() {}
 
-func (x *Message) ProtoReflect() protoreflect.Message {
+func (x *EmbedResponse) ProtoReflect() protoreflect.Message {
 	mi := &file_headrace_model_v1_model_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -155,330 +137,371 @@ func (x *Message) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Message.ProtoReflect.Descriptor instead.
-func (*Message) Descriptor() ([]byte, []int) {
+// Deprecated: Use EmbedResponse.ProtoReflect.Descriptor instead.
+func (*EmbedResponse) Descriptor() ([]byte, []int) {
 	return file_headrace_model_v1_model_proto_rawDescGZIP(), []int{1}
 }
 
-func (x *Message) GetRole() string {
+func (x *EmbedResponse) GetVectors() []*Vector {
 	if x != nil {
-		return x.Role
-	}
-	return ""
-}
-
-func (x *Message) GetParts() []*Part {
-	if x != nil {
-		return x.Parts
+		return x.Vectors
 	}
 	return nil
 }
 
-// One piece of a message.
-type Part struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// Types that are valid to be assigned to Content:
-	//
-	//	*Part_Text
-	//	*Part_Attachment
-	Content       isPart_Content `protobuf_oneof:"content"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Part) Reset() {
-	*x = Part{}
-	mi := &file_headrace_model_v1_model_proto_msgTypes[2]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Part) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Part) ProtoMessage() {}
-
-func (x *Part) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_model_v1_model_proto_msgTypes[2]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Part.ProtoReflect.Descriptor instead.
-func (*Part) Descriptor() ([]byte, []int) {
-	return file_headrace_model_v1_model_proto_rawDescGZIP(), []int{2}
-}
-
-func (x *Part) GetContent() isPart_Content {
-	if x != nil {
-		return x.Content
-	}
-	return nil
-}
-
-func (x *Part) GetText() string {
-	if x != nil {
-		if x, ok := x.Content.(*Part_Text); ok {
-			return x.Text
-		}
-	}
-	return ""
-}
-
-func (x *Part) GetAttachment() *Attachment {
-	if x != nil {
-		if x, ok := x.Content.(*Part_Attachment); ok {
-			return x.Attachment
-		}
-	}
-	return nil
-}
-
-type isPart_Content interface {
-	isPart_Content()
-}
-
-type Part_Text struct {
-	Text string `protobuf:"bytes,1,opt,name=text,proto3,oneof"`
-}
-
-type Part_Attachment struct {
-	Attachment *Attachment `protobuf:"bytes,2,opt,name=attachment,proto3,oneof"`
-}
-
-func (*Part_Text) isPart_Content() {}
-
-func (*Part_Attachment) isPart_Content() {}
-
-// A file shown to a model: an image, a PDF or text.
-type Attachment struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	MediaType     string                 `protobuf:"bytes,2,opt,name=media_type,json=mediaType,proto3" json:"media_type,omitempty"`
-	Data          []byte                 `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Attachment) Reset() {
-	*x = Attachment{}
-	mi := &file_headrace_model_v1_model_proto_msgTypes[3]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Attachment) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Attachment) ProtoMessage() {}
-
-func (x *Attachment) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_model_v1_model_proto_msgTypes[3]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Attachment.ProtoReflect.Descriptor instead.
-func (*Attachment) Descriptor() ([]byte, []int) {
-	return file_headrace_model_v1_model_proto_rawDescGZIP(), []int{3}
-}
-
-func (x *Attachment) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-func (x *Attachment) GetMediaType() string {
-	if x != nil {
-		return x.MediaType
-	}
-	return ""
-}
-
-func (x *Attachment) GetData() []byte {
-	if x != nil {
-		return x.Data
-	}
-	return nil
-}
-
-// One piece of an answer.
-type ChatChunk struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// Types that are valid to be assigned to Content:
-	//
-	//	*ChatChunk_Text
-	//	*ChatChunk_Finish
-	Content       isChatChunk_Content `protobuf_oneof:"content"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ChatChunk) Reset() {
-	*x = ChatChunk{}
-	mi := &file_headrace_model_v1_model_proto_msgTypes[4]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ChatChunk) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ChatChunk) ProtoMessage() {}
-
-func (x *ChatChunk) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_model_v1_model_proto_msgTypes[4]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ChatChunk.ProtoReflect.Descriptor instead.
-func (*ChatChunk) Descriptor() ([]byte, []int) {
-	return file_headrace_model_v1_model_proto_rawDescGZIP(), []int{4}
-}
-
-func (x *ChatChunk) GetContent() isChatChunk_Content {
-	if x != nil {
-		return x.Content
-	}
-	return nil
-}
-
-func (x *ChatChunk) GetText() string {
-	if x != nil {
-		if x, ok := x.Content.(*ChatChunk_Text); ok {
-			return x.Text
-		}
-	}
-	return ""
-}
-
-func (x *ChatChunk) GetFinish() *Finish {
-	if x != nil {
-		if x, ok := x.Content.(*ChatChunk_Finish); ok {
-			return x.Finish
-		}
-	}
-	return nil
-}
-
-type isChatChunk_Content interface {
-	isChatChunk_Content()
-}
-
-type ChatChunk_Text struct {
-	Text string `protobuf:"bytes,1,opt,name=text,proto3,oneof"`
-}
-
-type ChatChunk_Finish struct {
-	Finish *Finish `protobuf:"bytes,2,opt,name=finish,proto3,oneof"`
-}
-
-func (*ChatChunk_Text) isChatChunk_Content() {}
-
-func (*ChatChunk_Finish) isChatChunk_Content() {}
-
-// The end of an answer.
-type Finish struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// `stop`, or `length` if the answer was cut off.
-	Reason        string `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
-	Usage         *Usage `protobuf:"bytes,2,opt,name=usage,proto3" json:"usage,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Finish) Reset() {
-	*x = Finish{}
-	mi := &file_headrace_model_v1_model_proto_msgTypes[5]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Finish) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Finish) ProtoMessage() {}
-
-func (x *Finish) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_model_v1_model_proto_msgTypes[5]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Finish.ProtoReflect.Descriptor instead.
-func (*Finish) Descriptor() ([]byte, []int) {
-	return file_headrace_model_v1_model_proto_rawDescGZIP(), []int{5}
-}
-
-func (x *Finish) GetReason() string {
-	if x != nil {
-		return x.Reason
-	}
-	return ""
-}
-
-func (x *Finish) GetUsage() *Usage {
+func (x *EmbedResponse) GetUsage() *Usage {
 	if x != nil {
 		return x.Usage
 	}
 	return nil
 }
 
-// Tokens, as the provider counted them.
-type Usage struct {
+func (x *EmbedResponse) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+// One embedding.
+type Vector struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	InputTokens   uint32                 `protobuf:"varint,1,opt,name=input_tokens,json=inputTokens,proto3" json:"input_tokens,omitempty"`
-	OutputTokens  uint32                 `protobuf:"varint,2,opt,name=output_tokens,json=outputTokens,proto3" json:"output_tokens,omitempty"`
-	TotalTokens   uint32                 `protobuf:"varint,3,opt,name=total_tokens,json=totalTokens,proto3" json:"total_tokens,omitempty"`
+	Values        []float32              `protobuf:"fixed32,1,rep,packed,name=values,proto3" json:"values,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Usage) Reset() {
-	*x = Usage{}
+func (x *Vector) Reset() {
+	*x = Vector{}
+	mi := &file_headrace_model_v1_model_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Vector) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Vector) ProtoMessage() {}
+
+func (x *Vector) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_model_v1_model_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Vector.ProtoReflect.Descriptor instead.
+func (*Vector) Descriptor() ([]byte, []int) {
+	return file_headrace_model_v1_model_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Vector) GetValues() []float32 {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+type RerankRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Model         string                 `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	Query         string                 `protobuf:"bytes,2,opt,name=query,proto3" json:"query,omitempty"`
+	Texts         []string               `protobuf:"bytes,3,rep,name=texts,proto3" json:"texts,omitempty"`
+	Origin        *Origin                `protobuf:"bytes,4,opt,name=origin,proto3" json:"origin,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RerankRequest) Reset() {
+	*x = RerankRequest{}
+	mi := &file_headrace_model_v1_model_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RerankRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RerankRequest) ProtoMessage() {}
+
+func (x *RerankRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_model_v1_model_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RerankRequest.ProtoReflect.Descriptor instead.
+func (*RerankRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_model_v1_model_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *RerankRequest) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *RerankRequest) GetQuery() string {
+	if x != nil {
+		return x.Query
+	}
+	return ""
+}
+
+func (x *RerankRequest) GetTexts() []string {
+	if x != nil {
+		return x.Texts
+	}
+	return nil
+}
+
+func (x *RerankRequest) GetOrigin() *Origin {
+	if x != nil {
+		return x.Origin
+	}
+	return nil
+}
+
+type RerankResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In the order of the texts, from 0 to 1. Higher is better.
+	Scores []float32 `protobuf:"fixed32,1,rep,packed,name=scores,proto3" json:"scores,omitempty"`
+	Usage  *Usage    `protobuf:"bytes,2,opt,name=usage,proto3" json:"usage,omitempty"`
+	// The `CONNECTION/MODEL_ID` that answered.
+	Model         string `protobuf:"bytes,3,opt,name=model,proto3" json:"model,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RerankResponse) Reset() {
+	*x = RerankResponse{}
+	mi := &file_headrace_model_v1_model_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RerankResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RerankResponse) ProtoMessage() {}
+
+func (x *RerankResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_model_v1_model_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RerankResponse.ProtoReflect.Descriptor instead.
+func (*RerankResponse) Descriptor() ([]byte, []int) {
+	return file_headrace_model_v1_model_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *RerankResponse) GetScores() []float32 {
+	if x != nil {
+		return x.Scores
+	}
+	return nil
+}
+
+func (x *RerankResponse) GetUsage() *Usage {
+	if x != nil {
+		return x.Usage
+	}
+	return nil
+}
+
+func (x *RerankResponse) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+// Each optional field is sent only when set. One that the model cannot honour is refused.
+type GenerateImageRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Model  string                 `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	Prompt string                 `protobuf:"bytes,2,opt,name=prompt,proto3" json:"prompt,omitempty"`
+	// What the images should not show.
+	NegativePrompt string `protobuf:"bytes,3,opt,name=negative_prompt,json=negativePrompt,proto3" json:"negative_prompt,omitempty"`
+	// 1 if omitted.
+	Count  *int32 `protobuf:"varint,4,opt,name=count,proto3,oneof" json:"count,omitempty"`
+	Width  *int32 `protobuf:"varint,5,opt,name=width,proto3,oneof" json:"width,omitempty"`
+	Height *int32 `protobuf:"varint,6,opt,name=height,proto3,oneof" json:"height,omitempty"`
+	// Such as `16:9`, for models that take this in place of a size.
+	AspectRatio string `protobuf:"bytes,7,opt,name=aspect_ratio,json=aspectRatio,proto3" json:"aspect_ratio,omitempty"`
+	// In the provider's words, such as `standard` or `premium`.
+	Quality string `protobuf:"bytes,8,opt,name=quality,proto3" json:"quality,omitempty"`
+	// How closely to follow the prompt.
+	CfgScale *float64 `protobuf:"fixed64,9,opt,name=cfg_scale,json=cfgScale,proto3,oneof" json:"cfg_scale,omitempty"`
+	Seed     *uint32  `protobuf:"varint,10,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
+	// `png`, `jpeg` or `webp`.
+	OutputFormat  string  `protobuf:"bytes,11,opt,name=output_format,json=outputFormat,proto3" json:"output_format,omitempty"`
+	Origin        *Origin `protobuf:"bytes,12,opt,name=origin,proto3" json:"origin,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GenerateImageRequest) Reset() {
+	*x = GenerateImageRequest{}
+	mi := &file_headrace_model_v1_model_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GenerateImageRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GenerateImageRequest) ProtoMessage() {}
+
+func (x *GenerateImageRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_model_v1_model_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GenerateImageRequest.ProtoReflect.Descriptor instead.
+func (*GenerateImageRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_model_v1_model_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *GenerateImageRequest) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *GenerateImageRequest) GetPrompt() string {
+	if x != nil {
+		return x.Prompt
+	}
+	return ""
+}
+
+func (x *GenerateImageRequest) GetNegativePrompt() string {
+	if x != nil {
+		return x.NegativePrompt
+	}
+	return ""
+}
+
+func (x *GenerateImageRequest) GetCount() int32 {
+	if x != nil && x.Count != nil {
+		return *x.Count
+	}
+	return 0
+}
+
+func (x *GenerateImageRequest) GetWidth() int32 {
+	if x != nil && x.Width != nil {
+		return *x.Width
+	}
+	return 0
+}
+
+func (x *GenerateImageRequest) GetHeight() int32 {
+	if x != nil && x.Height != nil {
+		return *x.Height
+	}
+	return 0
+}
+
+func (x *GenerateImageRequest) GetAspectRatio() string {
+	if x != nil {
+		return x.AspectRatio
+	}
+	return ""
+}
+
+func (x *GenerateImageRequest) GetQuality() string {
+	if x != nil {
+		return x.Quality
+	}
+	return ""
+}
+
+func (x *GenerateImageRequest) GetCfgScale() float64 {
+	if x != nil && x.CfgScale != nil {
+		return *x.CfgScale
+	}
+	return 0
+}
+
+func (x *GenerateImageRequest) GetSeed() uint32 {
+	if x != nil && x.Seed != nil {
+		return *x.Seed
+	}
+	return 0
+}
+
+func (x *GenerateImageRequest) GetOutputFormat() string {
+	if x != nil {
+		return x.OutputFormat
+	}
+	return ""
+}
+
+func (x *GenerateImageRequest) GetOrigin() *Origin {
+	if x != nil {
+		return x.Origin
+	}
+	return nil
+}
+
+type GenerateImageResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At least one.
+	Images []*Attachment `protobuf:"bytes,1,rep,name=images,proto3" json:"images,omitempty"`
+	Usage  *Usage        `protobuf:"bytes,2,opt,name=usage,proto3" json:"usage,omitempty"`
+	// The `CONNECTION/MODEL_ID` that answered.
+	Model         string `protobuf:"bytes,3,opt,name=model,proto3" json:"model,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GenerateImageResponse) Reset() {
+	*x = GenerateImageResponse{}
 	mi := &file_headrace_model_v1_model_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Usage) String() string {
+func (x *GenerateImageResponse) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Usage) ProtoMessage() {}
+func (*GenerateImageResponse) ProtoMessage() {}
 
-func (x *Usage) ProtoReflect() protoreflect.Message {
+func (x *GenerateImageResponse) ProtoReflect() protoreflect.Message {
 	mi := &file_headrace_model_v1_model_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -490,78 +513,213 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Usage.ProtoReflect.Descriptor instead.
-func (*Usage) Descriptor() ([]byte, []int) {
+// Deprecated: Use GenerateImageResponse.ProtoReflect.Descriptor instead.
+func (*GenerateImageResponse) Descriptor() ([]byte, []int) {
 	return file_headrace_model_v1_model_proto_rawDescGZIP(), []int{6}
 }
 
-func (x *Usage) GetInputTokens() uint32 {
+func (x *GenerateImageResponse) GetImages() []*Attachment {
 	if x != nil {
-		return x.InputTokens
+		return x.Images
 	}
-	return 0
+	return nil
 }
 
-func (x *Usage) GetOutputTokens() uint32 {
+func (x *GenerateImageResponse) GetUsage() *Usage {
 	if x != nil {
-		return x.OutputTokens
+		return x.Usage
 	}
-	return 0
+	return nil
 }
 
-func (x *Usage) GetTotalTokens() uint32 {
+func (x *GenerateImageResponse) GetModel() string {
 	if x != nil {
-		return x.TotalTokens
+		return x.Model
 	}
-	return 0
+	return ""
+}
+
+type ListModelsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Only this connection's models. If it cannot be asked, the call then fails.
+	Connection    string `protobuf:"bytes,1,opt,name=connection,proto3" json:"connection,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListModelsRequest) Reset() {
+	*x = ListModelsRequest{}
+	mi := &file_headrace_model_v1_model_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListModelsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListModelsRequest) ProtoMessage() {}
+
+func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_model_v1_model_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListModelsRequest.ProtoReflect.Descriptor instead.
+func (*ListModelsRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_model_v1_model_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ListModelsRequest) GetConnection() string {
+	if x != nil {
+		return x.Connection
+	}
+	return ""
+}
+
+type ListModelsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What can be given as a request's `model`, sorted.
+	Models []string `protobuf:"bytes,1,rep,name=models,proto3" json:"models,omitempty"`
+	// By connection, why it could not be asked.
+	Errors        map[string]string `protobuf:"bytes,2,rep,name=errors,proto3" json:"errors,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListModelsResponse) Reset() {
+	*x = ListModelsResponse{}
+	mi := &file_headrace_model_v1_model_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListModelsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListModelsResponse) ProtoMessage() {}
+
+func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_model_v1_model_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListModelsResponse.ProtoReflect.Descriptor instead.
+func (*ListModelsResponse) Descriptor() ([]byte, []int) {
+	return file_headrace_model_v1_model_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ListModelsResponse) GetModels() []string {
+	if x != nil {
+		return x.Models
+	}
+	return nil
+}
+
+func (x *ListModelsResponse) GetErrors() map[string]string {
+	if x != nil {
+		return x.Errors
+	}
+	return nil
 }
 
 var File_headrace_model_v1_model_proto protoreflect.FileDescriptor
 
 const file_headrace_model_v1_model_proto_rawDesc = "" +
 	"\n" +
-	"\x1dheadrace/model/v1/model.proto\x12\x11headrace.model.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cheadrace/api/v1/access.proto\"\xce\x02\n" +
-	"\vChatRequest\x12\x14\n" +
-	"\x05model\x18\x01 \x01(\tR\x05model\x12>\n" +
-	"\bmessages\x18\x02 \x03(\v2\x1a.headrace.model.v1.MessageB\x06\xbaH\x03\xc8\x01\x01R\bmessages\x12+\n" +
+	"\x1dheadrace/model/v1/model.proto\x12\x11headrace.model.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1cheadrace/model/v1/chat.proto\x1a\x1dheadrace/model/v1/usage.proto\"\xd0\x01\n" +
+	"\fEmbedRequest\x12\x1c\n" +
+	"\x05model\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x05model\x12\x1c\n" +
+	"\x05texts\x18\x02 \x03(\tB\x06\xbaH\x03\xc8\x01\x01R\x05texts\x12\x14\n" +
+	"\x05query\x18\x03 \x01(\bR\x05query\x12,\n" +
 	"\n" +
-	"max_tokens\x18\x03 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x00R\tmaxTokens\x88\x01\x01\x12%\n" +
-	"\vtemperature\x18\x04 \x01(\x01H\x01R\vtemperature\x88\x01\x01\x12,\n" +
-	"\x12output_schema_json\x18\x05 \x01(\tR\x10outputSchemaJson\x12!\n" +
-	"\foptions_json\x18\x06 \x01(\tR\voptionsJson\x12%\n" +
-	"\x0econnection_ref\x18\a \x01(\tR\rconnectionRefB\r\n" +
-	"\v_max_tokensB\x0e\n" +
-	"\f_temperature\"l\n" +
-	"\aMessage\x122\n" +
-	"\x04role\x18\x01 \x01(\tB\x1e\xbaH\x1br\x19R\x06systemR\x04userR\tassistantR\x04role\x12-\n" +
-	"\x05parts\x18\x02 \x03(\v2\x17.headrace.model.v1.PartR\x05parts\"h\n" +
-	"\x04Part\x12\x14\n" +
-	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x12?\n" +
+	"dimensions\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x00R\n" +
+	"dimensions\x88\x01\x01\x121\n" +
+	"\x06origin\x18\x05 \x01(\v2\x19.headrace.model.v1.OriginR\x06originB\r\n" +
+	"\v_dimensions\"\x8a\x01\n" +
+	"\rEmbedResponse\x123\n" +
+	"\avectors\x18\x01 \x03(\v2\x19.headrace.model.v1.VectorR\avectors\x12.\n" +
+	"\x05usage\x18\x02 \x01(\v2\x18.headrace.model.v1.UsageR\x05usage\x12\x14\n" +
+	"\x05model\x18\x03 \x01(\tR\x05model\" \n" +
+	"\x06Vector\x12\x16\n" +
+	"\x06values\x18\x01 \x03(\x02R\x06values\"\x9c\x01\n" +
+	"\rRerankRequest\x12\x1c\n" +
+	"\x05model\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x05model\x12\x1c\n" +
+	"\x05query\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x05query\x12\x1c\n" +
+	"\x05texts\x18\x03 \x03(\tB\x06\xbaH\x03\xc8\x01\x01R\x05texts\x121\n" +
+	"\x06origin\x18\x04 \x01(\v2\x19.headrace.model.v1.OriginR\x06origin\"n\n" +
+	"\x0eRerankResponse\x12\x16\n" +
+	"\x06scores\x18\x01 \x03(\x02R\x06scores\x12.\n" +
+	"\x05usage\x18\x02 \x01(\v2\x18.headrace.model.v1.UsageR\x05usage\x12\x14\n" +
+	"\x05model\x18\x03 \x01(\tR\x05model\"\xf3\x03\n" +
+	"\x14GenerateImageRequest\x12\x1c\n" +
+	"\x05model\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x05model\x12\x1e\n" +
+	"\x06prompt\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06prompt\x12'\n" +
+	"\x0fnegative_prompt\x18\x03 \x01(\tR\x0enegativePrompt\x12$\n" +
+	"\x05count\x18\x04 \x01(\x05B\t\xbaH\x06\x1a\x04\x18\n" +
+	"(\x01H\x00R\x05count\x88\x01\x01\x12\"\n" +
+	"\x05width\x18\x05 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x01R\x05width\x88\x01\x01\x12$\n" +
+	"\x06height\x18\x06 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x02R\x06height\x88\x01\x01\x12!\n" +
+	"\faspect_ratio\x18\a \x01(\tR\vaspectRatio\x12\x18\n" +
+	"\aquality\x18\b \x01(\tR\aquality\x12 \n" +
+	"\tcfg_scale\x18\t \x01(\x01H\x03R\bcfgScale\x88\x01\x01\x12\x17\n" +
+	"\x04seed\x18\n" +
+	" \x01(\rH\x04R\x04seed\x88\x01\x01\x12#\n" +
+	"\routput_format\x18\v \x01(\tR\foutputFormat\x121\n" +
+	"\x06origin\x18\f \x01(\v2\x19.headrace.model.v1.OriginR\x06originB\b\n" +
+	"\x06_countB\b\n" +
+	"\x06_widthB\t\n" +
+	"\a_heightB\f\n" +
 	"\n" +
-	"attachment\x18\x02 \x01(\v2\x1d.headrace.model.v1.AttachmentH\x00R\n" +
-	"attachmentB\t\n" +
-	"\acontent\"S\n" +
+	"_cfg_scaleB\a\n" +
+	"\x05_seed\"\x94\x01\n" +
+	"\x15GenerateImageResponse\x125\n" +
+	"\x06images\x18\x01 \x03(\v2\x1d.headrace.model.v1.AttachmentR\x06images\x12.\n" +
+	"\x05usage\x18\x02 \x01(\v2\x18.headrace.model.v1.UsageR\x05usage\x12\x14\n" +
+	"\x05model\x18\x03 \x01(\tR\x05model\"3\n" +
+	"\x11ListModelsRequest\x12\x1e\n" +
 	"\n" +
-	"Attachment\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
-	"\n" +
-	"media_type\x18\x02 \x01(\tR\tmediaType\x12\x12\n" +
-	"\x04data\x18\x03 \x01(\fR\x04data\"a\n" +
-	"\tChatChunk\x12\x14\n" +
-	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x123\n" +
-	"\x06finish\x18\x02 \x01(\v2\x19.headrace.model.v1.FinishH\x00R\x06finishB\t\n" +
-	"\acontent\"P\n" +
-	"\x06Finish\x12\x16\n" +
-	"\x06reason\x18\x01 \x01(\tR\x06reason\x12.\n" +
-	"\x05usage\x18\x02 \x01(\v2\x18.headrace.model.v1.UsageR\x05usage\"r\n" +
-	"\x05Usage\x12!\n" +
-	"\finput_tokens\x18\x01 \x01(\rR\vinputTokens\x12#\n" +
-	"\routput_tokens\x18\x02 \x01(\rR\foutputTokens\x12!\n" +
-	"\ftotal_tokens\x18\x03 \x01(\rR\vtotalTokens2v\n" +
+	"connection\x18\x01 \x01(\tR\n" +
+	"connection\"\xb2\x01\n" +
+	"\x12ListModelsResponse\x12\x16\n" +
+	"\x06models\x18\x01 \x03(\tR\x06models\x12I\n" +
+	"\x06errors\x18\x02 \x03(\v21.headrace.model.v1.ListModelsResponse.ErrorsEntryR\x06errors\x1a9\n" +
+	"\vErrorsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x012\xcf\x04\n" +
 	"\fModelService\x12f\n" +
 	"\x04Chat\x12\x1e.headrace.model.v1.ChatRequest\x1a\x1c.headrace.model.v1.ChatChunk\"\x1e\xa2\x9f\x19\x1a\n" +
 	"\x06editor\n" +
-	"\x06caller\x12\bexecutor0\x01B@Z>github.com/headrace-dev/headrace/gen/headrace/model/v1;modelv1b\x06proto3"
+	"\x06caller\x12\bexecutor0\x01\x12j\n" +
+	"\x05Embed\x12\x1f.headrace.model.v1.EmbedRequest\x1a .headrace.model.v1.EmbedResponse\"\x1e\xa2\x9f\x19\x1a\n" +
+	"\x06editor\n" +
+	"\x06caller\x12\bexecutor\x12m\n" +
+	"\x06Rerank\x12 .headrace.model.v1.RerankRequest\x1a!.headrace.model.v1.RerankResponse\"\x1e\xa2\x9f\x19\x1a\n" +
+	"\x06editor\n" +
+	"\x06caller\x12\bexecutor\x12\x82\x01\n" +
+	"\rGenerateImage\x12'.headrace.model.v1.GenerateImageRequest\x1a(.headrace.model.v1.GenerateImageResponse\"\x1e\xa2\x9f\x19\x1a\n" +
+	"\x06editor\n" +
+	"\x06caller\x12\bexecutor\x12w\n" +
+	"\n" +
+	"ListModels\x12$.headrace.model.v1.ListModelsRequest\x1a%.headrace.model.v1.ListModelsResponse\"\x1c\xa2\x9f\x19\x18\n" +
+	"\x06editor\n" +
+	"\x06viewer\n" +
+	"\x06callerB@Z>github.com/headrace-dev/headrace/gen/headrace/model/v1;modelv1b\x06proto3"
 
 var (
 	file_headrace_model_v1_model_proto_rawDescOnce sync.Once
@@ -575,29 +733,49 @@ func file_headrace_model_v1_model_proto_rawDescGZIP() []byte {
 	return file_headrace_model_v1_model_proto_rawDescData
 }
 
-var file_headrace_model_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_headrace_model_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_headrace_model_v1_model_proto_goTypes = []any{
-	(*ChatRequest)(nil), // 0: headrace.model.v1.ChatRequest
-	(*Message)(nil),     // 1: headrace.model.v1.Message
-	(*Part)(nil),        // 2: headrace.model.v1.Part
-	(*Attachment)(nil),  // 3: headrace.model.v1.Attachment
-	(*ChatChunk)(nil),   // 4: headrace.model.v1.ChatChunk
-	(*Finish)(nil),      // 5: headrace.model.v1.Finish
-	(*Usage)(nil),       // 6: headrace.model.v1.Usage
+	(*EmbedRequest)(nil),          // 0: headrace.model.v1.EmbedRequest
+	(*EmbedResponse)(nil),         // 1: headrace.model.v1.EmbedResponse
+	(*Vector)(nil),                // 2: headrace.model.v1.Vector
+	(*RerankRequest)(nil),         // 3: headrace.model.v1.RerankRequest
+	(*RerankResponse)(nil),        // 4: headrace.model.v1.RerankResponse
+	(*GenerateImageRequest)(nil),  // 5: headrace.model.v1.GenerateImageRequest
+	(*GenerateImageResponse)(nil), // 6: headrace.model.v1.GenerateImageResponse
+	(*ListModelsRequest)(nil),     // 7: headrace.model.v1.ListModelsRequest
+	(*ListModelsResponse)(nil),    // 8: headrace.model.v1.ListModelsResponse
+	nil,                           // 9: headrace.model.v1.ListModelsResponse.ErrorsEntry
+	(*Origin)(nil),                // 10: headrace.model.v1.Origin
+	(*Usage)(nil),                 // 11: headrace.model.v1.Usage
+	(*Attachment)(nil),            // 12: headrace.model.v1.Attachment
+	(*ChatRequest)(nil),           // 13: headrace.model.v1.ChatRequest
+	(*ChatChunk)(nil),             // 14: headrace.model.v1.ChatChunk
 }
 var file_headrace_model_v1_model_proto_depIdxs = []int32{
-	1, // 0: headrace.model.v1.ChatRequest.messages:type_name -> headrace.model.v1.Message
-	2, // 1: headrace.model.v1.Message.parts:type_name -> headrace.model.v1.Part
-	3, // 2: headrace.model.v1.Part.attachment:type_name -> headrace.model.v1.Attachment
-	5, // 3: headrace.model.v1.ChatChunk.finish:type_name -> headrace.model.v1.Finish
-	6, // 4: headrace.model.v1.Finish.usage:type_name -> headrace.model.v1.Usage
-	0, // 5: headrace.model.v1.ModelService.Chat:input_type -> headrace.model.v1.ChatRequest
-	4, // 6: headrace.model.v1.ModelService.Chat:output_type -> headrace.model.v1.ChatChunk
-	6, // [6:7] is the sub-list for method output_type
-	5, // [5:6] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	10, // 0: headrace.model.v1.EmbedRequest.origin:type_name -> headrace.model.v1.Origin
+	2,  // 1: headrace.model.v1.EmbedResponse.vectors:type_name -> headrace.model.v1.Vector
+	11, // 2: headrace.model.v1.EmbedResponse.usage:type_name -> headrace.model.v1.Usage
+	10, // 3: headrace.model.v1.RerankRequest.origin:type_name -> headrace.model.v1.Origin
+	11, // 4: headrace.model.v1.RerankResponse.usage:type_name -> headrace.model.v1.Usage
+	10, // 5: headrace.model.v1.GenerateImageRequest.origin:type_name -> headrace.model.v1.Origin
+	12, // 6: headrace.model.v1.GenerateImageResponse.images:type_name -> headrace.model.v1.Attachment
+	11, // 7: headrace.model.v1.GenerateImageResponse.usage:type_name -> headrace.model.v1.Usage
+	9,  // 8: headrace.model.v1.ListModelsResponse.errors:type_name -> headrace.model.v1.ListModelsResponse.ErrorsEntry
+	13, // 9: headrace.model.v1.ModelService.Chat:input_type -> headrace.model.v1.ChatRequest
+	0,  // 10: headrace.model.v1.ModelService.Embed:input_type -> headrace.model.v1.EmbedRequest
+	3,  // 11: headrace.model.v1.ModelService.Rerank:input_type -> headrace.model.v1.RerankRequest
+	5,  // 12: headrace.model.v1.ModelService.GenerateImage:input_type -> headrace.model.v1.GenerateImageRequest
+	7,  // 13: headrace.model.v1.ModelService.ListModels:input_type -> headrace.model.v1.ListModelsRequest
+	14, // 14: headrace.model.v1.ModelService.Chat:output_type -> headrace.model.v1.ChatChunk
+	1,  // 15: headrace.model.v1.ModelService.Embed:output_type -> headrace.model.v1.EmbedResponse
+	4,  // 16: headrace.model.v1.ModelService.Rerank:output_type -> headrace.model.v1.RerankResponse
+	6,  // 17: headrace.model.v1.ModelService.GenerateImage:output_type -> headrace.model.v1.GenerateImageResponse
+	8,  // 18: headrace.model.v1.ModelService.ListModels:output_type -> headrace.model.v1.ListModelsResponse
+	14, // [14:19] is the sub-list for method output_type
+	9,  // [9:14] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_headrace_model_v1_model_proto_init() }
@@ -605,22 +783,17 @@ func file_headrace_model_v1_model_proto_init() {
 	if File_headrace_model_v1_model_proto != nil {
 		return
 	}
+	file_headrace_model_v1_chat_proto_init()
+	file_headrace_model_v1_usage_proto_init()
 	file_headrace_model_v1_model_proto_msgTypes[0].OneofWrappers = []any{}
-	file_headrace_model_v1_model_proto_msgTypes[2].OneofWrappers = []any{
-		(*Part_Text)(nil),
-		(*Part_Attachment)(nil),
-	}
-	file_headrace_model_v1_model_proto_msgTypes[4].OneofWrappers = []any{
-		(*ChatChunk_Text)(nil),
-		(*ChatChunk_Finish)(nil),
-	}
+	file_headrace_model_v1_model_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_model_v1_model_proto_rawDesc), len(file_headrace_model_v1_model_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -76,9 +76,13 @@ func AddUsage(a, b *modelv1.Usage) *modelv1.Usage {
 		return a
 	}
 	return &modelv1.Usage{
-		InputTokens:  a.GetInputTokens() + b.GetInputTokens(),
-		OutputTokens: a.GetOutputTokens() + b.GetOutputTokens(),
-		TotalTokens:  a.GetTotalTokens() + b.GetTotalTokens(),
+		InputTokens:      a.GetInputTokens() + b.GetInputTokens(),
+		OutputTokens:     a.GetOutputTokens() + b.GetOutputTokens(),
+		TotalTokens:      a.GetTotalTokens() + b.GetTotalTokens(),
+		CacheReadTokens:  a.GetCacheReadTokens() + b.GetCacheReadTokens(),
+		CacheWriteTokens: a.GetCacheWriteTokens() + b.GetCacheWriteTokens(),
+		ReasoningTokens:  a.GetReasoningTokens() + b.GetReasoningTokens(),
+		Cost:             a.GetCost() + b.GetCost(),
 	}
 }
 

@@ -45,6 +45,9 @@ func (s *Step) Pass(port string) Result {
 // LoopCount is how many times the node has run since its innermost cycle was entered, this time included.
 func (s *Step) LoopCount() int { return s.job.frame.slots[s.Node.Slot].count }
 
+// Run returns the name of the run's own flow, and the run's id.
+func (s *Step) Run() (flow, id string) { return s.run().spec.Flow.Name, s.run().spec.ID }
+
 // SessionID is the session of the flow that the node is in; empty if it has none.
 func (s *Step) SessionID() string { return s.job.frame.scope.sessionID }
 

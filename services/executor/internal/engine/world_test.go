@@ -47,6 +47,7 @@ func compile(t testing.TB, source string) *flow.Flow {
 
 // world is what outlives an executor: the journal, the approvers and the model. Use it inside synctest.
 type world struct {
+	modelv1.ModelServiceClient
 	flow  *flow.Flow
 	input value.Value
 	// answer is the model. It gets how often it has had that prompt, this time included.

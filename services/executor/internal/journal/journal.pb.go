@@ -1508,7 +1508,7 @@ var File_headrace_journal_v1_journal_proto protoreflect.FileDescriptor
 
 const file_headrace_journal_v1_journal_proto_rawDesc = "" +
 	"\n" +
-	"!headrace/journal/v1/journal.proto\x12\x13headrace.journal.v1\x1a$headrace/executor/v1/resources.proto\x1a\x1dheadrace/model/v1/model.proto\";\n" +
+	"!headrace/journal/v1/journal.proto\x12\x13headrace.journal.v1\x1a$headrace/executor/v1/resources.proto\x1a\x1dheadrace/model/v1/usage.proto\";\n" +
 	"\x05Batch\x122\n" +
 	"\x06events\x18\x01 \x03(\v2\x1a.headrace.journal.v1.EventR\x06events\"1\n" +
 	"\aPayload\x12\x12\n" +

@@ -39,11 +39,16 @@ func message(role, text string) *modelv1.Message {
 }
 
 func chatRequest(s *engine.Step, model string, messages ...*modelv1.Message) *modelv1.ChatRequest {
-	request := &modelv1.ChatRequest{Model: model, Messages: messages}
-	if pinned := s.Node.Links["model"]; pinned != nil {
-		request.ConnectionRef = pinned.ConnectionRef
+	return &modelv1.ChatRequest{Model: model, Messages: messages, Origin: originOf(s)}
+}
+
+// originOf says what a call to the node's model is made for.
+func originOf(s *engine.Step) *modelv1.Origin {
+	origin := &modelv1.Origin{}
+	if origin.Flow, origin.RunId = s.Run(); s.Node.Links["model"] != nil {
+		origin.ConnectionRef = s.Node.Links["model"].ConnectionRef
 	}
-	return request
+	return origin
 }
 
 // ask makes a recorded call to a model. If the model answered, the answer is returned even beside an error.

@@ -16,10 +16,34 @@ type Provider interface {
 	Chat(ctx context.Context, req *modelv1.ChatRequest) iter.Seq2[*modelv1.ChatChunk, error]
 }
 
+// An adapter is made for one endpoint and one model id, and also implements those of the following that its API has.
+// It makes one try: retries, fallback, limits and prices are the policies' work.
+
+// Embedder embeds any number of texts, in as many requests as its API needs.
+type Embedder interface {
+	Embed(ctx context.Context, req *modelv1.EmbedRequest) (*modelv1.EmbedResponse, error)
+}
+
+// Reranker scores texts against a query.
+type Reranker interface {
+	Rerank(ctx context.Context, req *modelv1.RerankRequest) (*modelv1.RerankResponse, error)
+}
+
+// Painter generates images.
+type Painter interface {
+	GenerateImage(ctx context.Context, req *modelv1.GenerateImageRequest) (*modelv1.GenerateImageResponse, error)
+}
+
+// Lister returns the ids of the models that an endpoint serves.
+type Lister interface {
+	Models(ctx context.Context) ([]string, error)
+}
+
 // The reasons of a finish.
 const (
-	FinishStop   = "stop"
-	FinishLength = "length"
+	FinishStop      = "stop"
+	FinishLength    = "length"
+	FinishToolCalls = "tool_calls"
 )
 
 // Text returns a chunk of an answer's text.

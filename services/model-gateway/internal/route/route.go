@@ -52,7 +52,7 @@ func (r *Router) Chat(ctx context.Context, req *modelv1.ChatRequest) iter.Seq2[*
 	if err != nil {
 		return provider.Fail(err)
 	}
-	endpoint, err := r.endpoint(ctx, name, req.GetConnectionRef())
+	endpoint, err := r.endpoint(ctx, name, req.GetOrigin().GetConnectionRef())
 	if err != nil {
 		return provider.Fail(err)
 	}
