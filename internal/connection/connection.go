@@ -20,6 +20,10 @@ type Connection struct {
 	Type string
 	// BaseURL is the service's address. Copy it to build on it.
 	BaseURL *url.URL
+	// DefaultAddress says that the document gave no base_url.
+	DefaultAddress bool
+	// Region is the document's region.
+	Region string
 
 	origin  string
 	headers http.Header
@@ -33,7 +37,8 @@ func New(name string, document *flowv1.Connection, secret string) (*Connection, 
 		return nil, err
 	}
 	c := &Connection{Name: name, Type: document.GetType(), BaseURL: base, origin: Origin(base), headers: http.Header{}, secret: secret}
-	placed := false
+	c.DefaultAddress, c.Region = document.GetBaseUrl() == "", document.GetRegion()
+	placed := isAWS(c.Type) // Its secret signs requests and is never sent.
 	for header, text := range document.GetHeaders() {
 		mentions := strings.Contains(text, placeholder)
 		placed = placed || mentions
@@ -46,6 +51,9 @@ func New(name string, document *flowv1.Connection, secret string) (*Connection, 
 	}
 	return c, nil
 }
+
+// Secret is for a scheme that Authorize does not know, such as a signature.
+func (c *Connection) Secret() string { return c.secret }
 
 // Owns reports whether target has the connection's origin, and so may be sent its secret.
 func (c *Connection) Owns(target *url.URL) bool {

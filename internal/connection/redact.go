@@ -1,6 +1,7 @@
 package connection
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -12,18 +13,29 @@ const redacted = "[redacted]"
 // Redact removes the secret from text that will be stored or shown, also where any of
 // its characters are JSON-escaped or percent-encoded. Redact first and shorten afterwards.
 func (c *Connection) Redact(text string) string {
-	if c.secret == "" {
+	text = Redact(text, c.secret)
+	if isAWS(c.Type) {
+		for _, part := range slices.Backward(strings.SplitN(c.secret, ":", 3)) {
+			text = Redact(text, strings.TrimSpace(part))
+		}
+	}
+	return text
+}
+
+// Redact does the same for any secret, which may be empty.
+func Redact(text, secret string) string {
+	if secret == "" {
 		return text
 	}
-	text = strings.ReplaceAll(text, c.secret, redacted)
+	text = strings.ReplaceAll(text, secret, redacted)
 	if strings.Contains(text, `\`) {
-		text = redactEncoded(text, c.secret, nextJSON)
+		text = redactEncoded(text, secret, nextJSON)
 	}
 	if strings.Contains(text, "%") {
-		text = redactEncoded(text, c.secret, nextPercent)
+		text = redactEncoded(text, secret, nextPercent)
 	}
-	if strings.Contains(c.secret, " ") {
-		text = redactEncoded(text, c.secret, nextForm)
+	if strings.Contains(secret, " ") {
+		text = redactEncoded(text, secret, nextForm)
 	}
 	return text
 }
