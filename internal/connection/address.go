@@ -16,7 +16,7 @@ import (
 // BaseURL returns a connection document's address, or its type's default. The error is fit
 // for a validation message; it never quotes the address, which may hold a password.
 func BaseURL(document *flowv1.Connection) (*url.URL, error) {
-	address := cmp.Or(document.GetBaseUrl(), defaultAddress(document.GetType()))
+	address := cmp.Or(document.GetBaseUrl(), defaultAddress(document))
 	if isAWS(document.GetType()) {
 		if err := CheckRegion(document.GetRegion()); err != nil {
 			return nil, err
@@ -60,13 +60,6 @@ func lowerASCII(r rune) rune {
 		return r + 'a' - 'A'
 	}
 	return r
-}
-
-func defaultAddress(kind string) string {
-	if kind == "openai" {
-		return "https://api.openai.com/v1"
-	}
-	return ""
 }
 
 func defaultPort(scheme string) string {

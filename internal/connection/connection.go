@@ -20,6 +20,8 @@ type Connection struct {
 	Type string
 	// BaseURL is the service's address. Copy it to build on it.
 	BaseURL *url.URL
+	// Region is the document's region, which may be empty.
+	Region string
 	// DefaultAddress says that the document gave no base_url.
 	DefaultAddress bool
 	// Region is the document's region.
@@ -36,7 +38,7 @@ func New(name string, document *flowv1.Connection, secret string) (*Connection, 
 	if err != nil {
 		return nil, err
 	}
-	c := &Connection{Name: name, Type: document.GetType(), BaseURL: base, origin: Origin(base), headers: http.Header{}, secret: secret}
+	c := &Connection{Name: name, Type: document.GetType(), BaseURL: base, Region: document.GetRegion(), origin: Origin(base), headers: http.Header{}, secret: secret}
 	c.DefaultAddress, c.Region = document.GetBaseUrl() == "", document.GetRegion()
 	placed := isAWS(c.Type) // Its secret signs requests and is never sent.
 	for header, text := range document.GetHeaders() {
@@ -47,7 +49,7 @@ func New(name string, document *flowv1.Connection, secret string) (*Connection, 
 		}
 	}
 	if secret != "" && !placed {
-		c.headers.Set("Authorization", "Bearer "+secret)
+		c.headers.Set(secretHeader(c.Type, secret))
 	}
 	return c, nil
 }
@@ -61,7 +63,7 @@ func (c *Connection) Owns(target *url.URL) bool {
 }
 
 // Authorize sets the connection's headers, with its secret in place of {secret}. A secret that no
-// header mentions goes as a bearer token; without a secret, the headers that mention it are left out.
+// header mentions goes where its type expects it; without a secret, the headers that mention it are left out.
 // The request must go to an address that the connection owns.
 func (c *Connection) Authorize(header http.Header) {
 	for name, values := range c.headers {

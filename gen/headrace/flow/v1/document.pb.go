@@ -213,9 +213,9 @@ func (*Document_Trigger) isDocument_Kind() {}
 // How to reach an outside service. Its secret is stored encrypted, cannot be read back, and goes to its origin alone.
 type Connection struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What it reaches: an OpenAI-compatible model server, or any HTTP service.
+	// What it reaches: a provider of models, or another kind of service.
 	Type string `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
-	// The service's address. For `openai`, OpenAI's own if omitted.
+	// The service's address. For a hosted provider of models, its own if omitted.
 	BaseUrl string `protobuf:"bytes,2,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
 	// The service's region, where it has one.
 	Region string `protobuf:"bytes,3,opt,name=region,proto3" json:"region,omitempty"`
@@ -564,10 +564,11 @@ const file_headrace_flow_v1_document_proto_rawDesc = "" +
 	"\x0eknowledge_base\x18\x0f \x01(\v2\x1f.headrace.flow.v1.KnowledgeBaseH\x00R\rknowledgeBase\x12B\n" +
 	"\bglossary\x18\x10 \x01(\v2$.headrace.flow.v1.GlossaryDefinitionH\x00R\bglossary\x125\n" +
 	"\atrigger\x18\x11 \x01(\v2\x19.headrace.flow.v1.TriggerH\x00R\atriggerB\x06\n" +
-	"\x04kind\"\xb4\x02\n" +
+	"\x04kind\"\xbc\x03\n" +
 	"\n" +
-	"Connection\x121\n" +
-	"\x04type\x18\x01 \x01(\tB\x1d\xbaH\x1a\xc8\x01\x01r\x15R\x06openaiR\x05localR\x04httpR\x04type\x12\x19\n" +
+	"Connection\x12\xb8\x01\n" +
+	"\x04type\x18\x01 \x01(\tB\xa3\x01\xbaH\x9f\x01\xc8\x01\x01r\x99\x01R\x06openaiR\x05localR\tanthropicR\x06geminiR\x06googleR\abedrockR\bdeepseekR\x04qwenR\x04groqR\x05llamaR\amistralR\x04kimiR\n" +
+	"openrouterR\btogetherR\x06ollamaR\x04vllmR\topenshiftR\x03awsR\x04httpR\x04type\x12\x19\n" +
 	"\bbase_url\x18\x02 \x01(\tR\abaseUrl\x12\x16\n" +
 	"\x06region\x18\x03 \x01(\tR\x06region\x12C\n" +
 	"\aheaders\x18\x04 \x03(\v2).headrace.flow.v1.Connection.HeadersEntryR\aheaders\x12\x1d\n" +

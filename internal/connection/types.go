@@ -1,0 +1,51 @@
+package connection
+
+import (
+	"cmp"
+
+	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
+)
+
+// defaultAddress is the address of a document that gives none, or "" if its type has no usual one.
+func defaultAddress(document *flowv1.Connection) string {
+	switch document.GetType() {
+	case "openai":
+		return "https://api.openai.com/v1"
+	case "anthropic":
+		return "https://api.anthropic.com"
+	case "gemini", "google":
+		return "https://generativelanguage.googleapis.com"
+	case "bedrock", "aws":
+		return "https://bedrock-runtime." + cmp.Or(document.GetRegion(), "us-east-1") + ".amazonaws.com"
+	case "deepseek":
+		return "https://api.deepseek.com"
+	case "qwen":
+		return "https://dashscope-intl.aliyuncs.com/compatible-mode/v1"
+	case "groq", "llama":
+		return "https://api.groq.com/openai/v1"
+	case "mistral":
+		return "https://api.mistral.ai/v1"
+	case "kimi":
+		return "https://api.moonshot.ai/v1"
+	case "openrouter":
+		return "https://openrouter.ai/api/v1"
+	case "together":
+		return "https://api.together.xyz/v1"
+	case "ollama":
+		return "http://localhost:11434/v1"
+	default:
+		return ""
+	}
+}
+
+// secretHeader returns the header in which a type of service expects its secret.
+func secretHeader(kind, secret string) (name, value string) {
+	switch kind {
+	case "anthropic":
+		return "X-Api-Key", secret
+	case "gemini", "google":
+		return "X-Goog-Api-Key", secret
+	default:
+		return "Authorization", "Bearer " + secret
+	}
+}
