@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/headrace-dev/headrace/internal/connection"
@@ -45,23 +47,33 @@ type Call struct {
 	body     io.ReadCloser
 }
 
-// Post sends JSON to a path under the endpoint's address, and returns once the reply's headers have
-// arrived, whatever its status. It follows no redirect, so the secret reaches one origin only.
-// The caller must close the call.
+// Post sends JSON to a path under the endpoint's address, as Do does.
 func (e *Endpoint) Post(ctx context.Context, model, path string, body []byte) (*Call, error) {
+	return e.Do(ctx, model, Request{Path: path, Body: body})
+}
+
+// Request is what a call sends.
+type Request struct {
+	// Path lies under the endpoint's address. It and Query are already escaped.
+	Path, Query string
+	// Body is JSON, and is posted. Without one the request is a GET.
+	Body []byte
+	// Header holds the API's own headers. The connection's take their place.
+	Header http.Header
+	// Sign, if set, has the last word on the request. Its error is the call's.
+	Sign func(*http.Request) error
+}
+
+// Do returns once the reply's headers have arrived, whatever its status. It follows no
+// redirect, so the secret reaches one origin only. The caller must close the call.
+func (e *Endpoint) Do(ctx context.Context, model string, r Request) (*Call, error) {
 	c := &Call{endpoint: e, model: model}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
-	req, err := http.NewRequestWithContext(c.ctx, http.MethodPost, e.Connection.BaseURL.JoinPath(path).String(), bytes.NewReader(body))
+	req, err := c.request(r)
 	if err != nil {
 		c.cancel(nil)
-		return nil, c.Fault(Rejected, "%s is not a usable address", e.AddressSetting)
+		return nil, err
 	}
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("User-Agent", "headrace")
-	// A compressing proxy would hold tokens back.
-	req.Header.Set("Accept-Encoding", "identity")
-	e.Connection.Authorize(req.Header)
-
 	c.idle = time.AfterFunc(IdleTimeout, func() { c.cancel(errIdle) })
 	reply, err := e.Transport.RoundTrip(req) //nolint:bodyclose // Close closes it.
 	c.idle.Stop()
@@ -74,6 +86,32 @@ func (e *Endpoint) Post(ctx context.Context, model, path string, body []byte) (*
 	}
 	c.Status, c.Header, c.body = reply.StatusCode, reply.Header, reply.Body
 	return c, nil
+}
+
+func (c *Call) request(r Request) (*http.Request, error) {
+	conn := c.endpoint.Connection
+	address := conn.BaseURL.JoinPath(r.Path)
+	if r.Query != "" {
+		address.RawQuery = strings.TrimPrefix(address.RawQuery+"&"+r.Query, "&")
+	}
+	method := http.MethodPost
+	if r.Body == nil {
+		method = http.MethodGet
+	}
+	req, err := http.NewRequestWithContext(c.ctx, method, address.String(), bytes.NewReader(r.Body))
+	if err != nil {
+		return nil, c.Fault(Rejected, "%s is not a usable address", c.endpoint.AddressSetting)
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "headrace")
+	// A compressing proxy would hold tokens back.
+	req.Header.Set("Accept-Encoding", "identity")
+	maps.Copy(req.Header, r.Header)
+	conn.Authorize(req.Header)
+	if r.Sign != nil {
+		err = r.Sign(req)
+	}
+	return req, err
 }
 
 // Read reads the reply. Only the time spent in here counts as idle, so a slow caller is not taken for a dead provider.

@@ -32,7 +32,12 @@ var (
 	CutShort    = Failure{codes.Unavailable, "MODEL_INTERRUPTED"}
 	Refused     = Failure{codes.FailedPrecondition, "MODEL_REFUSED"}
 	Empty       = Failure{codes.FailedPrecondition, "MODEL_EMPTY"}
-	TooLarge    = Failure{codes.ResourceExhausted, egress.ReasonTooLarge}
+	TooLong     = Failure{codes.InvalidArgument, "CONTEXT_TOO_LONG"}
+	// Unsupported is a request for something that the model or its API lacks.
+	Unsupported = Failure{codes.InvalidArgument, "MODEL_UNSUPPORTED"}
+	// Garbled is a tool call that the model wrote so badly that the provider withheld it.
+	Garbled  = Failure{codes.Aborted, "MODEL_ERROR"}
+	TooLarge = Failure{codes.ResourceExhausted, egress.ReasonTooLarge}
 )
 
 const (
@@ -88,4 +93,9 @@ func retryAfter(header http.Header) time.Duration {
 		return time.Duration(min(seconds, longestWait.Seconds()) * float64(time.Second))
 	}
 	return 0
+}
+
+// Fault words a failure that no exchange is behind.
+func (e *Endpoint) Fault(model string, failure Failure, format string, args ...any) *fault.Error {
+	return (&Call{endpoint: e, model: model}).Fault(failure, format, args...)
 }

@@ -11,7 +11,7 @@ import (
 
 // Provider answers chat requests. Adapters implement it, and routing and policies wrap it.
 type Provider interface {
-	// Chat yields an answer's text and then either one finish or one error. A provider's failure
+	// Chat yields an answer's text and reasoning, unless the request is for the whole, and then either one finish or one error. A provider's failure
 	// is a *fault.Error. Ending ctx, or leaving the loop, closes the request to the provider.
 	Chat(ctx context.Context, req *modelv1.ChatRequest) iter.Seq2[*modelv1.ChatChunk, error]
 }
@@ -48,7 +48,18 @@ const (
 
 // Text returns a chunk of an answer's text.
 func Text(text string) *modelv1.ChatChunk {
-	return &modelv1.ChatChunk{Content: &modelv1.ChatChunk_Text{Text: text}}
+	// There is one for each token, so its two halves share an allocation.
+	both := &struct {
+		chunk   modelv1.ChatChunk
+		content modelv1.ChatChunk_Text
+	}{}
+	both.content.Text, both.chunk.Content = text, &both.content
+	return &both.chunk
+}
+
+// Reasoning returns a chunk of what the model thought.
+func Reasoning(text string) *modelv1.ChatChunk {
+	return &modelv1.ChatChunk{Content: &modelv1.ChatChunk_Reasoning{Reasoning: text}}
 }
 
 // Finish returns an answer's last chunk.

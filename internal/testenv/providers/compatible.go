@@ -1,0 +1,3 @@
+package providers
+
+func compatibleDialect(string) (dialect, bool) { return dialect{}, false }
