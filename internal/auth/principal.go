@@ -27,6 +27,16 @@ func With(ctx context.Context, p Principal) context.Context {
 	return context.WithValue(ctx, principalKey{}, p)
 }
 
+type serviceKey struct{}
+
+// WithService notes that another service, and not the holder of an API key, made the call that ctx serves.
+func WithService(ctx context.Context) context.Context {
+	return context.WithValue(ctx, serviceKey{}, true)
+}
+
+// FromService reports whether WithService marked ctx.
+func FromService(ctx context.Context) bool { return ctx.Value(serviceKey{}) != nil }
+
 // From returns the principal that ctx acts as. The zero one has no workspace, and so finds nothing.
 func From(ctx context.Context) Principal {
 	p, _ := ctx.Value(principalKey{}).(Principal)

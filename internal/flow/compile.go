@@ -14,6 +14,8 @@ import (
 	"github.com/headrace-dev/headrace/internal/schema"
 )
 
+const notModel = "the model %s is not CONNECTION/MODEL_ID, as in openai/gpt-4o-mini"
+
 // Compile compiles a bundle that Link made, and returns its first document.
 func Compile(bundle *flowv1.Bundle) (*Unit, error) {
 	documents := bundle.GetDocuments()
@@ -38,11 +40,12 @@ func Compile(bundle *flowv1.Bundle) (*Unit, error) {
 }
 
 func compileUnit(pinned *flowv1.Pinned, links map[string]*Unit, r *reporter, nesting int) *Unit {
-	unit := &Unit{Document: proto.CloneOf(pinned.GetDocument()), Revision: pinned.GetRevision(), ConnectionRef: pinned.GetConnectionRef()}
+	unit := &Unit{Document: proto.CloneOf(pinned.GetDocument()), Revision: pinned.GetRevision(), ConnectionRef: pinned.GetConnectionRef(), Links: links}
 	fillDefaults(unit.Document.ProtoReflect())
 	eachString(unit.Document.ProtoReflect(), "", func(f field, path, text string) {
-		if before, after, _ := strings.Cut(text, "/"); f.info.GetRefersTo() == "model" && (before == "" || after == "") {
-			r.report(path, "the model %s is not CONNECTION/MODEL_ID, as in openai/gpt-4o-mini", fault.Quote(text))
+		before, after, direct := strings.Cut(text, "/")
+		if f.info.GetRefersTo() == KindModel && (before == "" || after == "") && (direct || unit.Document.GetModel() != nil) {
+			r.report(path, notModel, fault.Quote(text))
 		}
 	})
 	switch kind := unit.Document.GetKind().(type) {

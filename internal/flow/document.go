@@ -23,6 +23,7 @@ import (
 const (
 	KindFlow       = "flow"
 	KindConnection = "connection"
+	KindModel      = "model"
 
 	kindGuardrail     = "guardrail"
 	kindKnowledgeBase = "knowledge_base"

@@ -132,6 +132,10 @@ func (l *linker) lookUp(r *reporter, use Use) *Document {
 		if selector == "" && r.mayHint() {
 			hint = suggest.Hint(name, near)
 		}
+		if use.Kind == KindModel && selector == "" {
+			r.report(use.path, notModel+", and no model in this file or in the registry has that name%s", fault.Quote(use.Ref), hint)
+			return nil
+		}
 		r.report(use.path, "no %s %s in this file or in the registry%s", use.Kind, fault.Quote(use.Ref), hint)
 	}
 	return found

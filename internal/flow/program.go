@@ -26,6 +26,8 @@ type Unit struct {
 	Revision int32
 	// ConnectionRef is the reference under which the registry holds a connection.
 	ConnectionRef string
+	// Links holds the documents that its fields name, by the paths of those fields.
+	Links map[string]*Unit
 	// Flow is nil for other kinds of document.
 	Flow *Flow
 }

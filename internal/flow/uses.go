@@ -18,9 +18,11 @@ func (d *Document) Uses() []Use {
 	eachString(d.Proto.ProtoReflect(), "", func(f field, path, text string) {
 		switch kind := f.info.GetRefersTo(); kind {
 		case "":
-		case "model":
+		case KindModel:
 			if connection, _, ok := strings.Cut(text, "/"); ok && connection != "" {
 				uses = append(uses, Use{KindConnection, connection, true, path})
+			} else if !ok && d.Kind != KindModel {
+				uses = append(uses, Use{KindModel, text, false, path})
 			}
 		case kindGuardrail:
 			name := strings.TrimSuffix(strings.TrimSuffix(text, "#INHOUSE"), "#BEDROCK")

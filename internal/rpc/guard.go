@@ -70,7 +70,7 @@ func ByService(clusterSecret string, authenticate Authenticator) Guard {
 			if parts := strings.SplitN(header(ctx, principalHeader), " ", 3); len(parts) == 3 {
 				p = auth.Principal{Workspace: parts[0], Role: parts[1], Key: parts[2]}
 			}
-			return auth.With(ctx, p), nil
+			return auth.WithService(auth.With(ctx, p)), nil
 		}
 		if service == Gateway {
 			return byKey(ctx, access)

@@ -37,6 +37,7 @@ type Document struct {
 	//	*Document_KnowledgeBase
 	//	*Document_Glossary
 	//	*Document_Trigger
+	//	*Document_Model
 	Kind          isDocument_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -158,6 +159,15 @@ func (x *Document) GetTrigger() *Trigger {
 	return nil
 }
 
+func (x *Document) GetModel() *NamedModel {
+	if x != nil {
+		if x, ok := x.Kind.(*Document_Model); ok {
+			return x.Model
+		}
+	}
+	return nil
+}
+
 type isDocument_Kind interface {
 	isDocument_Kind()
 }
@@ -194,6 +204,10 @@ type Document_Trigger struct {
 	Trigger *Trigger `protobuf:"bytes,17,opt,name=trigger,proto3,oneof"`
 }
 
+type Document_Model struct {
+	Model *NamedModel `protobuf:"bytes,18,opt,name=model,proto3,oneof"`
+}
+
 func (*Document_Flow) isDocument_Kind() {}
 
 func (*Document_Connection) isDocument_Kind() {}
@@ -210,6 +224,8 @@ func (*Document_Glossary) isDocument_Kind() {}
 
 func (*Document_Trigger) isDocument_Kind() {}
 
+func (*Document_Model) isDocument_Kind() {}
+
 // How to reach an outside service. Its secret is stored encrypted, cannot be read back, and goes to its origin alone.
 type Connection struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -224,9 +240,13 @@ type Connection struct {
 	// The variable from which the CLI reads the secret when it sends this document.
 	SecretEnv string `protobuf:"bytes,5,opt,name=secret_env,json=secretEnv,proto3" json:"secret_env,omitempty"`
 	// What the connection is for.
-	Description   string `protobuf:"bytes,6,opt,name=description,proto3" json:"description,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Description string `protobuf:"bytes,6,opt,name=description,proto3" json:"description,omitempty"`
+	// The most model calls that each model gateway has in flight on it. No limit if omitted.
+	MaxConcurrency int32 `protobuf:"varint,20,opt,name=max_concurrency,json=maxConcurrency,proto3" json:"max_concurrency,omitempty"`
+	// The most model calls that each model gateway starts on it in a minute. No limit if omitted.
+	RequestsPerMinute int32 `protobuf:"varint,21,opt,name=requests_per_minute,json=requestsPerMinute,proto3" json:"requests_per_minute,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Connection) Reset() {
@@ -299,6 +319,20 @@ func (x *Connection) GetDescription() string {
 		return x.Description
 	}
 	return ""
+}
+
+func (x *Connection) GetMaxConcurrency() int32 {
+	if x != nil {
+		return x.MaxConcurrency
+	}
+	return 0
+}
+
+func (x *Connection) GetRequestsPerMinute() int32 {
+	if x != nil {
+		return x.RequestsPerMinute
+	}
+	return 0
 }
 
 // A flow and every definition that it reaches, at fixed revisions. A run keeps the bundle that it started with.
@@ -550,7 +584,7 @@ var File_headrace_flow_v1_document_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_document_proto_rawDesc = "" +
 	"\n" +
-	"\x1fheadrace/flow/v1/document.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1bheadrace/flow/v1/flow.proto\x1a headrace/flow/v1/guardrail.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1eheadrace/flow/v1/trigger.proto\"\x92\x04\n" +
+	"\x1fheadrace/flow/v1/document.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1bheadrace/flow/v1/flow.proto\x1a headrace/flow/v1/guardrail.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/trigger.proto\"\xc8\x04\n" +
 	"\bDocument\x12\x1f\n" +
 	"\x04name\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x01R\x04name\x12,\n" +
 	"\x04flow\x18\n" +
@@ -563,8 +597,9 @@ const file_headrace_flow_v1_document_proto_rawDesc = "" +
 	"\tguardrail\x18\x0e \x01(\v2!.headrace.flow.v1.GuardrailPolicyH\x00R\tguardrail\x12H\n" +
 	"\x0eknowledge_base\x18\x0f \x01(\v2\x1f.headrace.flow.v1.KnowledgeBaseH\x00R\rknowledgeBase\x12B\n" +
 	"\bglossary\x18\x10 \x01(\v2$.headrace.flow.v1.GlossaryDefinitionH\x00R\bglossary\x125\n" +
-	"\atrigger\x18\x11 \x01(\v2\x19.headrace.flow.v1.TriggerH\x00R\atriggerB\x06\n" +
-	"\x04kind\"\xbc\x03\n" +
+	"\atrigger\x18\x11 \x01(\v2\x19.headrace.flow.v1.TriggerH\x00R\atrigger\x124\n" +
+	"\x05model\x18\x12 \x01(\v2\x1c.headrace.flow.v1.NamedModelH\x00R\x05modelB\x06\n" +
+	"\x04kind\"\xa7\x04\n" +
 	"\n" +
 	"Connection\x12\xb8\x01\n" +
 	"\x04type\x18\x01 \x01(\tB\xa3\x01\xbaH\x9f\x01\xc8\x01\x01r\x99\x01R\x06openaiR\x05localR\tanthropicR\x06geminiR\x06googleR\abedrockR\bdeepseekR\x04qwenR\x04groqR\x05llamaR\amistralR\x04kimiR\n" +
@@ -574,7 +609,9 @@ const file_headrace_flow_v1_document_proto_rawDesc = "" +
 	"\aheaders\x18\x04 \x03(\v2).headrace.flow.v1.Connection.HeadersEntryR\aheaders\x12\x1d\n" +
 	"\n" +
 	"secret_env\x18\x05 \x01(\tR\tsecretEnv\x12 \n" +
-	"\vdescription\x18\x06 \x01(\tR\vdescription\x1a:\n" +
+	"\vdescription\x18\x06 \x01(\tR\vdescription\x120\n" +
+	"\x0fmax_concurrency\x18\x14 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x0emaxConcurrency\x127\n" +
+	"\x13requests_per_minute\x18\x15 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x11requestsPerMinute\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"@\n" +
@@ -627,6 +664,7 @@ var file_headrace_flow_v1_document_proto_goTypes = []any{
 	(*KnowledgeBase)(nil),      // 12: headrace.flow.v1.KnowledgeBase
 	(*GlossaryDefinition)(nil), // 13: headrace.flow.v1.GlossaryDefinition
 	(*Trigger)(nil),            // 14: headrace.flow.v1.Trigger
+	(*NamedModel)(nil),         // 15: headrace.flow.v1.NamedModel
 }
 var file_headrace_flow_v1_document_proto_depIdxs = []int32{
 	8,  // 0: headrace.flow.v1.Document.flow:type_name -> headrace.flow.v1.Flow
@@ -637,15 +675,16 @@ var file_headrace_flow_v1_document_proto_depIdxs = []int32{
 	12, // 5: headrace.flow.v1.Document.knowledge_base:type_name -> headrace.flow.v1.KnowledgeBase
 	13, // 6: headrace.flow.v1.Document.glossary:type_name -> headrace.flow.v1.GlossaryDefinition
 	14, // 7: headrace.flow.v1.Document.trigger:type_name -> headrace.flow.v1.Trigger
-	6,  // 8: headrace.flow.v1.Connection.headers:type_name -> headrace.flow.v1.Connection.HeadersEntry
-	3,  // 9: headrace.flow.v1.Bundle.documents:type_name -> headrace.flow.v1.Pinned
-	0,  // 10: headrace.flow.v1.Pinned.document:type_name -> headrace.flow.v1.Document
-	7,  // 11: headrace.flow.v1.Pinned.links:type_name -> headrace.flow.v1.Pinned.LinksEntry
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	15, // 8: headrace.flow.v1.Document.model:type_name -> headrace.flow.v1.NamedModel
+	6,  // 9: headrace.flow.v1.Connection.headers:type_name -> headrace.flow.v1.Connection.HeadersEntry
+	3,  // 10: headrace.flow.v1.Bundle.documents:type_name -> headrace.flow.v1.Pinned
+	0,  // 11: headrace.flow.v1.Pinned.document:type_name -> headrace.flow.v1.Document
+	7,  // 12: headrace.flow.v1.Pinned.links:type_name -> headrace.flow.v1.Pinned.LinksEntry
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_headrace_flow_v1_document_proto_init() }
@@ -657,6 +696,7 @@ func file_headrace_flow_v1_document_proto_init() {
 	file_headrace_flow_v1_flow_proto_init()
 	file_headrace_flow_v1_guardrail_proto_init()
 	file_headrace_flow_v1_knowledge_proto_init()
+	file_headrace_flow_v1_models_proto_init()
 	file_headrace_flow_v1_trigger_proto_init()
 	file_headrace_flow_v1_document_proto_msgTypes[0].OneofWrappers = []any{
 		(*Document_Flow)(nil),
@@ -667,6 +707,7 @@ func file_headrace_flow_v1_document_proto_init() {
 		(*Document_KnowledgeBase)(nil),
 		(*Document_Glossary)(nil),
 		(*Document_Trigger)(nil),
+		(*Document_Model)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -265,6 +265,8 @@ type Node struct {
 	//	*Node_Http
 	//	*Node_Calculator
 	//	*Node_CurrentTime
+	//	*Node_Embed
+	//	*Node_GenerateImage
 	Kind          isNode_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -534,6 +536,24 @@ func (x *Node) GetCurrentTime() *CurrentTime {
 	return nil
 }
 
+func (x *Node) GetEmbed() *Embed {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_Embed); ok {
+			return x.Embed
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetGenerateImage() *GenerateImage {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_GenerateImage); ok {
+			return x.GenerateImage
+		}
+	}
+	return nil
+}
+
 type isNode_Kind interface {
 	isNode_Kind()
 }
@@ -614,6 +634,14 @@ type Node_CurrentTime struct {
 	CurrentTime *CurrentTime `protobuf:"bytes,38,opt,name=current_time,json=currentTime,proto3,oneof"`
 }
 
+type Node_Embed struct {
+	Embed *Embed `protobuf:"bytes,39,opt,name=embed,proto3,oneof"`
+}
+
+type Node_GenerateImage struct {
+	GenerateImage *GenerateImage `protobuf:"bytes,40,opt,name=generate_image,json=generateImage,proto3,oneof"`
+}
+
 func (*Node_Start) isNode_Kind() {}
 
 func (*Node_Output) isNode_Kind() {}
@@ -652,6 +680,10 @@ func (*Node_Calculator) isNode_Kind() {}
 
 func (*Node_CurrentTime) isNode_Kind() {}
 
+func (*Node_Embed) isNode_Kind() {}
+
+func (*Node_GenerateImage) isNode_Kind() {}
+
 var File_headrace_flow_v1_flow_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_flow_proto_rawDesc = "" +
@@ -671,7 +703,7 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\x02to\x18\x03 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02to\"&\n" +
 	"\bPosition\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x01R\x01x\x12\f\n" +
-	"\x01y\x18\x02 \x01(\x01R\x01y\"\xa3\v\n" +
+	"\x01y\x18\x02 \x01(\x01R\x01y\"\x9e\f\n" +
 	"\x04Node\x12\x1f\n" +
 	"\x04name\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x01R\x04name\x126\n" +
 	"\bposition\x18\x02 \x01(\v2\x1a.headrace.flow.v1.PositionR\bposition\x12+\n" +
@@ -704,7 +736,9 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\n" +
 	"calculator\x18% \x01(\v2\x1c.headrace.flow.v1.CalculatorH\x00R\n" +
 	"calculator\x12B\n" +
-	"\fcurrent_time\x18& \x01(\v2\x1d.headrace.flow.v1.CurrentTimeH\x00R\vcurrentTimeB\x06\n" +
+	"\fcurrent_time\x18& \x01(\v2\x1d.headrace.flow.v1.CurrentTimeH\x00R\vcurrentTime\x12/\n" +
+	"\x05embed\x18' \x01(\v2\x17.headrace.flow.v1.EmbedH\x00R\x05embed\x12H\n" +
+	"\x0egenerate_image\x18( \x01(\v2\x1f.headrace.flow.v1.GenerateImageH\x00R\rgenerateImageB\x06\n" +
 	"\x04kindB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
 
 var (
@@ -745,6 +779,8 @@ var file_headrace_flow_v1_flow_proto_goTypes = []any{
 	(*Http)(nil),                // 21: headrace.flow.v1.Http
 	(*Calculator)(nil),          // 22: headrace.flow.v1.Calculator
 	(*CurrentTime)(nil),         // 23: headrace.flow.v1.CurrentTime
+	(*Embed)(nil),               // 24: headrace.flow.v1.Embed
+	(*GenerateImage)(nil),       // 25: headrace.flow.v1.GenerateImage
 }
 var file_headrace_flow_v1_flow_proto_depIdxs = []int32{
 	3,  // 0: headrace.flow.v1.Flow.nodes:type_name -> headrace.flow.v1.Node
@@ -771,11 +807,13 @@ var file_headrace_flow_v1_flow_proto_depIdxs = []int32{
 	21, // 21: headrace.flow.v1.Node.http:type_name -> headrace.flow.v1.Http
 	22, // 22: headrace.flow.v1.Node.calculator:type_name -> headrace.flow.v1.Calculator
 	23, // 23: headrace.flow.v1.Node.current_time:type_name -> headrace.flow.v1.CurrentTime
-	24, // [24:24] is the sub-list for method output_type
-	24, // [24:24] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	24, // 24: headrace.flow.v1.Node.embed:type_name -> headrace.flow.v1.Embed
+	25, // 25: headrace.flow.v1.Node.generate_image:type_name -> headrace.flow.v1.GenerateImage
+	26, // [26:26] is the sub-list for method output_type
+	26, // [26:26] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_headrace_flow_v1_flow_proto_init() }
@@ -809,6 +847,8 @@ func file_headrace_flow_v1_flow_proto_init() {
 		(*Node_Http)(nil),
 		(*Node_Calculator)(nil),
 		(*Node_CurrentTime)(nil),
+		(*Node_Embed)(nil),
+		(*Node_GenerateImage)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

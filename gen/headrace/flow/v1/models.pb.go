@@ -26,7 +26,7 @@ const (
 // are keys of the node too.
 type Model struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// `CONNECTION/MODEL_ID`; `HEADRACE_MODEL` if omitted.
+	// `CONNECTION/MODEL_ID` or the name of a `model` document; `HEADRACE_MODEL` if omitted.
 	Model string `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
 	// Instructions for the model.
 	SystemPrompt string `protobuf:"bytes,2,opt,name=system_prompt,json=systemPrompt,proto3" json:"system_prompt,omitempty"`
@@ -47,7 +47,13 @@ type Model struct {
 	// The fields of a structured answer, all required.
 	OutputFields []*OutputField `protobuf:"bytes,10,rep,name=output_fields,json=outputFields,proto3" json:"output_fields,omitempty"`
 	// A JSON Schema for a structured answer. One that still misses it after one repair request fails with `BAD_OUTPUT`.
-	OutputSchema  string `protobuf:"bytes,11,opt,name=output_schema,json=outputSchema,proto3" json:"output_schema,omitempty"`
+	OutputSchema string `protobuf:"bytes,11,opt,name=output_schema,json=outputSchema,proto3" json:"output_schema,omitempty"`
+	// How long a reasoning model thinks. The model's own default if omitted.
+	ReasoningEffort *string `protobuf:"bytes,12,opt,name=reasoning_effort,json=reasoningEffort,proto3,oneof" json:"reasoning_effort,omitempty"`
+	// Sent only when set.
+	TopP *float64 `protobuf:"fixed64,13,opt,name=top_p,json=topP,proto3,oneof" json:"top_p,omitempty"`
+	// Texts at which the model stops.
+	Stop          []string `protobuf:"bytes,14,rep,name=stop,proto3" json:"stop,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -157,6 +163,27 @@ func (x *Model) GetOutputSchema() string {
 		return x.OutputSchema
 	}
 	return ""
+}
+
+func (x *Model) GetReasoningEffort() string {
+	if x != nil && x.ReasoningEffort != nil {
+		return *x.ReasoningEffort
+	}
+	return ""
+}
+
+func (x *Model) GetTopP() float64 {
+	if x != nil && x.TopP != nil {
+		return *x.TopP
+	}
+	return 0
+}
+
+func (x *Model) GetStop() []string {
+	if x != nil {
+		return x.Stop
+	}
+	return nil
 }
 
 // One earlier turn of a conversation.
@@ -278,11 +305,276 @@ func (x *OutputField) GetDescription() string {
 	return ""
 }
 
+// A name for one or more models, which are tried in turn. A `model` field without a slash names one.
+type NamedModel struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What it is for.
+	Description string `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
+	// Each as `CONNECTION/MODEL_ID`. Embeddings fall back only to those that have the first one's id.
+	Models        []string `protobuf:"bytes,2,rep,name=models,proto3" json:"models,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NamedModel) Reset() {
+	*x = NamedModel{}
+	mi := &file_headrace_flow_v1_models_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NamedModel) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NamedModel) ProtoMessage() {}
+
+func (x *NamedModel) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_flow_v1_models_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NamedModel.ProtoReflect.Descriptor instead.
+func (*NamedModel) Descriptor() ([]byte, []int) {
+	return file_headrace_flow_v1_models_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *NamedModel) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *NamedModel) GetModels() []string {
+	if x != nil {
+		return x.Models
+	}
+	return nil
+}
+
+// Turns a text into a vector, or a list of texts into a list of vectors, and passes that on.
+type Embed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An embedding model, as `CONNECTION/MODEL_ID` or the name of a `model` document.
+	Model string `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	// A text, or a list of texts such as `{Split.output}`.
+	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// The texts are queries, not documents. Some models embed the two differently.
+	Query bool `protobuf:"varint,3,opt,name=query,proto3" json:"query,omitempty"`
+	// The length of each vector, for models that offer a choice.
+	Dimensions    *int32 `protobuf:"varint,4,opt,name=dimensions,proto3,oneof" json:"dimensions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Embed) Reset() {
+	*x = Embed{}
+	mi := &file_headrace_flow_v1_models_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Embed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Embed) ProtoMessage() {}
+
+func (x *Embed) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_flow_v1_models_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Embed.ProtoReflect.Descriptor instead.
+func (*Embed) Descriptor() ([]byte, []int) {
+	return file_headrace_flow_v1_models_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Embed) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *Embed) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Embed) GetQuery() bool {
+	if x != nil {
+		return x.Query
+	}
+	return false
+}
+
+func (x *Embed) GetDimensions() int32 {
+	if x != nil && x.Dimensions != nil {
+		return *x.Dimensions
+	}
+	return 0
+}
+
+// Draws images, stores them as files and passes on the list of them. A setting that is omitted is the model's own default,
+// and one that the model cannot honour fails the node.
+type GenerateImage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An image model, as `CONNECTION/MODEL_ID` or the name of a `model` document.
+	Model string `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	// What to draw.
+	Prompt *string `protobuf:"bytes,2,opt,name=prompt,proto3,oneof" json:"prompt,omitempty"`
+	// What the images should not show.
+	NegativePrompt string `protobuf:"bytes,3,opt,name=negative_prompt,json=negativePrompt,proto3" json:"negative_prompt,omitempty"`
+	// In pixels.
+	Width *int32 `protobuf:"varint,4,opt,name=width,proto3,oneof" json:"width,omitempty"`
+	// In pixels.
+	Height *int32 `protobuf:"varint,5,opt,name=height,proto3,oneof" json:"height,omitempty"`
+	// 1 if omitted. Nova and Titan draw at most 5.
+	NumberOfImages *int32 `protobuf:"varint,6,opt,name=number_of_images,json=numberOfImages,proto3,oneof" json:"number_of_images,omitempty"`
+	// How closely to follow the prompt. Nova and Titan take 1.1 to 10.
+	CfgScale *float64 `protobuf:"fixed64,7,opt,name=cfg_scale,json=cfgScale,proto3,oneof" json:"cfg_scale,omitempty"`
+	// Such as `16:9`, for Stability's models, which take this in place of a size.
+	AspectRatio string `protobuf:"bytes,8,opt,name=aspect_ratio,json=aspectRatio,proto3" json:"aspect_ratio,omitempty"`
+	// The files' format.
+	OutputFormat *string `protobuf:"bytes,9,opt,name=output_format,json=outputFormat,proto3,oneof" json:"output_format,omitempty"`
+	// In the provider's words, such as `standard` or `premium`.
+	Quality string `protobuf:"bytes,10,opt,name=quality,proto3" json:"quality,omitempty"`
+	// The same seed draws the same images, where the model takes one.
+	Seed          *int32 `protobuf:"varint,11,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GenerateImage) Reset() {
+	*x = GenerateImage{}
+	mi := &file_headrace_flow_v1_models_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GenerateImage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GenerateImage) ProtoMessage() {}
+
+func (x *GenerateImage) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_flow_v1_models_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GenerateImage.ProtoReflect.Descriptor instead.
+func (*GenerateImage) Descriptor() ([]byte, []int) {
+	return file_headrace_flow_v1_models_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *GenerateImage) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *GenerateImage) GetPrompt() string {
+	if x != nil && x.Prompt != nil {
+		return *x.Prompt
+	}
+	return ""
+}
+
+func (x *GenerateImage) GetNegativePrompt() string {
+	if x != nil {
+		return x.NegativePrompt
+	}
+	return ""
+}
+
+func (x *GenerateImage) GetWidth() int32 {
+	if x != nil && x.Width != nil {
+		return *x.Width
+	}
+	return 0
+}
+
+func (x *GenerateImage) GetHeight() int32 {
+	if x != nil && x.Height != nil {
+		return *x.Height
+	}
+	return 0
+}
+
+func (x *GenerateImage) GetNumberOfImages() int32 {
+	if x != nil && x.NumberOfImages != nil {
+		return *x.NumberOfImages
+	}
+	return 0
+}
+
+func (x *GenerateImage) GetCfgScale() float64 {
+	if x != nil && x.CfgScale != nil {
+		return *x.CfgScale
+	}
+	return 0
+}
+
+func (x *GenerateImage) GetAspectRatio() string {
+	if x != nil {
+		return x.AspectRatio
+	}
+	return ""
+}
+
+func (x *GenerateImage) GetOutputFormat() string {
+	if x != nil && x.OutputFormat != nil {
+		return *x.OutputFormat
+	}
+	return ""
+}
+
+func (x *GenerateImage) GetQuality() string {
+	if x != nil {
+		return x.Quality
+	}
+	return ""
+}
+
+func (x *GenerateImage) GetSeed() int32 {
+	if x != nil && x.Seed != nil {
+		return *x.Seed
+	}
+	return 0
+}
+
 var File_headrace_flow_v1_models_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_models_proto_rawDesc = "" +
 	"\n" +
-	"\x1dheadrace/flow/v1/models.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1eheadrace/flow/v1/options.proto\"\xfa\x05\n" +
+	"\x1dheadrace/flow/v1/models.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1eheadrace/flow/v1/options.proto\"\xc0\a\n" +
 	"\x05Model\x12!\n" +
 	"\x05model\x18\x01 \x01(\tB\v\xaa\x9f\x19\a\x1a\x05modelR\x05model\x12+\n" +
 	"\rsystem_prompt\x18\x02 \x01(\tB\x06\xaa\x9f\x19\x02\b\x01R\fsystemPrompt\x122\n" +
@@ -296,21 +588,65 @@ const file_headrace_flow_v1_models_proto_rawDesc = "" +
 	"\aoptions\x18\t \x01(\tB\b\xaa\x9f\x19\x04\b\x06(\x01R\aoptions\x12B\n" +
 	"\routput_fields\x18\n" +
 	" \x03(\v2\x1d.headrace.flow.v1.OutputFieldR\foutputFields\x12+\n" +
-	"\routput_schema\x18\v \x01(\tB\x06\xaa\x9f\x19\x02\b\aR\foutputSchema:\xc2\x01\xb2\x9f\x19\xbd\x01\n" +
+	"\routput_schema\x18\v \x01(\tB\x06\xaa\x9f\x19\x02\b\aR\foutputSchema\x12^\n" +
+	"\x10reasoning_effort\x18\f \x01(\tB.\xbaH+r)R\x04noneR\aminimalR\x03lowR\x06mediumR\x04highR\x05xhighH\x03R\x0freasoningEffort\x88\x01\x01\x121\n" +
+	"\x05top_p\x18\r \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xf0?)\x00\x00\x00\x00\x00\x00\x00\x00H\x04R\x04topP\x88\x01\x01\x12\x12\n" +
+	"\x04stop\x18\x0e \x03(\tR\x04stop:\xc2\x01\xb2\x9f\x19\xbd\x01\n" +
 	"\x06Models\"\x1f\n" +
 	"\bresponse\x12\x13The answer as text.\"<\n" +
 	"\x05usage\x123`input_tokens`, `output_tokens` and `total_tokens`.\"T\n" +
 	"\rfinish_reason\x12CWhy the model stopped: `stop`, or `length` under `allow_truncated`.B\t\n" +
 	"\a_promptB\r\n" +
 	"\v_max_tokensB\x0e\n" +
-	"\f_temperature\"_\n" +
+	"\f_temperatureB\x13\n" +
+	"\x11_reasoning_effortB\b\n" +
+	"\x06_top_p\"_\n" +
 	"\x04Turn\x125\n" +
 	"\x04role\x18\x01 \x01(\tB!\xbaH\x1e\xc8\x01\x01r\x19R\x04userR\tassistantR\x06systemR\x04role\x12 \n" +
 	"\x04text\x18\x02 \x01(\tB\f\xbaH\x03\xc8\x01\x01\xaa\x9f\x19\x02\b\x01R\x04text\"\xa3\x01\n" +
 	"\vOutputField\x12\x1a\n" +
 	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\x12V\n" +
 	"\x04type\x18\x02 \x01(\tBB\xbaH3r1R\x06stringR\x06numberR\aintegerR\abooleanR\x05arrayR\x06object\xaa\x9f\x19\b\x12\x06stringR\x04type\x12 \n" +
-	"\vdescription\x18\x03 \x01(\tR\vdescriptionB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
+	"\vdescription\x18\x03 \x01(\tR\vdescription\"^\n" +
+	"\n" +
+	"NamedModel\x12 \n" +
+	"\vdescription\x18\x01 \x01(\tR\vdescription\x12.\n" +
+	"\x06models\x18\x02 \x03(\tB\x16\xbaH\b\xc8\x01\x01\x92\x01\x02\x10\x10\xaa\x9f\x19\a\x1a\x05modelR\x06models\"\xaf\x02\n" +
+	"\x05Embed\x12'\n" +
+	"\x05model\x18\x01 \x01(\tB\x11\xbaH\x03\xc8\x01\x01\xaa\x9f\x19\a\x1a\x05modelR\x05model\x12,\n" +
+	"\x04text\x18\x02 \x01(\tB\x18\xaa\x9f\x19\x14\b\x05\x12\x10{current_output}R\x04text\x12\x14\n" +
+	"\x05query\x18\x03 \x01(\bR\x05query\x12,\n" +
+	"\n" +
+	"dimensions\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x00R\n" +
+	"dimensions\x88\x01\x01:|\xb2\x9f\x19x\n" +
+	"\x06Models\"0\n" +
+	"\avectors\x12%A list with one vector for each text.\"<\n" +
+	"\x05usage\x123`input_tokens`, `output_tokens` and `total_tokens`.B\r\n" +
+	"\v_dimensions\"\xaf\x05\n" +
+	"\rGenerateImage\x12'\n" +
+	"\x05model\x18\x01 \x01(\tB\x11\xbaH\x03\xc8\x01\x01\xaa\x9f\x19\a\x1a\x05modelR\x05model\x125\n" +
+	"\x06prompt\x18\x02 \x01(\tB\x18\xaa\x9f\x19\x14\b\x01\x12\x10{current_output}H\x00R\x06prompt\x88\x01\x01\x12/\n" +
+	"\x0fnegative_prompt\x18\x03 \x01(\tB\x06\xaa\x9f\x19\x02\b\x01R\x0enegativePrompt\x12\"\n" +
+	"\x05width\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x01R\x05width\x88\x01\x01\x12$\n" +
+	"\x06height\x18\x05 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x02R\x06height\x88\x01\x01\x128\n" +
+	"\x10number_of_images\x18\x06 \x01(\x05B\t\xbaH\x06\x1a\x04\x18\n" +
+	"(\x01H\x03R\x0enumberOfImages\x88\x01\x01\x129\n" +
+	"\tcfg_scale\x18\a \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x004@)\x00\x00\x00\x00\x00\x00\xf0?H\x04R\bcfgScale\x88\x01\x01\x12!\n" +
+	"\faspect_ratio\x18\b \x01(\tR\vaspectRatio\x12@\n" +
+	"\routput_format\x18\t \x01(\tB\x16\xbaH\x13r\x11R\x03pngR\x04jpegR\x04webpH\x05R\foutputFormat\x88\x01\x01\x12\x18\n" +
+	"\aquality\x18\n" +
+	" \x01(\tR\aquality\x12 \n" +
+	"\x04seed\x18\v \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x06R\x04seed\x88\x01\x01:O\xb2\x9f\x19K\n" +
+	"\x06Models\"A\n" +
+	"\x05files\x128The images, each as `{file_id, name, media_type, size}`.B\t\n" +
+	"\a_promptB\b\n" +
+	"\x06_widthB\t\n" +
+	"\a_heightB\x13\n" +
+	"\x11_number_of_imagesB\f\n" +
+	"\n" +
+	"_cfg_scaleB\x10\n" +
+	"\x0e_output_formatB\a\n" +
+	"\x05_seedB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
 
 var (
 	file_headrace_flow_v1_models_proto_rawDescOnce sync.Once
@@ -324,11 +660,14 @@ func file_headrace_flow_v1_models_proto_rawDescGZIP() []byte {
 	return file_headrace_flow_v1_models_proto_rawDescData
 }
 
-var file_headrace_flow_v1_models_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_headrace_flow_v1_models_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_headrace_flow_v1_models_proto_goTypes = []any{
-	(*Model)(nil),       // 0: headrace.flow.v1.Model
-	(*Turn)(nil),        // 1: headrace.flow.v1.Turn
-	(*OutputField)(nil), // 2: headrace.flow.v1.OutputField
+	(*Model)(nil),         // 0: headrace.flow.v1.Model
+	(*Turn)(nil),          // 1: headrace.flow.v1.Turn
+	(*OutputField)(nil),   // 2: headrace.flow.v1.OutputField
+	(*NamedModel)(nil),    // 3: headrace.flow.v1.NamedModel
+	(*Embed)(nil),         // 4: headrace.flow.v1.Embed
+	(*GenerateImage)(nil), // 5: headrace.flow.v1.GenerateImage
 }
 var file_headrace_flow_v1_models_proto_depIdxs = []int32{
 	1, // 0: headrace.flow.v1.Model.messages:type_name -> headrace.flow.v1.Turn
@@ -347,13 +686,15 @@ func file_headrace_flow_v1_models_proto_init() {
 	}
 	file_headrace_flow_v1_options_proto_init()
 	file_headrace_flow_v1_models_proto_msgTypes[0].OneofWrappers = []any{}
+	file_headrace_flow_v1_models_proto_msgTypes[4].OneofWrappers = []any{}
+	file_headrace_flow_v1_models_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_flow_v1_models_proto_rawDesc), len(file_headrace_flow_v1_models_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

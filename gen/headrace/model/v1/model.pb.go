@@ -638,6 +638,104 @@ func (x *ListModelsResponse) GetErrors() map[string]string {
 	return nil
 }
 
+type TestConnectionRequest struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Connection string                 `protobuf:"bytes,1,opt,name=connection,proto3" json:"connection,omitempty"`
+	// The id of a chat model to ask. That call is paid for like any other.
+	ModelId       string `protobuf:"bytes,2,opt,name=model_id,json=modelId,proto3" json:"model_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TestConnectionRequest) Reset() {
+	*x = TestConnectionRequest{}
+	mi := &file_headrace_model_v1_model_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TestConnectionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TestConnectionRequest) ProtoMessage() {}
+
+func (x *TestConnectionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_model_v1_model_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TestConnectionRequest.ProtoReflect.Descriptor instead.
+func (*TestConnectionRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_model_v1_model_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *TestConnectionRequest) GetConnection() string {
+	if x != nil {
+		return x.Connection
+	}
+	return ""
+}
+
+func (x *TestConnectionRequest) GetModelId() string {
+	if x != nil {
+		return x.ModelId
+	}
+	return ""
+}
+
+type TestConnectionResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What it serves, or the model that answered.
+	Models        []string `protobuf:"bytes,1,rep,name=models,proto3" json:"models,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TestConnectionResponse) Reset() {
+	*x = TestConnectionResponse{}
+	mi := &file_headrace_model_v1_model_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TestConnectionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TestConnectionResponse) ProtoMessage() {}
+
+func (x *TestConnectionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_model_v1_model_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TestConnectionResponse.ProtoReflect.Descriptor instead.
+func (*TestConnectionResponse) Descriptor() ([]byte, []int) {
+	return file_headrace_model_v1_model_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *TestConnectionResponse) GetModels() []string {
+	if x != nil {
+		return x.Models
+	}
+	return nil
+}
+
 var File_headrace_model_v1_model_proto protoreflect.FileDescriptor
 
 const file_headrace_model_v1_model_proto_rawDesc = "" +
@@ -701,7 +799,14 @@ const file_headrace_model_v1_model_proto_rawDesc = "" +
 	"\x06errors\x18\x02 \x03(\v21.headrace.model.v1.ListModelsResponse.ErrorsEntryR\x06errors\x1a9\n" +
 	"\vErrorsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x012\xcf\x04\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"Z\n" +
+	"\x15TestConnectionRequest\x12&\n" +
+	"\n" +
+	"connection\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\n" +
+	"connection\x12\x19\n" +
+	"\bmodel_id\x18\x02 \x01(\tR\amodelId\"0\n" +
+	"\x16TestConnectionResponse\x12\x16\n" +
+	"\x06models\x18\x01 \x03(\tR\x06models2\xc4\x05\n" +
 	"\fModelService\x12f\n" +
 	"\x04Chat\x12\x1e.headrace.model.v1.ChatRequest\x1a\x1c.headrace.model.v1.ChatChunk\"\x1e\xa2\x9f\x19\x1a\n" +
 	"\x06editor\n" +
@@ -719,7 +824,9 @@ const file_headrace_model_v1_model_proto_rawDesc = "" +
 	"ListModels\x12$.headrace.model.v1.ListModelsRequest\x1a%.headrace.model.v1.ListModelsResponse\"\x1c\xa2\x9f\x19\x18\n" +
 	"\x06editor\n" +
 	"\x06viewer\n" +
-	"\x06callerB@Z>github.com/headrace-dev/headrace/gen/headrace/model/v1;modelv1b\x06proto3"
+	"\x06caller\x12s\n" +
+	"\x0eTestConnection\x12(.headrace.model.v1.TestConnectionRequest\x1a).headrace.model.v1.TestConnectionResponse\"\f\xa2\x9f\x19\b\n" +
+	"\x06editorB@Z>github.com/headrace-dev/headrace/gen/headrace/model/v1;modelv1b\x06proto3"
 
 var (
 	file_headrace_model_v1_model_proto_rawDescOnce sync.Once
@@ -733,46 +840,50 @@ func file_headrace_model_v1_model_proto_rawDescGZIP() []byte {
 	return file_headrace_model_v1_model_proto_rawDescData
 }
 
-var file_headrace_model_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_headrace_model_v1_model_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_headrace_model_v1_model_proto_goTypes = []any{
-	(*EmbedRequest)(nil),          // 0: headrace.model.v1.EmbedRequest
-	(*EmbedResponse)(nil),         // 1: headrace.model.v1.EmbedResponse
-	(*Vector)(nil),                // 2: headrace.model.v1.Vector
-	(*RerankRequest)(nil),         // 3: headrace.model.v1.RerankRequest
-	(*RerankResponse)(nil),        // 4: headrace.model.v1.RerankResponse
-	(*GenerateImageRequest)(nil),  // 5: headrace.model.v1.GenerateImageRequest
-	(*GenerateImageResponse)(nil), // 6: headrace.model.v1.GenerateImageResponse
-	(*ListModelsRequest)(nil),     // 7: headrace.model.v1.ListModelsRequest
-	(*ListModelsResponse)(nil),    // 8: headrace.model.v1.ListModelsResponse
-	nil,                           // 9: headrace.model.v1.ListModelsResponse.ErrorsEntry
-	(*Origin)(nil),                // 10: headrace.model.v1.Origin
-	(*Usage)(nil),                 // 11: headrace.model.v1.Usage
-	(*Attachment)(nil),            // 12: headrace.model.v1.Attachment
-	(*ChatRequest)(nil),           // 13: headrace.model.v1.ChatRequest
-	(*ChatChunk)(nil),             // 14: headrace.model.v1.ChatChunk
+	(*EmbedRequest)(nil),           // 0: headrace.model.v1.EmbedRequest
+	(*EmbedResponse)(nil),          // 1: headrace.model.v1.EmbedResponse
+	(*Vector)(nil),                 // 2: headrace.model.v1.Vector
+	(*RerankRequest)(nil),          // 3: headrace.model.v1.RerankRequest
+	(*RerankResponse)(nil),         // 4: headrace.model.v1.RerankResponse
+	(*GenerateImageRequest)(nil),   // 5: headrace.model.v1.GenerateImageRequest
+	(*GenerateImageResponse)(nil),  // 6: headrace.model.v1.GenerateImageResponse
+	(*ListModelsRequest)(nil),      // 7: headrace.model.v1.ListModelsRequest
+	(*ListModelsResponse)(nil),     // 8: headrace.model.v1.ListModelsResponse
+	(*TestConnectionRequest)(nil),  // 9: headrace.model.v1.TestConnectionRequest
+	(*TestConnectionResponse)(nil), // 10: headrace.model.v1.TestConnectionResponse
+	nil,                            // 11: headrace.model.v1.ListModelsResponse.ErrorsEntry
+	(*Origin)(nil),                 // 12: headrace.model.v1.Origin
+	(*Usage)(nil),                  // 13: headrace.model.v1.Usage
+	(*Attachment)(nil),             // 14: headrace.model.v1.Attachment
+	(*ChatRequest)(nil),            // 15: headrace.model.v1.ChatRequest
+	(*ChatChunk)(nil),              // 16: headrace.model.v1.ChatChunk
 }
 var file_headrace_model_v1_model_proto_depIdxs = []int32{
-	10, // 0: headrace.model.v1.EmbedRequest.origin:type_name -> headrace.model.v1.Origin
+	12, // 0: headrace.model.v1.EmbedRequest.origin:type_name -> headrace.model.v1.Origin
 	2,  // 1: headrace.model.v1.EmbedResponse.vectors:type_name -> headrace.model.v1.Vector
-	11, // 2: headrace.model.v1.EmbedResponse.usage:type_name -> headrace.model.v1.Usage
-	10, // 3: headrace.model.v1.RerankRequest.origin:type_name -> headrace.model.v1.Origin
-	11, // 4: headrace.model.v1.RerankResponse.usage:type_name -> headrace.model.v1.Usage
-	10, // 5: headrace.model.v1.GenerateImageRequest.origin:type_name -> headrace.model.v1.Origin
-	12, // 6: headrace.model.v1.GenerateImageResponse.images:type_name -> headrace.model.v1.Attachment
-	11, // 7: headrace.model.v1.GenerateImageResponse.usage:type_name -> headrace.model.v1.Usage
-	9,  // 8: headrace.model.v1.ListModelsResponse.errors:type_name -> headrace.model.v1.ListModelsResponse.ErrorsEntry
-	13, // 9: headrace.model.v1.ModelService.Chat:input_type -> headrace.model.v1.ChatRequest
+	13, // 2: headrace.model.v1.EmbedResponse.usage:type_name -> headrace.model.v1.Usage
+	12, // 3: headrace.model.v1.RerankRequest.origin:type_name -> headrace.model.v1.Origin
+	13, // 4: headrace.model.v1.RerankResponse.usage:type_name -> headrace.model.v1.Usage
+	12, // 5: headrace.model.v1.GenerateImageRequest.origin:type_name -> headrace.model.v1.Origin
+	14, // 6: headrace.model.v1.GenerateImageResponse.images:type_name -> headrace.model.v1.Attachment
+	13, // 7: headrace.model.v1.GenerateImageResponse.usage:type_name -> headrace.model.v1.Usage
+	11, // 8: headrace.model.v1.ListModelsResponse.errors:type_name -> headrace.model.v1.ListModelsResponse.ErrorsEntry
+	15, // 9: headrace.model.v1.ModelService.Chat:input_type -> headrace.model.v1.ChatRequest
 	0,  // 10: headrace.model.v1.ModelService.Embed:input_type -> headrace.model.v1.EmbedRequest
 	3,  // 11: headrace.model.v1.ModelService.Rerank:input_type -> headrace.model.v1.RerankRequest
 	5,  // 12: headrace.model.v1.ModelService.GenerateImage:input_type -> headrace.model.v1.GenerateImageRequest
 	7,  // 13: headrace.model.v1.ModelService.ListModels:input_type -> headrace.model.v1.ListModelsRequest
-	14, // 14: headrace.model.v1.ModelService.Chat:output_type -> headrace.model.v1.ChatChunk
-	1,  // 15: headrace.model.v1.ModelService.Embed:output_type -> headrace.model.v1.EmbedResponse
-	4,  // 16: headrace.model.v1.ModelService.Rerank:output_type -> headrace.model.v1.RerankResponse
-	6,  // 17: headrace.model.v1.ModelService.GenerateImage:output_type -> headrace.model.v1.GenerateImageResponse
-	8,  // 18: headrace.model.v1.ModelService.ListModels:output_type -> headrace.model.v1.ListModelsResponse
-	14, // [14:19] is the sub-list for method output_type
-	9,  // [9:14] is the sub-list for method input_type
+	9,  // 14: headrace.model.v1.ModelService.TestConnection:input_type -> headrace.model.v1.TestConnectionRequest
+	16, // 15: headrace.model.v1.ModelService.Chat:output_type -> headrace.model.v1.ChatChunk
+	1,  // 16: headrace.model.v1.ModelService.Embed:output_type -> headrace.model.v1.EmbedResponse
+	4,  // 17: headrace.model.v1.ModelService.Rerank:output_type -> headrace.model.v1.RerankResponse
+	6,  // 18: headrace.model.v1.ModelService.GenerateImage:output_type -> headrace.model.v1.GenerateImageResponse
+	8,  // 19: headrace.model.v1.ModelService.ListModels:output_type -> headrace.model.v1.ListModelsResponse
+	10, // 20: headrace.model.v1.ModelService.TestConnection:output_type -> headrace.model.v1.TestConnectionResponse
+	15, // [15:21] is the sub-list for method output_type
+	9,  // [9:15] is the sub-list for method input_type
 	9,  // [9:9] is the sub-list for extension type_name
 	9,  // [9:9] is the sub-list for extension extendee
 	0,  // [0:9] is the sub-list for field type_name
@@ -793,7 +904,7 @@ func file_headrace_model_v1_model_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_model_v1_model_proto_rawDesc), len(file_headrace_model_v1_model_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,11 +19,12 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	ModelService_Chat_FullMethodName          = "/headrace.model.v1.ModelService/Chat"
-	ModelService_Embed_FullMethodName         = "/headrace.model.v1.ModelService/Embed"
-	ModelService_Rerank_FullMethodName        = "/headrace.model.v1.ModelService/Rerank"
-	ModelService_GenerateImage_FullMethodName = "/headrace.model.v1.ModelService/GenerateImage"
-	ModelService_ListModels_FullMethodName    = "/headrace.model.v1.ModelService/ListModels"
+	ModelService_Chat_FullMethodName           = "/headrace.model.v1.ModelService/Chat"
+	ModelService_Embed_FullMethodName          = "/headrace.model.v1.ModelService/Embed"
+	ModelService_Rerank_FullMethodName         = "/headrace.model.v1.ModelService/Rerank"
+	ModelService_GenerateImage_FullMethodName  = "/headrace.model.v1.ModelService/GenerateImage"
+	ModelService_ListModels_FullMethodName     = "/headrace.model.v1.ModelService/ListModels"
+	ModelService_TestConnection_FullMethodName = "/headrace.model.v1.ModelService/TestConnection"
 )
 
 // ModelServiceClient is the client API for ModelService service.
@@ -42,6 +43,8 @@ type ModelServiceClient interface {
 	GenerateImage(ctx context.Context, in *GenerateImageRequest, opts ...grpc.CallOption) (*GenerateImageResponse, error)
 	// Lists the workspace's named models, and the models that its connections say they serve.
 	ListModels(ctx context.Context, in *ListModelsRequest, opts ...grpc.CallOption) (*ListModelsResponse, error)
+	// Asks a connection for its models or, given a model, for a few tokens of an answer. It fails as a call would, without retries.
+	TestConnection(ctx context.Context, in *TestConnectionRequest, opts ...grpc.CallOption) (*TestConnectionResponse, error)
 }
 
 type modelServiceClient struct {
@@ -111,6 +114,16 @@ func (c *modelServiceClient) ListModels(ctx context.Context, in *ListModelsReque
 	return out, nil
 }
 
+func (c *modelServiceClient) TestConnection(ctx context.Context, in *TestConnectionRequest, opts ...grpc.CallOption) (*TestConnectionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(TestConnectionResponse)
+	err := c.cc.Invoke(ctx, ModelService_TestConnection_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ModelServiceServer is the server API for ModelService service.
 // All implementations must embed UnimplementedModelServiceServer
 // for forward compatibility.
@@ -127,6 +140,8 @@ type ModelServiceServer interface {
 	GenerateImage(context.Context, *GenerateImageRequest) (*GenerateImageResponse, error)
 	// Lists the workspace's named models, and the models that its connections say they serve.
 	ListModels(context.Context, *ListModelsRequest) (*ListModelsResponse, error)
+	// Asks a connection for its models or, given a model, for a few tokens of an answer. It fails as a call would, without retries.
+	TestConnection(context.Context, *TestConnectionRequest) (*TestConnectionResponse, error)
 	mustEmbedUnimplementedModelServiceServer()
 }
 
@@ -151,6 +166,9 @@ func (UnimplementedModelServiceServer) GenerateImage(context.Context, *GenerateI
 }
 func (UnimplementedModelServiceServer) ListModels(context.Context, *ListModelsRequest) (*ListModelsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListModels not implemented")
+}
+func (UnimplementedModelServiceServer) TestConnection(context.Context, *TestConnectionRequest) (*TestConnectionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method TestConnection not implemented")
 }
 func (UnimplementedModelServiceServer) mustEmbedUnimplementedModelServiceServer() {}
 func (UnimplementedModelServiceServer) testEmbeddedByValue()                      {}
@@ -256,6 +274,24 @@ func _ModelService_ListModels_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ModelService_TestConnection_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(TestConnectionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ModelServiceServer).TestConnection(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ModelService_TestConnection_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ModelServiceServer).TestConnection(ctx, req.(*TestConnectionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ModelService_ServiceDesc is the grpc.ServiceDesc for ModelService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -278,6 +314,10 @@ var ModelService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListModels",
 			Handler:    _ModelService_ListModels_Handler,
+		},
+		{
+			MethodName: "TestConnection",
+			Handler:    _ModelService_TestConnection_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -21,14 +21,18 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// What a call is made for, beyond its API key.
+// What a call is made for, beyond its API key. Only another service may set it.
 type Origin struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The revision of the model's connection to use, as a bundle pins it; the current one if omitted.
 	ConnectionRef string `protobuf:"bytes,1,opt,name=connection_ref,json=connectionRef,proto3" json:"connection_ref,omitempty"`
-	// The flow and the run that the call is counted under. Only another service may set them.
-	Flow          string `protobuf:"bytes,2,opt,name=flow,proto3" json:"flow,omitempty"`
-	RunId         string `protobuf:"bytes,3,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// The flow and the run that the call is counted under.
+	Flow  string `protobuf:"bytes,2,opt,name=flow,proto3" json:"flow,omitempty"`
+	RunId string `protobuf:"bytes,3,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// What a bundle pins a named model to; its current revision if omitted.
+	Models []*PinnedModel `protobuf:"bytes,4,rep,name=models,proto3" json:"models,omitempty"`
+	// The caller retries by itself, so each model is asked once.
+	SingleTry     bool `protobuf:"varint,5,opt,name=single_try,json=singleTry,proto3" json:"single_try,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -84,6 +88,75 @@ func (x *Origin) GetRunId() string {
 	return ""
 }
 
+func (x *Origin) GetModels() []*PinnedModel {
+	if x != nil {
+		return x.Models
+	}
+	return nil
+}
+
+func (x *Origin) GetSingleTry() bool {
+	if x != nil {
+		return x.SingleTry
+	}
+	return false
+}
+
+// One of a named model's models.
+type PinnedModel struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// `CONNECTION/MODEL_ID`.
+	Model string `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	// The revision of its connection; the current one if omitted.
+	ConnectionRef string `protobuf:"bytes,2,opt,name=connection_ref,json=connectionRef,proto3" json:"connection_ref,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PinnedModel) Reset() {
+	*x = PinnedModel{}
+	mi := &file_headrace_model_v1_usage_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PinnedModel) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PinnedModel) ProtoMessage() {}
+
+func (x *PinnedModel) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_model_v1_usage_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PinnedModel.ProtoReflect.Descriptor instead.
+func (*PinnedModel) Descriptor() ([]byte, []int) {
+	return file_headrace_model_v1_usage_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *PinnedModel) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *PinnedModel) GetConnectionRef() string {
+	if x != nil {
+		return x.ConnectionRef
+	}
+	return ""
+}
+
 // What calls used, as the providers counted it.
 type Usage struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -103,7 +176,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_headrace_model_v1_usage_proto_msgTypes[1]
+	mi := &file_headrace_model_v1_usage_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -115,7 +188,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_model_v1_usage_proto_msgTypes[1]
+	mi := &file_headrace_model_v1_usage_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -128,7 +201,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_headrace_model_v1_usage_proto_rawDescGZIP(), []int{1}
+	return file_headrace_model_v1_usage_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Usage) GetInputTokens() uint32 {
@@ -184,11 +257,17 @@ var File_headrace_model_v1_usage_proto protoreflect.FileDescriptor
 
 const file_headrace_model_v1_usage_proto_rawDesc = "" +
 	"\n" +
-	"\x1dheadrace/model/v1/usage.proto\x12\x11headrace.model.v1\"Z\n" +
+	"\x1dheadrace/model/v1/usage.proto\x12\x11headrace.model.v1\"\xb1\x01\n" +
 	"\x06Origin\x12%\n" +
 	"\x0econnection_ref\x18\x01 \x01(\tR\rconnectionRef\x12\x12\n" +
 	"\x04flow\x18\x02 \x01(\tR\x04flow\x12\x15\n" +
-	"\x06run_id\x18\x03 \x01(\tR\x05runId\"\x8b\x02\n" +
+	"\x06run_id\x18\x03 \x01(\tR\x05runId\x126\n" +
+	"\x06models\x18\x04 \x03(\v2\x1e.headrace.model.v1.PinnedModelR\x06models\x12\x1d\n" +
+	"\n" +
+	"single_try\x18\x05 \x01(\bR\tsingleTry\"J\n" +
+	"\vPinnedModel\x12\x14\n" +
+	"\x05model\x18\x01 \x01(\tR\x05model\x12%\n" +
+	"\x0econnection_ref\x18\x02 \x01(\tR\rconnectionRef\"\x8b\x02\n" +
 	"\x05Usage\x12!\n" +
 	"\finput_tokens\x18\x01 \x01(\rR\vinputTokens\x12#\n" +
 	"\routput_tokens\x18\x02 \x01(\rR\foutputTokens\x12!\n" +
@@ -210,17 +289,19 @@ func file_headrace_model_v1_usage_proto_rawDescGZIP() []byte {
 	return file_headrace_model_v1_usage_proto_rawDescData
 }
 
-var file_headrace_model_v1_usage_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_headrace_model_v1_usage_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_headrace_model_v1_usage_proto_goTypes = []any{
-	(*Origin)(nil), // 0: headrace.model.v1.Origin
-	(*Usage)(nil),  // 1: headrace.model.v1.Usage
+	(*Origin)(nil),      // 0: headrace.model.v1.Origin
+	(*PinnedModel)(nil), // 1: headrace.model.v1.PinnedModel
+	(*Usage)(nil),       // 2: headrace.model.v1.Usage
 }
 var file_headrace_model_v1_usage_proto_depIdxs = []int32{
-	0, // [0:0] is the sub-list for method output_type
-	0, // [0:0] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	1, // 0: headrace.model.v1.Origin.models:type_name -> headrace.model.v1.PinnedModel
+	1, // [1:1] is the sub-list for method output_type
+	1, // [1:1] is the sub-list for method input_type
+	1, // [1:1] is the sub-list for extension type_name
+	1, // [1:1] is the sub-list for extension extendee
+	0, // [0:1] is the sub-list for field type_name
 }
 
 func init() { file_headrace_model_v1_usage_proto_init() }
@@ -234,7 +315,7 @@ func file_headrace_model_v1_usage_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_model_v1_usage_proto_rawDesc), len(file_headrace_model_v1_usage_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

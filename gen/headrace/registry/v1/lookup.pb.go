@@ -290,11 +290,144 @@ func (x *OpenConnectionResponse) GetSecret() string {
 	return ""
 }
 
+type GetModelRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A reference.
+	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetModelRequest) Reset() {
+	*x = GetModelRequest{}
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetModelRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetModelRequest) ProtoMessage() {}
+
+func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetModelRequest.ProtoReflect.Descriptor instead.
+func (*GetModelRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *GetModelRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type ListNamesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Kind          string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListNamesRequest) Reset() {
+	*x = ListNamesRequest{}
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListNamesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListNamesRequest) ProtoMessage() {}
+
+func (x *ListNamesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListNamesRequest.ProtoReflect.Descriptor instead.
+func (*ListNamesRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ListNamesRequest) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+type ListNamesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Names         []string               `protobuf:"bytes,1,rep,name=names,proto3" json:"names,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListNamesResponse) Reset() {
+	*x = ListNamesResponse{}
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListNamesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListNamesResponse) ProtoMessage() {}
+
+func (x *ListNamesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListNamesResponse.ProtoReflect.Descriptor instead.
+func (*ListNamesResponse) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ListNamesResponse) GetNames() []string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
+}
+
 var File_headrace_registry_v1_lookup_proto protoreflect.FileDescriptor
 
 const file_headrace_registry_v1_lookup_proto_rawDesc = "" +
 	"\n" +
-	"!headrace/registry/v1/lookup.proto\x12\x14headrace.registry.v1\x1a\x1cheadrace/api/v1/access.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a\x1fheadrace/registry/v1/keys.proto\"2\n" +
+	"!headrace/registry/v1/lookup.proto\x12\x14headrace.registry.v1\x1a\x1cheadrace/api/v1/access.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1fheadrace/registry/v1/keys.proto\"2\n" +
 	"\x13AuthenticateRequest\x12\x1b\n" +
 	"\x06secret\x18\x01 \x01(\tB\x03\x80\x01\x01R\x06secret\"\x93\x02\n" +
 	"\x14ResolveBundleRequest\x12\x12\n" +
@@ -314,12 +447,20 @@ const file_headrace_registry_v1_lookup_proto_rawDesc = "" +
 	"\n" +
 	"connection\x18\x01 \x01(\v2\x1c.headrace.flow.v1.ConnectionR\n" +
 	"connection\x12\x1b\n" +
-	"\x06secret\x18\x02 \x01(\tB\x03\x80\x01\x01R\x06secret2\x9b\x03\n" +
+	"\x06secret\x18\x02 \x01(\tB\x03\x80\x01\x01R\x06secret\"%\n" +
+	"\x0fGetModelRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"&\n" +
+	"\x10ListNamesRequest\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\")\n" +
+	"\x11ListNamesResponse\x12\x14\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names2\xf4\x04\n" +
 	"\rLookupService\x12\x82\x01\n" +
 	"\fAuthenticate\x12).headrace.registry.v1.AuthenticateRequest\x1a\x19.headrace.registry.v1.Key\",\xa2\x9f\x19(\x12\rflow-registry\x12\bexecutor\x12\rmodel-gateway\x12x\n" +
 	"\rResolveBundle\x12*.headrace.registry.v1.ResolveBundleRequest\x1a+.headrace.registry.v1.ResolveBundleResponse\"\x0e\xa2\x9f\x19\n" +
 	"\x12\bexecutor\x12\x8a\x01\n" +
-	"\x0eOpenConnection\x12+.headrace.registry.v1.OpenConnectionRequest\x1a,.headrace.registry.v1.OpenConnectionResponse\"\x1d\xa2\x9f\x19\x19\x12\bexecutor\x12\rmodel-gatewayBFZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3"
+	"\x0eOpenConnection\x12+.headrace.registry.v1.OpenConnectionRequest\x1a,.headrace.registry.v1.OpenConnectionResponse\"\x1d\xa2\x9f\x19\x19\x12\bexecutor\x12\rmodel-gateway\x12d\n" +
+	"\bGetModel\x12%.headrace.registry.v1.GetModelRequest\x1a\x1c.headrace.flow.v1.NamedModel\"\x13\xa2\x9f\x19\x0f\x12\rmodel-gateway\x12q\n" +
+	"\tListNames\x12&.headrace.registry.v1.ListNamesRequest\x1a'.headrace.registry.v1.ListNamesResponse\"\x13\xa2\x9f\x19\x0f\x12\rmodel-gatewayBFZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3"
 
 var (
 	file_headrace_registry_v1_lookup_proto_rawDescOnce sync.Once
@@ -333,33 +474,41 @@ func file_headrace_registry_v1_lookup_proto_rawDescGZIP() []byte {
 	return file_headrace_registry_v1_lookup_proto_rawDescData
 }
 
-var file_headrace_registry_v1_lookup_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_headrace_registry_v1_lookup_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_headrace_registry_v1_lookup_proto_goTypes = []any{
 	(*AuthenticateRequest)(nil),    // 0: headrace.registry.v1.AuthenticateRequest
 	(*ResolveBundleRequest)(nil),   // 1: headrace.registry.v1.ResolveBundleRequest
 	(*ResolveBundleResponse)(nil),  // 2: headrace.registry.v1.ResolveBundleResponse
 	(*OpenConnectionRequest)(nil),  // 3: headrace.registry.v1.OpenConnectionRequest
 	(*OpenConnectionResponse)(nil), // 4: headrace.registry.v1.OpenConnectionResponse
-	nil,                            // 5: headrace.registry.v1.ResolveBundleRequest.SecretsEntry
-	(*v1.Source)(nil),              // 6: headrace.flow.v1.Source
-	(*v1.Connection)(nil),          // 7: headrace.flow.v1.Connection
-	(*Key)(nil),                    // 8: headrace.registry.v1.Key
+	(*GetModelRequest)(nil),        // 5: headrace.registry.v1.GetModelRequest
+	(*ListNamesRequest)(nil),       // 6: headrace.registry.v1.ListNamesRequest
+	(*ListNamesResponse)(nil),      // 7: headrace.registry.v1.ListNamesResponse
+	nil,                            // 8: headrace.registry.v1.ResolveBundleRequest.SecretsEntry
+	(*v1.Source)(nil),              // 9: headrace.flow.v1.Source
+	(*v1.Connection)(nil),          // 10: headrace.flow.v1.Connection
+	(*Key)(nil),                    // 11: headrace.registry.v1.Key
+	(*v1.NamedModel)(nil),          // 12: headrace.flow.v1.NamedModel
 }
 var file_headrace_registry_v1_lookup_proto_depIdxs = []int32{
-	6, // 0: headrace.registry.v1.ResolveBundleRequest.source:type_name -> headrace.flow.v1.Source
-	5, // 1: headrace.registry.v1.ResolveBundleRequest.secrets:type_name -> headrace.registry.v1.ResolveBundleRequest.SecretsEntry
-	7, // 2: headrace.registry.v1.OpenConnectionResponse.connection:type_name -> headrace.flow.v1.Connection
-	0, // 3: headrace.registry.v1.LookupService.Authenticate:input_type -> headrace.registry.v1.AuthenticateRequest
-	1, // 4: headrace.registry.v1.LookupService.ResolveBundle:input_type -> headrace.registry.v1.ResolveBundleRequest
-	3, // 5: headrace.registry.v1.LookupService.OpenConnection:input_type -> headrace.registry.v1.OpenConnectionRequest
-	8, // 6: headrace.registry.v1.LookupService.Authenticate:output_type -> headrace.registry.v1.Key
-	2, // 7: headrace.registry.v1.LookupService.ResolveBundle:output_type -> headrace.registry.v1.ResolveBundleResponse
-	4, // 8: headrace.registry.v1.LookupService.OpenConnection:output_type -> headrace.registry.v1.OpenConnectionResponse
-	6, // [6:9] is the sub-list for method output_type
-	3, // [3:6] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	9,  // 0: headrace.registry.v1.ResolveBundleRequest.source:type_name -> headrace.flow.v1.Source
+	8,  // 1: headrace.registry.v1.ResolveBundleRequest.secrets:type_name -> headrace.registry.v1.ResolveBundleRequest.SecretsEntry
+	10, // 2: headrace.registry.v1.OpenConnectionResponse.connection:type_name -> headrace.flow.v1.Connection
+	0,  // 3: headrace.registry.v1.LookupService.Authenticate:input_type -> headrace.registry.v1.AuthenticateRequest
+	1,  // 4: headrace.registry.v1.LookupService.ResolveBundle:input_type -> headrace.registry.v1.ResolveBundleRequest
+	3,  // 5: headrace.registry.v1.LookupService.OpenConnection:input_type -> headrace.registry.v1.OpenConnectionRequest
+	5,  // 6: headrace.registry.v1.LookupService.GetModel:input_type -> headrace.registry.v1.GetModelRequest
+	6,  // 7: headrace.registry.v1.LookupService.ListNames:input_type -> headrace.registry.v1.ListNamesRequest
+	11, // 8: headrace.registry.v1.LookupService.Authenticate:output_type -> headrace.registry.v1.Key
+	2,  // 9: headrace.registry.v1.LookupService.ResolveBundle:output_type -> headrace.registry.v1.ResolveBundleResponse
+	4,  // 10: headrace.registry.v1.LookupService.OpenConnection:output_type -> headrace.registry.v1.OpenConnectionResponse
+	12, // 11: headrace.registry.v1.LookupService.GetModel:output_type -> headrace.flow.v1.NamedModel
+	7,  // 12: headrace.registry.v1.LookupService.ListNames:output_type -> headrace.registry.v1.ListNamesResponse
+	8,  // [8:13] is the sub-list for method output_type
+	3,  // [3:8] is the sub-list for method input_type
+	3,  // [3:3] is the sub-list for extension type_name
+	3,  // [3:3] is the sub-list for extension extendee
+	0,  // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_headrace_registry_v1_lookup_proto_init() }
@@ -374,7 +523,7 @@ func file_headrace_registry_v1_lookup_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_registry_v1_lookup_proto_rawDesc), len(file_headrace_registry_v1_lookup_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

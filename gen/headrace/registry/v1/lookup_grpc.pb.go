@@ -8,6 +8,7 @@ package registryv1
 
 import (
 	context "context"
+	v1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	grpc "google.golang.org/grpc"
 	codes "google.golang.org/grpc/codes"
 	status "google.golang.org/grpc/status"
@@ -22,6 +23,8 @@ const (
 	LookupService_Authenticate_FullMethodName   = "/headrace.registry.v1.LookupService/Authenticate"
 	LookupService_ResolveBundle_FullMethodName  = "/headrace.registry.v1.LookupService/ResolveBundle"
 	LookupService_OpenConnection_FullMethodName = "/headrace.registry.v1.LookupService/OpenConnection"
+	LookupService_GetModel_FullMethodName       = "/headrace.registry.v1.LookupService/GetModel"
+	LookupService_ListNames_FullMethodName      = "/headrace.registry.v1.LookupService/ListNames"
 )
 
 // LookupServiceClient is the client API for LookupService service.
@@ -36,6 +39,10 @@ type LookupServiceClient interface {
 	ResolveBundle(ctx context.Context, in *ResolveBundleRequest, opts ...grpc.CallOption) (*ResolveBundleResponse, error)
 	// Returns a connection with its secret.
 	OpenConnection(ctx context.Context, in *OpenConnectionRequest, opts ...grpc.CallOption) (*OpenConnectionResponse, error)
+	// Returns a named model.
+	GetModel(ctx context.Context, in *GetModelRequest, opts ...grpc.CallOption) (*v1.NamedModel, error)
+	// Lists the names of the workspace's documents of one kind.
+	ListNames(ctx context.Context, in *ListNamesRequest, opts ...grpc.CallOption) (*ListNamesResponse, error)
 }
 
 type lookupServiceClient struct {
@@ -76,6 +83,26 @@ func (c *lookupServiceClient) OpenConnection(ctx context.Context, in *OpenConnec
 	return out, nil
 }
 
+func (c *lookupServiceClient) GetModel(ctx context.Context, in *GetModelRequest, opts ...grpc.CallOption) (*v1.NamedModel, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(v1.NamedModel)
+	err := c.cc.Invoke(ctx, LookupService_GetModel_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *lookupServiceClient) ListNames(ctx context.Context, in *ListNamesRequest, opts ...grpc.CallOption) (*ListNamesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListNamesResponse)
+	err := c.cc.Invoke(ctx, LookupService_ListNames_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // LookupServiceServer is the server API for LookupService service.
 // All implementations must embed UnimplementedLookupServiceServer
 // for forward compatibility.
@@ -88,6 +115,10 @@ type LookupServiceServer interface {
 	ResolveBundle(context.Context, *ResolveBundleRequest) (*ResolveBundleResponse, error)
 	// Returns a connection with its secret.
 	OpenConnection(context.Context, *OpenConnectionRequest) (*OpenConnectionResponse, error)
+	// Returns a named model.
+	GetModel(context.Context, *GetModelRequest) (*v1.NamedModel, error)
+	// Lists the names of the workspace's documents of one kind.
+	ListNames(context.Context, *ListNamesRequest) (*ListNamesResponse, error)
 	mustEmbedUnimplementedLookupServiceServer()
 }
 
@@ -106,6 +137,12 @@ func (UnimplementedLookupServiceServer) ResolveBundle(context.Context, *ResolveB
 }
 func (UnimplementedLookupServiceServer) OpenConnection(context.Context, *OpenConnectionRequest) (*OpenConnectionResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method OpenConnection not implemented")
+}
+func (UnimplementedLookupServiceServer) GetModel(context.Context, *GetModelRequest) (*v1.NamedModel, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetModel not implemented")
+}
+func (UnimplementedLookupServiceServer) ListNames(context.Context, *ListNamesRequest) (*ListNamesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListNames not implemented")
 }
 func (UnimplementedLookupServiceServer) mustEmbedUnimplementedLookupServiceServer() {}
 func (UnimplementedLookupServiceServer) testEmbeddedByValue()                       {}
@@ -182,6 +219,42 @@ func _LookupService_OpenConnection_Handler(srv interface{}, ctx context.Context,
 	return interceptor(ctx, in, info, handler)
 }
 
+func _LookupService_GetModel_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetModelRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LookupServiceServer).GetModel(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LookupService_GetModel_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LookupServiceServer).GetModel(ctx, req.(*GetModelRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _LookupService_ListNames_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListNamesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LookupServiceServer).ListNames(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LookupService_ListNames_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LookupServiceServer).ListNames(ctx, req.(*ListNamesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // LookupService_ServiceDesc is the grpc.ServiceDesc for LookupService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -200,6 +273,14 @@ var LookupService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "OpenConnection",
 			Handler:    _LookupService_OpenConnection_Handler,
+		},
+		{
+			MethodName: "GetModel",
+			Handler:    _LookupService_GetModel_Handler,
+		},
+		{
+			MethodName: "ListNames",
+			Handler:    _LookupService_ListNames_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

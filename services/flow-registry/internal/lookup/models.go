@@ -1,0 +1,31 @@
+package lookup
+
+import (
+	"context"
+
+	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
+	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	"github.com/headrace-dev/headrace/internal/flow"
+	"github.com/headrace-dev/headrace/services/flow-registry/internal/resolve"
+)
+
+const mostNames = 10_000
+
+// GetModel implements LookupService.
+func (s *Server) GetModel(ctx context.Context, req *registryv1.GetModelRequest) (*flowv1.NamedModel, error) {
+	revision, err := resolve.Revision(ctx, s.store.View(ctx), flow.KindModel, req.GetName())
+	if err != nil {
+		return nil, err
+	}
+	doc, err := resolve.Stored(revision, s.limits)
+	if err != nil {
+		return nil, err
+	}
+	return doc.Proto.GetModel(), nil
+}
+
+// ListNames implements LookupService.
+func (s *Server) ListNames(ctx context.Context, req *registryv1.ListNamesRequest) (*registryv1.ListNamesResponse, error) {
+	names, err := s.store.View(ctx).Names(ctx, req.GetKind(), mostNames)
+	return &registryv1.ListNamesResponse{Names: names}, err
+}
