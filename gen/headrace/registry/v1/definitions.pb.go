@@ -977,11 +977,12 @@ const file_headrace_registry_v1_definitions_proto_rawDesc = "" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\"\x85\x01\n" +
 	"\x17ListDefinitionsResponse\x12B\n" +
 	"\vdefinitions\x18\x01 \x03(\v2 .headrace.registry.v1.DefinitionR\vdefinitions\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xab\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x93\x02\n" +
 	"\x0fSetAliasRequest\x12\x1a\n" +
 	"\x04kind\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04kind\x12\x1a\n" +
-	"\x04name\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\x124\n" +
-	"\x05alias\x18\x03 \x01(\tB\x1e\xbaH\x1br\x192\x17^[a-z][a-z0-9_-]{0,62}$R\x05alias\x12\x16\n" +
+	"\x04name\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\x12\x9b\x01\n" +
+	"\x05alias\x18\x03 \x01(\tB\x84\x01\xbaH\x80\x01\xba\x01}\n" +
+	"\x05alias\x12Kmust be 1 to 63 of a-z, 0-9, _ and -, and start with a letter, such as prod\x1a'this.matches('^[a-z][a-z0-9_-]{0,62}$')R\x05alias\x12\x16\n" +
 	"\x06remove\x18\x04 \x01(\bR\x06remove\x12\x12\n" +
 	"\x04etag\x18\x05 \x01(\tR\x04etag\"]\n" +
 	"\x0fRollbackRequest\x12\x1a\n" +

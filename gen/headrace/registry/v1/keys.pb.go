@@ -362,9 +362,10 @@ const file_headrace_registry_v1_keys_proto_rawDesc = "" +
 	"\x04role\x18\x03 \x01(\tR\x04role\x12;\n" +
 	"\vcreate_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12\x1b\n" +
-	"\x06secret\x18\x05 \x01(\tB\x03\x80\x01\x01R\x06secret\"\x95\x01\n" +
-	"\x10CreateKeyRequest\x12=\n" +
-	"\x04name\x18\x01 \x01(\tB)\xbaH&r$2\"^[A-Za-z0-9][A-Za-z0-9_.@-]{0,62}$R\x04name\x12B\n" +
+	"\x06secret\x18\x05 \x01(\tB\x03\x80\x01\x01R\x06secret\"\x9c\x02\n" +
+	"\x10CreateKeyRequest\x12\xc3\x01\n" +
+	"\x04name\x18\x01 \x01(\tB\xae\x01\xbaH\xaa\x01\xba\x01\xa6\x01\n" +
+	"\bkey_name\x12fmust be 1 to 63 of A-Z, a-z, 0-9, _, ., @ and -, and start with a letter or digit, such as billing-api\x1a2this.matches('^[A-Za-z0-9][A-Za-z0-9_.@-]{0,62}$')R\x04name\x12B\n" +
 	"\x04role\x18\x02 \x01(\tB.\xbaH+r)R\x05adminR\x06editorR\bapproverR\x06viewerR\x06callerR\x04role\"V\n" +
 	"\x0fListKeysRequest\x12$\n" +
 	"\tpage_size\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12\x1d\n" +
@@ -374,9 +375,10 @@ const file_headrace_registry_v1_keys_proto_rawDesc = "" +
 	"\x04keys\x18\x01 \x03(\v2\x19.headrace.registry.v1.KeyR\x04keys\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\".\n" +
 	"\x10DeleteKeyRequest\x12\x1a\n" +
-	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\"K\n" +
-	"\x16CreateWorkspaceRequest\x121\n" +
-	"\x04name\x18\x01 \x01(\tB\x1d\xbaH\x1ar\x182\x16^[a-z][a-z0-9-]{0,62}$R\x04name2\xe8\x03\n" +
+	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\"\xba\x01\n" +
+	"\x16CreateWorkspaceRequest\x12\x9f\x01\n" +
+	"\x04name\x18\x01 \x01(\tB\x8a\x01\xbaH\x86\x01\xba\x01\x82\x01\n" +
+	"\x0eworkspace_name\x12Hmust be 1 to 63 of a-z, 0-9 and -, and start with a letter, such as acme\x1a&this.matches('^[a-z][a-z0-9-]{0,62}$')R\x04name2\xe8\x03\n" +
 	"\n" +
 	"KeyService\x12n\n" +
 	"\tCreateKey\x12&.headrace.registry.v1.CreateKeyRequest\x1a\x19.headrace.registry.v1.Key\"\x1e\xa2\x9f\x19\a\n" +
