@@ -5,6 +5,7 @@
 package awsconn
 
 import (
+	"cmp"
 	"errors"
 	"net/url"
 	"strings"
@@ -52,14 +53,12 @@ type Client struct {
 // New returns the client of an `aws` or `bedrock` connection, whose base_url, if it has one, serves
 // every service. It never looks at the environment: a connection without a secret is an error.
 func New(conn *connection.Connection) (*Client, error) {
-	if err := connection.CheckRegion(conn.Region); err != nil {
-		return nil, err
-	}
 	var address string
 	if !conn.DefaultAddress {
 		address = conn.BaseURL.String()
 	}
-	c := &Client{region: conn.Region, override: func(Service) string { return address }, signer: v4.NewSigner()}
+	// Only a connection with a base_url may lack a region.
+	c := &Client{region: cmp.Or(conn.Region, "us-east-1"), override: func(Service) string { return address }, signer: v4.NewSigner()}
 	parts := strings.SplitN(conn.Secret(), ":", 3)
 	for i, part := range parts {
 		parts[i] = strings.TrimSpace(part)

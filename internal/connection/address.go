@@ -17,11 +17,10 @@ import (
 // for a validation message; it never quotes the address, which may hold a password.
 func BaseURL(document *flowv1.Connection) (*url.URL, error) {
 	address := cmp.Or(document.GetBaseUrl(), defaultAddress(document))
-	if isAWS(document.GetType()) {
+	if isAWS(document.GetType()) && (document.GetRegion() != "" || document.GetBaseUrl() == "") {
 		if err := CheckRegion(document.GetRegion()); err != nil {
 			return nil, err
 		}
-		address = cmp.Or(document.GetBaseUrl(), AWSAddress("bedrock-runtime", document.GetRegion()))
 	}
 	if address == "" {
 		return nil, fmt.Errorf("a connection of type %q needs a base_url", document.GetType())

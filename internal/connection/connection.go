@@ -20,8 +20,6 @@ type Connection struct {
 	Type string
 	// BaseURL is the service's address. Copy it to build on it.
 	BaseURL *url.URL
-	// Region is the document's region, which may be empty.
-	Region string
 	// DefaultAddress says that the document gave no base_url.
 	DefaultAddress bool
 	// Region is the document's region.
@@ -39,7 +37,7 @@ func New(name string, document *flowv1.Connection, secret string) (*Connection, 
 		return nil, err
 	}
 	c := &Connection{Name: name, Type: document.GetType(), BaseURL: base, Region: document.GetRegion(), origin: Origin(base), headers: http.Header{}, secret: secret}
-	c.DefaultAddress, c.Region = document.GetBaseUrl() == "", document.GetRegion()
+	c.DefaultAddress = document.GetBaseUrl() == ""
 	placed := isAWS(c.Type) // Its secret signs requests and is never sent.
 	for header, text := range document.GetHeaders() {
 		mentions := strings.Contains(text, placeholder)

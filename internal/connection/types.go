@@ -1,8 +1,6 @@
 package connection
 
 import (
-	"cmp"
-
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 )
 
@@ -16,7 +14,7 @@ func defaultAddress(document *flowv1.Connection) string {
 	case "gemini", "google":
 		return "https://generativelanguage.googleapis.com"
 	case "bedrock", "aws":
-		return "https://bedrock-runtime." + cmp.Or(document.GetRegion(), "us-east-1") + ".amazonaws.com"
+		return AWSAddress("bedrock-runtime", document.GetRegion())
 	case "deepseek":
 		return "https://api.deepseek.com"
 	case "qwen":

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/headrace-dev/headrace/internal/awsconn"
 	"github.com/headrace-dev/headrace/internal/connection"
 	"github.com/headrace-dev/headrace/internal/egress"
 	"github.com/headrace-dev/headrace/internal/fault"
@@ -32,6 +33,8 @@ type Endpoint struct {
 	Limits     limits.Limits
 	// KeySetting and AddressSetting name, for messages, where the key and the address are set.
 	KeySetting, AddressSetting string
+	// AWS is the operator's identity. Only the endpoint that the environment sets up has it.
+	AWS *awsconn.Client
 }
 
 // Call is one HTTP exchange with an endpoint. It reads as the reply's body.
