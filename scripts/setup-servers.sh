@@ -2,7 +2,7 @@
 # Installs the programs that the tests and benchmarks start, under .cache/.
 # What is already installed is left alone.
 #
-# Usage: scripts/setup-servers.sh [all|postgres|grpcurl|seaweedfs|python|llama]...
+# Usage: scripts/setup-servers.sh [all|postgres|grpcurl|seaweedfs|python|llama|litellm]...
 set -euo pipefail
 umask 022
 
@@ -68,9 +68,16 @@ setup_seaweedfs() {
   ensure seaweedfs seaweedfs=4.18
 }
 
-# gguf and numpy are for the model's conversion.
+# gguf and numpy are for the model's conversion; openai is the client that the OpenAI-compatible API is tested with.
 setup_python() {
-  ensure python python=3.14 jinja2=3.1 pyyaml=6 gguf=0.17 numpy=2
+  ensure python python=3.14 jinja2=3.1 pyyaml=6 gguf=0.17 numpy=2 openai=2
+}
+
+# A peer of the benchmarks, and no part of "all". It lies a folder deeper, where tests do not look for programs.
+# The packages after litellm are what its proxy imports.
+setup_litellm() {
+  ensure peers/litellm python=3.12 litellm=1.82.6 fastapi fastapi-sso uvicorn uvloop httptools orjson backoff pyyaml \
+    apscheduler pyjwt python-multipart cryptography pynacl websockets email-validator boto3 redis-py rich mcp
 }
 
 # The model is converted from its publisher's safetensors weights.
@@ -98,6 +105,7 @@ for target in "${@:-all}"; do
     seaweedfs) setup_seaweedfs ;;
     python) setup_python ;;
     llama) setup_llama ;;
+    litellm) setup_litellm ;;
     all)
       setup_postgres
       setup_grpcurl
@@ -105,6 +113,6 @@ for target in "${@:-all}"; do
       setup_python
       setup_llama
       ;;
-    *) fail "no target \"$target\"; choose from all, postgres, grpcurl, seaweedfs, python and llama" ;;
+    *) fail "no target \"$target\"; choose from all, postgres, grpcurl, seaweedfs, python, llama and litellm" ;;
   esac
 done
