@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"net/http"
 
+	"github.com/headrace-dev/headrace/gateway/internal/wire"
 	"github.com/headrace-dev/headrace/internal/flow/catalog"
 )
 
@@ -23,7 +24,7 @@ func withDocuments(api http.Handler) http.Handler {
 		if document, ok := documents[r.URL.Path]; !ok {
 			api.ServeHTTP(w, r)
 		} else if allowRead(w, r) {
-			writeJSON(w, http.StatusOK, document)
+			wire.WriteJSON(w, http.StatusOK, document)
 		}
 	})
 }

@@ -6,37 +6,23 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"time"
 	"unicode/utf8"
 
-	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/headrace-dev/headrace/gateway/internal/wire"
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	"github.com/headrace-dev/headrace/internal/apijson"
 )
 
-const (
-	lastEventID       = "Last-Event-Id"
-	keepAliveInterval = 15 * time.Second
-	// eventsAhead is how many events may wait while others are being written.
-	eventsAhead = 64
-	// batchBytes is the size from which a batch is written although more events are ready.
-	batchBytes = 32 << 10
-)
-
-// received is an event, or the error that ended the watch.
-type received struct {
-	event *executorv1.Event
-	err   error
-}
+const lastEventID = "Last-Event-Id"
 
 // events serves WatchRun as server-sent events.
 func (g *gateway) events(ctx context.Context, w http.ResponseWriter, r *http.Request, path map[string]string) error {
 	// A browser that reconnects repeats its first address, so the header is the newer of the two.
 	after := cmp.Or(r.Header.Get(lastEventID), r.URL.Query().Get("after"))
 	if !utf8.ValidString(after) {
-		return invalid("Last-Event-ID is not valid UTF-8")
+		return wire.Invalid("Last-Event-ID is not valid UTF-8")
 	}
 	watch, err := g.runs.WatchRun(ctx, &executorv1.WatchRunRequest{Id: path["id"], After: after})
 	if err != nil {
@@ -47,71 +33,26 @@ func (g *gateway) events(ctx context.Context, w http.ResponseWriter, r *http.Req
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	ready := make(chan received, eventsAhead)
-	ready <- received{first, err}
-	if err == nil {
-		go receive(ctx, watch, ready)
-	}
-	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("Cache-Control", "no-store")
-	w.Header().Set("X-Accel-Buffering", "no") // Or nginx holds events back.
-	g.relay(ctx, ready, w)
+	wire.Relay(ctx, w, first, err, watch.Recv, func(batch []byte, event *executorv1.Event, err error) ([]byte, bool) {
+		return g.appendReceived(ctx, batch, event, err)
+	})
 	return nil
 }
 
-func receive(ctx context.Context, watch grpc.ServerStreamingClient[executorv1.Event], ready chan<- received) {
-	for {
-		event, err := watch.Recv()
-		select {
-		case ready <- received{event, err}:
-		case <-ctx.Done():
-			return
-		}
-		if err != nil {
-			return
-		}
-	}
-}
-
-// relay writes events until the watch ends or the reader has gone. Events that are ready together share one write.
-func (g *gateway) relay(ctx context.Context, ready <-chan received, w http.ResponseWriter) {
-	keepAlive := time.NewTicker(keepAliveInterval)
-	defer keepAlive.Stop()
-	var batch []byte
-	for more := true; more; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-keepAlive.C:
-			batch = append(batch, ": keep-alive\n\n"...)
-		case next := <-ready:
-			batch, more = g.appendReceived(ctx, batch, next)
-		}
-		if more && len(ready) > 0 && len(batch) < batchBytes {
-			continue
-		}
-		if send(w, batch) != nil {
-			return
-		}
-		batch = batch[:0]
-	}
-}
-
-func (g *gateway) appendReceived(ctx context.Context, batch []byte, next received) (_ []byte, more bool) {
-	err := next.err
+func (g *gateway) appendReceived(ctx context.Context, batch []byte, next *executorv1.Event, err error) (_ []byte, more bool) {
 	if err == nil {
-		event := next.event.ProtoReflect()
+		event := next.ProtoReflect()
 		field := event.WhichOneof(event.Descriptor().Oneofs().ByName("event"))
 		if field == nil {
 			return batch, true
 		}
 		var longer []byte
-		if longer, err = appendEvent(batch, next.event.GetId(), string(field.Name()), event.Get(field).Message().Interface()); err == nil {
+		if longer, err = appendEvent(batch, next.GetId(), string(field.Name()), event.Get(field).Message().Interface()); err == nil {
 			return longer, true
 		}
 	}
 	if !errors.Is(err, io.EOF) {
-		batch, _ = appendEvent(batch, "", "error", g.public(ctx, err).Proto()) // Only a twin can fail, and a status has none.
+		batch, _ = appendEvent(batch, "", "error", wire.Public(ctx, g.log, err).Proto()) // Only a twin can fail, and a status has none.
 	}
 	return batch, false
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/headrace-dev/headrace/gateway/internal/wire"
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	"github.com/headrace-dev/headrace/internal/rpc"
 )
@@ -37,7 +38,7 @@ func (g *gateway) upload(ctx context.Context, w http.ResponseWriter, r *http.Req
 	for more := true; more; next = (&executorv1.UploadFileRequest{}) {
 		if next.Data, more, err = readPiece(part); err != nil {
 			// The call is cancelled, not closed, so that the service keeps no partial file.
-			return invalid("the form ends before its file does")
+			return wire.Invalid("the form ends before its file does")
 		}
 		if err := stream.Send(next); errors.Is(err, io.EOF) {
 			break // The service has answered early.
@@ -51,7 +52,7 @@ func (g *gateway) upload(ctx context.Context, w http.ResponseWriter, r *http.Req
 	}
 	body, err := marshaler{}.Marshal(file)
 	if err == nil {
-		writeJSON(w, http.StatusOK, body)
+		wire.WriteJSON(w, http.StatusOK, body)
 	}
 	return err
 }
@@ -61,7 +62,7 @@ func (g *gateway) filePart(r *http.Request) (*multipart.Part, error) {
 	const example = "as in curl -F file=@report.pdf"
 	mediaType, params, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
 	if mediaType != "multipart/form-data" || params["boundary"] == "" {
-		return nil, invalid("send the file as multipart/form-data, %s", example)
+		return nil, wire.Invalid("send the file as multipart/form-data, %s", example)
 	}
 	body := &io.LimitedReader{R: r.Body, N: int64(g.requestBytes)}
 	form := multipart.NewReader(body, params["boundary"])
@@ -75,16 +76,16 @@ func (g *gateway) filePart(r *http.Request) (*multipart.Part, error) {
 		case body.N == 0:
 			return nil, rpc.TooLarge(g.requestBytes)
 		case errors.Is(err, io.EOF):
-			return nil, invalid("the form has no part with a file name; send one, %s", example)
+			return nil, wire.Invalid("the form has no part with a file name; send one, %s", example)
 		default:
-			return nil, invalid("the multipart form is malformed")
+			return nil, wire.Invalid("the multipart form is malformed")
 		}
 	}
 }
 
 // readPiece is not io.ReadFull, which reports a short last piece and a truncated form by the same error.
 func readPiece(part io.Reader) (piece []byte, more bool, err error) {
-	piece = make([]byte, 0, pieceBytes)
+	piece = make([]byte, 0, wire.PieceBytes)
 	for len(piece) < cap(piece) && err == nil {
 		var n int
 		n, err = part.Read(piece[len(piece):cap(piece)])
@@ -113,7 +114,7 @@ func (g *gateway) download(ctx context.Context, w http.ResponseWriter, _ *http.R
 	w.Header().Set("Content-Length", strconv.FormatUint(uint64(file.GetSize()), 10))
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")
-	for err == nil && send(w, next.GetData()) == nil {
+	for err == nil && wire.Send(w, next.GetData()) == nil {
 		next, err = stream.Recv()
 	}
 	if err != nil && !errors.Is(err, io.EOF) && ctx.Err() == nil {

@@ -11,7 +11,9 @@ import (
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc"
 
+	"github.com/headrace-dev/headrace/gateway/internal/openai"
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/route"
@@ -25,8 +27,8 @@ type Config struct {
 
 // Deps is what the gateway calls. The connections must stamp its identity as a service.
 type Deps struct {
-	Registry, Executor grpc.ClientConnInterface
-	Log                *slog.Logger
+	Registry, Executor, Models grpc.ClientConnInterface
+	Log                        *slog.Logger
 }
 
 type gateway struct {
@@ -38,7 +40,7 @@ type gateway struct {
 	log          *slog.Logger
 }
 
-// New returns the handler for the REST API and the documents that describe it. Wrap it in Probes.
+// New returns the handler for the REST API, the OpenAI-compatible one and the documents that describe them. Wrap it in Probes.
 func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
 	g := &gateway{
 		routes:       publicRoutes(),
@@ -77,7 +79,8 @@ func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return withDocuments(g.mux), nil
+	face := &openai.Face{Models: modelv1.NewModelServiceClient(deps.Models), RequestBytes: g.requestBytes, Log: g.log}
+	return withDocuments(face.Before(g.mux)), nil
 }
 
 // streamHandler serves a route over a streaming call made in ctx, which ends when it returns.

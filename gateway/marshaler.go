@@ -6,15 +6,14 @@ import (
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/headrace-dev/headrace/gateway/internal/wire"
 	"github.com/headrace-dev/headrace/internal/apijson"
 )
-
-const jsonType = "application/json"
 
 // marshaler gives grpc-gateway the API's JSON form, whatever a request's Content-Type and Accept say.
 type marshaler struct{}
 
-func (marshaler) ContentType(any) string { return jsonType }
+func (marshaler) ContentType(any) string { return wire.JSONType }
 
 // Marshal ends the reply with a newline, for terminals.
 func (marshaler) Marshal(v any) ([]byte, error) {

@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/headrace-dev/headrace/gateway/internal/wire"
 	"github.com/headrace-dev/headrace/internal/fault"
 )
 
@@ -36,7 +37,7 @@ func probe(w http.ResponseWriter, r *http.Request, check func(context.Context) e
 	w.Header().Set("Cache-Control", "no-store")
 	err := check(r.Context())
 	if err == nil {
-		writeJSON(w, http.StatusOK, []byte(`{"status":"ok"}`+"\n"))
+		wire.WriteJSON(w, http.StatusOK, []byte(`{"status":"ok"}`+"\n"))
 		return
 	}
 	message := "not ready: the process is starting or stopping, or a database or service that it needs is down"

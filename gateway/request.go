@@ -2,18 +2,14 @@ package gateway
 
 import (
 	"bytes"
-	"io"
 	"net/http"
 	"unicode/utf8"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 
+	"github.com/headrace-dev/headrace/gateway/internal/wire"
 	"github.com/headrace-dev/headrace/internal/route"
-	"github.com/headrace-dev/headrace/internal/rpc"
 )
-
-// trustedLength is how much memory a Content-Length reserves before its bytes have arrived.
-const trustedLength = 64 << 10
 
 // admit runs between routing and every handler. The request that it changes is the mux's own copy.
 func (g *gateway) admit(next runtime.HandlerFunc) runtime.HandlerFunc {
@@ -43,7 +39,7 @@ func (g *gateway) admit(next runtime.HandlerFunc) runtime.HandlerFunc {
 
 func (g *gateway) checkAddress(r *http.Request) error {
 	if !utf8.ValidString(r.URL.Path) {
-		return invalid("the path is not valid UTF-8")
+		return wire.Invalid("the path is not valid UTF-8")
 	}
 	if r.URL.RawQuery == "" {
 		return nil
@@ -58,19 +54,9 @@ func (*wholeBody) Close() error { return nil }
 
 // readBody comes before the generated handlers, which would reduce an error from reading to its text.
 func (g *gateway) readBody(r *http.Request) error {
-	limit := int64(g.requestBytes)
-	if r.ContentLength > limit {
-		return rpc.TooLarge(g.requestBytes)
+	data, err := wire.ReadBody(r, g.requestBytes)
+	if err == nil {
+		r.Body = &wholeBody{*bytes.NewBuffer(data)}
 	}
-	body := &wholeBody{}
-	body.Grow(int(min(r.ContentLength, trustedLength)) + bytes.MinRead)
-	size, err := body.ReadFrom(io.LimitReader(r.Body, limit+1))
-	if err != nil {
-		return invalid("the body was cut short")
-	}
-	if size > limit {
-		return rpc.TooLarge(g.requestBytes)
-	}
-	r.Body = body
-	return nil
+	return err
 }

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 
+	"github.com/headrace-dev/headrace/gateway/internal/wire"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/route"
 	"github.com/headrace-dev/headrace/internal/suggest"
@@ -47,18 +48,18 @@ func publicRoutes() routes {
 func (known routes) checkQuery(r *http.Request) error {
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
-		return invalid("the query is malformed: %v", err)
+		return wire.Invalid("the query is malformed: %v", err)
 	}
 	matched := known.matched(r)
 	names := namesOf(matched.InQuery)
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		switch {
 		case slices.Contains(namesOf(matched.InBody), name):
-			return invalid("unknown query parameter %q; this call takes it in the JSON body", name)
+			return wire.Invalid("unknown query parameter %q; this call takes it in the JSON body", name)
 		case !slices.Contains(names, name):
-			return invalid("unknown query parameter %s%s", fault.Quote(name), suggest.HintOrList(name, names))
+			return wire.Invalid("unknown query parameter %s%s", fault.Quote(name), suggest.HintOrList(name, names))
 		case !utf8.ValidString(strings.Join(query[name], " ")):
-			return invalid("the query parameter %q is not valid UTF-8", name)
+			return wire.Invalid("the query parameter %q is not valid UTF-8", name)
 		}
 	}
 	return nil
@@ -121,7 +122,5 @@ func noRoute(w http.ResponseWriter, r *http.Request) {
 }
 
 func wrongMethod(w http.ResponseWriter, r *http.Request, allowed ...string) {
-	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	writeStatus(w, fault.New(codes.Unimplemented, reasonWrongMethod, "%s takes %s, not %s",
-		fault.Quote(r.URL.Path), strings.Join(allowed, " or "), fault.Clip(r.Method, 20)).GRPCStatus())
+	writeStatus(w, wire.WrongMethod(w, r, allowed...).GRPCStatus())
 }

@@ -39,7 +39,7 @@ func Unmarshal(data []byte, m proto.Message) error {
 	// Within a value the later of two equal keys wins. Fields are checked for repeats as they are read.
 	d.Reset(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true))
 	if err := d.message(m.ProtoReflect()); err != nil {
-		return explain(data, err)
+		return Explain(data, err)
 	}
 	if rest := bytes.TrimLeft(data[d.InputOffset():], jsonSpace); len(rest) > 0 {
 		return malformed(data, len(data)-len(rest), "unexpected text after the object")
@@ -64,7 +64,8 @@ func within(step string, err error) error {
 	return err
 }
 
-func explain(data []byte, err error) error {
+// Explain words an error from reading data as an INVALID_REQUEST fault, with the line and column of bad syntax.
+func Explain(data []byte, err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return malformed(data, len(data), "it ends too early")
 	}

@@ -86,6 +86,7 @@ func (p *process) buildGateway(ctx context.Context) (_ []rpc.Service, err error)
 	p.rest, err = gateway.New(ctx, gateway.Config{Limits: p.cfg.Limits}, gateway.Deps{
 		Registry: p.client(gatewayTarget, registryTarget),
 		Executor: p.client(gatewayTarget, executorTarget),
+		Models:   p.client(gatewayTarget, modelTarget),
 		Log:      p.log.With("service", gatewayTarget),
 	})
 	return nil, err

@@ -1,4 +1,4 @@
-package gateway
+package wire
 
 import (
 	"net/http"
@@ -10,14 +10,14 @@ const (
 	// writeTimeout is how long a reader may take over one piece before it is dropped.
 	// It exceeds keepAliveInterval, since HTTP/2 ends even an idle stream at its deadline.
 	writeTimeout = 30 * time.Second
-	// pieceBytes is how much of a stream is written, or uploaded, at a time.
-	pieceBytes = 128 << 10
+	// PieceBytes is how much of a stream is written, or uploaded, at a time.
+	PieceBytes = 128 << 10
 )
 
-// send writes and flushes the next part of a streamed reply. It fails if the reader has gone or is stuck.
-func send(w http.ResponseWriter, data []byte) error {
+// Send writes and flushes the next part of a streamed reply. It fails if the reader has gone or is stuck.
+func Send(w http.ResponseWriter, data []byte) error {
 	control := http.NewResponseController(w)
-	for piece := range slices.Chunk(data, pieceBytes) {
+	for piece := range slices.Chunk(data, PieceBytes) {
 		// A writer without deadlines is still served, and a broken connection fails the write.
 		_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
 		if _, err := w.Write(piece); err != nil {

@@ -1,0 +1,42 @@
+// Package wire is the HTTP that the gateway's faces share: bodies, failures and server-sent events.
+package wire
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"strconv"
+
+	"github.com/headrace-dev/headrace/internal/rpc"
+)
+
+const (
+	// JSONType is the media type of every reply that is not a stream or a file.
+	JSONType = "application/json"
+	// trustedLength is how much memory a Content-Length reserves before its bytes have arrived.
+	trustedLength = 64 << 10
+)
+
+// ReadBody returns a request's body, or a fault if it has more than limit bytes.
+func ReadBody(r *http.Request, limit int) ([]byte, error) {
+	if r.ContentLength > int64(limit) {
+		return nil, rpc.TooLarge(limit)
+	}
+	var body bytes.Buffer
+	body.Grow(int(min(r.ContentLength, trustedLength)) + bytes.MinRead)
+	if _, err := body.ReadFrom(io.LimitReader(r.Body, int64(limit)+1)); err != nil {
+		return nil, Invalid("the body was cut short")
+	}
+	if body.Len() > limit {
+		return nil, rpc.TooLarge(limit)
+	}
+	return body.Bytes(), nil
+}
+
+// WriteJSON sends a whole reply.
+func WriteJSON(w http.ResponseWriter, code int, body []byte) {
+	w.Header().Set("Content-Type", JSONType)
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.WriteHeader(code)
+	_, _ = w.Write(body) // A failure means that the caller has gone.
+}
