@@ -3,6 +3,8 @@ package cache
 
 import (
 	"context"
+	"fmt"
+	"runtime/debug"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -42,7 +44,13 @@ func (r *Recent[V]) Get(ctx context.Context, key string, load func(context.Conte
 	if found, ok := r.entries.Get(key); ok && time.Since(found.asked) < r.maxAge {
 		return found.value, nil
 	}
-	loaded := r.loading.DoChan(key, func() (any, error) {
+	loaded := r.loading.DoChan(key, func() (_ any, err error) {
+		// This is no caller's goroutine, so a panic here would end the process.
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+		}()
 		// One caller that hangs up must not fail the others.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), loadTimeout)
 		defer cancel()

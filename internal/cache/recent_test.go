@@ -3,6 +3,7 @@ package cache_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -62,6 +63,15 @@ func TestErrorsAreNotKept(t *testing.T) {
 	}
 	c.err = nil
 	want(t, recent, "a", c, 2)
+}
+
+func TestAPanicInALoadIsAnError(t *testing.T) {
+	recent := cache.NewRecent[int](2, time.Hour)
+	_, err := recent.Get(t.Context(), "a", func(context.Context) (int, error) { panic("broken") })
+	if err == nil || !strings.Contains(err.Error(), "panic: broken") {
+		t.Errorf("got %v", err)
+	}
+	want(t, recent, "a", &counter{}, 1)
 }
 
 func TestOneLoadServesAllAndOutlivesItsCaller(t *testing.T) {
