@@ -79,7 +79,7 @@ func testSentConnections(t *testing.T, db sqldb.DB) {
 }
 
 func testNothingStoredPlain(t *testing.T, db sqldb.DB) {
-	const secret = "s3cr3t-value"
+	const secret = "s3cr3t-value-of-some-length"
 	r := start(t, db)
 	text := file(askingLLM("chat"), connectionTo("llm", "https://a.test"))
 	must(r.service.EnsureAdminKey(r.ctx, secret))(t)

@@ -67,12 +67,12 @@ func testAdminKey(t *testing.T, db sqldb.DB) {
 	r := start(t, db)
 	equal(t, "made key", must(r.whose(secrets[0]))(t), "default admin admin")
 
-	for _, given := range []string{"given", "given", ""} {
+	for _, given := range []string{"sixteen-letters!", "sixteen-letters!", ""} {
 		equal(t, "made", must(r.service.EnsureAdminKey(r.ctx, given))(t), "")
-		equal(t, "given key", must(r.whose("given"))(t), "default admin admin")
+		equal(t, "given key", must(r.whose("sixteen-letters!"))(t), "default admin admin")
 	}
 	wantFault(t, errOf(r.whose(secrets[0])), "KEY_INVALID", "revoked")
-	for _, unfit := range []string{must(r.createKey("reader", "viewer"))(t).GetSecret(), "two words"} {
+	for _, unfit := range []string{must(r.createKey("reader", "viewer"))(t).GetSecret(), "two rather long words", "fifteen-letters"} {
 		equal(t, "an unfit secret is refused", errOf(r.service.EnsureAdminKey(r.ctx, unfit)) != nil, true)
 	}
 }

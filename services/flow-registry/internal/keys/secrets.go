@@ -46,9 +46,14 @@ func (s *Server) EnsureAdmin(ctx context.Context, given string) (made string, er
 	return made, nil
 }
 
+const shortestSecret = 16
+
 func (s *Server) adopt(ctx context.Context, secret string) error {
 	if strings.ContainsFunc(secret, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return errors.New("--admin-key travels in a header, so it must be printable ASCII without spaces")
+	}
+	if len(secret) < shortestSecret {
+		return fmt.Errorf("--admin-key must have at least %d characters; make one with: openssl rand -hex 32", shortestSecret)
 	}
 	return s.store.Transact(ctx, func(tx *store.Tx) error {
 		switch key, err := tx.KeyWithSecret(ctx, secret); {
