@@ -93,3 +93,22 @@ func TestSIGTERMRecordsTheStepInFlightAndHandsOver(t *testing.T) {
 		same(t, "prompts", w.prompts(), []string{"a x", "b A X", "c B A X"})
 	})
 }
+
+func TestTheFifthTakeoverWithoutProgressFailsTheRun(t *testing.T) {
+	eachShape(t, func(t *testing.T, s shape) {
+		const crashes = 5
+		p := s.own(t, withShortLease)
+		w := p.workspace(t)
+		w.publish(oneModelStep)
+		for i := range crashes {
+			w.server.Hold(i)
+		}
+		id := w.start("ask", "x")
+		for i := range crashes {
+			w.awaitModel(i)
+			p.crash(t)
+		}
+		failed(t, w.ended(id), "CRASH_LOOP", "5 executors")
+		same(t, "calls", len(w.prompts()), crashes)
+	})
+}

@@ -135,3 +135,20 @@ func TestAnOversizedFileIsNotStored(t *testing.T) {
 		p.expectNowhere(t, marker)
 	})
 }
+
+func TestAModelGetsOnlyFilesThatItMayHave(t *testing.T) {
+	eachShape(t, func(t *testing.T, s shape) {
+		p := s.own(t, "--max-request-bytes=1048576")
+		w, look := p.workspace(t), `{name: Look, model: {prompt: look, files: input}}`
+		large := w.upload("large.txt", bytes.Repeat([]byte("x"), 600<<10)).GetId()
+		failed(t, w.try([]string{large, large}, look), "FILE_TOO_LARGE", "large.txt", "--max-request-bytes")
+		failed(t, w.try(p.workspace(t).upload("theirs.txt", []byte("private")).GetId(), look), "FILE_NOT_FOUND")
+		failed(t, w.try("notes.txt", look), "FILE_NOT_FOUND", "notes.txt")
+		failed(t, w.try(7, look), "INVALID_INPUT", "run.files")
+		same(t, "requests", len(w.server.Requests()), 0)
+
+		succeeded(t, w.try(nil, look), "LOOK")
+		inState(t, w.try(map[string]string{"file_id": w.upload("mine.txt", []byte("my words")).GetId()}, look), executorv1.Run_SUCCEEDED)
+		same(t, "the model got the text", holdsText(w.awaitModel(1).JSON, "my words"), true)
+	})
+}

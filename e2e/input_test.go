@@ -125,3 +125,17 @@ edges:
 		failed(t, w.run("count", "x"), "TEMPLATE_LIMIT", "--max-template-steps")
 	})
 }
+
+func TestABadNameIsRefusedWithTheRule(t *testing.T) {
+	inBoth(t, func(t *testing.T, w *workspace) {
+		refused(t, errorOf(w.Keys.CreateKey(w.ctx, &registryv1.CreateKeyRequest{Name: "my key", Role: "viewer"})), codes.InvalidArgument, "name: must be 1 to 63", "billing-api")
+		refused(t, errorOf(w.Keys.CreateWorkspace(w.ctx, &registryv1.CreateWorkspaceRequest{})), codes.InvalidArgument, "name: must be 1 to 63", "acme")
+		refused(t, errorOf(w.Definitions.SetAlias(w.ctx, &registryv1.SetAliasRequest{Kind: "flow", Name: "a", Alias: "Prod"})), codes.InvalidArgument, "alias: must be 1 to 63", "prod")
+	})
+}
+
+func TestATimeoutEndsALongIteration(t *testing.T) {
+	inBoth(t, func(t *testing.T, w *workspace) {
+		failed(t, w.try(strings.Repeat("x\n", 10_000), `{name: Each, timeout: 10ms, iteration: {template: "{% for i in range(100000) %}{% endfor %}"}}`), "TIMEOUT")
+	})
+}

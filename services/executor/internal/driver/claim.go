@@ -51,9 +51,9 @@ func (d *Driver) claimTurn(ctx context.Context, workspace *string) (time.Duratio
 	} else if err != nil || until > 0 {
 		return until, err
 	}
-	previous := *workspace
-	if *workspace, err = d.Store.NextWorkspace(ctx, previous); errors.Is(err, sqldb.ErrNoRows) && previous != "" {
-		*workspace, err = d.Store.NextWorkspace(ctx, "")
+	next, err := d.Store.NextWorkspace(ctx, *workspace)
+	if errors.Is(err, sqldb.ErrNoRows) && *workspace != "" {
+		next, err = d.Store.NextWorkspace(ctx, "")
 	}
 	if errors.Is(err, sqldb.ErrNoRows) {
 		return contendedPause, nil
@@ -62,9 +62,10 @@ func (d *Driver) claimTurn(ctx context.Context, workspace *string) (time.Duratio
 	}
 	l, places := d.reserve(claimsPerTurn)
 	if places == 0 {
-		return sweepInterval, nil
+		return sweepInterval, nil // The workspace keeps its turn.
 	}
-	runs, err := d.Store.Claim(ctx, l.id, *workspace, places)
+	*workspace = next
+	runs, err := d.Store.Claim(ctx, l.id, next, places)
 	if d.resumeAll(l, places, runs, err) == 0 {
 		return contendedPause, err
 	}

@@ -8,14 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/headrace-dev/headrace/internal/fault"
-	"github.com/headrace-dev/headrace/internal/flow/expr"
-	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/journal"
 )
-
-// deepestValue keeps what nodes build, pass after pass, within what can be read back.
-const deepestValue = 1000
 
 // attempts tries the node until it succeeds or may not be retried. Its error is unwinding or a *Failure.
 func (j *job) attempts(ctx context.Context) (Result, error) {
@@ -103,40 +97,4 @@ func recoverInto(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 	}
-}
-
-// CheckSize refuses a value that is larger or deeper than a node may build.
-func (s *Step) CheckSize(v value.Value) error {
-	room := s.Limits().ValueBytes
-	if !measure(v, &room, deepestValue) && room >= 0 {
-		return fault.Invalid("VALUE_TOO_LARGE", "the value is nested more than %d levels deep", deepestValue)
-	}
-	if room < 0 {
-		return expr.TooLarge(s.Limits())
-	}
-	return nil
-}
-
-// measure takes v's size from room, and stops early, since values share parts and may be far larger than their memory.
-func measure(v value.Value, room *int, depth int) bool {
-	*room -= 2
-	switch v := v.(type) {
-	case string:
-		*room -= len(v)
-	case value.Number:
-		*room -= len(v)
-	case []value.Value:
-		for _, item := range v {
-			if depth == 0 || !measure(item, room, depth-1) {
-				return false
-			}
-		}
-	case *value.Object:
-		for key, item := range v.All() {
-			if *room -= len(key); depth == 0 || !measure(item, room, depth-1) {
-				return false
-			}
-		}
-	}
-	return *room >= 0
 }

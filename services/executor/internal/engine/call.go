@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/journal"
 	"github.com/headrace-dev/headrace/services/executor/internal/outage"
@@ -14,6 +15,8 @@ import (
 type Call struct {
 	// Usage is for the effect to set. It counts even if the effect fails.
 	Usage *modelv1.Usage
+	// Sent is for the effect to set once its request may have left. An outage after that does not prove that nothing happened.
+	Sent bool
 
 	run    *Run
 	stream *stream
@@ -44,7 +47,7 @@ func (s *Step) do(name string, to *target, effect Effect) (value.Value, error) {
 	case done != nil:
 		return r.outcomeOf(done)
 	case inFlight && once:
-		return nil, &Failure{Reason: reasonInterrupted, Message: fmt.Sprintf("%s was interrupted in a call that may have taken effect, and at_most_once forbids making it again", s.Node)}
+		return nil, s.interruption()
 	}
 	if err := r.acquireWorker(s.ctx); err != nil {
 		return nil, err
@@ -68,6 +71,9 @@ func (s *Step) do(name string, to *target, effect Effect) (value.Value, error) {
 		if err = r.Sync(s.ctx); err == nil {
 			v, err = effect(s.ctx, call)
 		}
+		if once && call.Sent && fault.Unavailable(err) {
+			return s.interruption()
+		}
 		return err
 	})
 	var ended *journal.Ended
@@ -88,6 +94,10 @@ func (s *Step) do(name string, to *target, effect Effect) (value.Value, error) {
 // AtMostOnce reports whether the node, or a loop or subflow around it, forbids repeating a call.
 func (s *Step) AtMostOnce() bool {
 	return s.Node.Spec.GetAtMostOnce() || s.job.frame.atMostOnce
+}
+
+func (s *Step) interruption() error {
+	return &Failure{Reason: reasonInterrupted, Message: fmt.Sprintf("%s was interrupted in a call that may have taken effect, and at_most_once forbids making it again", s.Node)}
 }
 
 func (r *Run) acquireWorker(ctx context.Context) error {

@@ -40,7 +40,7 @@ func (r *Run) apply(rec *record, e *journal.Event) {
 			r.takeovers++
 		}
 	case *journal.Event_NodeStarted:
-		rec.started = e.GetTime()
+		rec.isNode, rec.started = true, e.GetTime()
 		rec.addOpen(1)
 	case *journal.Event_NodeEnded:
 		if rec.started != 0 && rec.ended == nil {
@@ -51,7 +51,7 @@ func (r *Run) apply(rec *record, e *journal.Event) {
 		}
 	case *journal.Event_AttemptFailed:
 		rec.failures, r.takeovers = rec.failures+1, 0
-		rec.forgetFailures()
+		rec.forgetFailures(true)
 	case *journal.Event_CallStarted:
 		rec.calling = true
 	case *journal.Event_Ended:

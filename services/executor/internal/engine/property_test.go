@@ -17,7 +17,7 @@ import (
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 )
 
-var graphs = flag.Int("graphs", 60, "how many random graphs the property tests make")
+var graphs = flag.Int("graphs", 150, "how many random graphs the property tests make")
 
 func randomWorld(compiled *flow.Flow, timing uint64) *world {
 	return &world{

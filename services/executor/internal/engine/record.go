@@ -16,6 +16,7 @@ type record struct {
 	open int
 
 	// A node has these.
+	isNode   bool
 	started  int64
 	failures int
 	ended    *journal.NodeEnded
@@ -72,10 +73,12 @@ func (rec *record) wake() {
 }
 
 // forgetFailures readies what is below rec for another attempt. What succeeded stays, and so is not repeated.
-func (rec *record) forgetFailures() {
+// A call that was cut off under at_most_once may be made again only by a retry of its own node.
+func (rec *record) forgetFailures(own bool) {
 	for _, c := range rec.children {
-		c.calling, c.frame, c.parked, c.onWake = false, nil, false, nil
-		if c.done.GetFailure() != nil {
+		c.calling, c.frame, c.parked, c.onWake = c.calling && !own, nil, false, nil
+		if failure := c.done.GetFailure(); failure != nil {
+			c.calling = !own && failure.GetError().GetReason() == reasonInterrupted
 			c.done = nil
 		}
 		if c.wait != nil && c.wait.ended.GetWithdrawn() {
@@ -89,7 +92,7 @@ func (rec *record) forgetFailures() {
 				}
 			}
 		}
-		c.forgetFailures()
+		c.forgetFailures(own && !c.isNode)
 	}
 }
 

@@ -60,7 +60,9 @@ type Run struct {
 	approvals map[string]*record
 	streams   map[int64]*stream
 	streamed  map[string]*stream
-	variables map[string]*value.Object
+	// variables holds, by flow, those of a run without a session.
+	variables     map[string]*value.Object
+	variableBytes map[variable]int
 }
 
 // Load returns a run that goes on from its history, which is empty for a new one.

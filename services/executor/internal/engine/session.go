@@ -4,12 +4,15 @@ import (
 	"context"
 	"slices"
 
+	"github.com/headrace-dev/headrace/internal/flow/expr"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/journal"
 	"github.com/headrace-dev/headrace/services/executor/internal/outage"
 )
 
 const sessionStep = "~session"
+
+type variable struct{ flow, name string }
 
 func (f *frame) session() Session {
 	return Session{Workspace: f.run.spec.Workspace, Flow: f.scope.flow.Name, ID: f.scope.sessionID}
@@ -65,28 +68,37 @@ func (s *Step) SetVariables(name string, values *value.Object, appending bool) e
 	set := &journal.VariablesSet{Flow: session.Flow, Values: r.keep(values), Append: appending}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if rec := s.rec.child(name); rec.done == nil {
-		r.setVariables(session.Flow, values, appending)
-		r.emit(rec, &journal.Event{Event: &journal.Event_VariablesSet{VariablesSet: set}})
+	rec := s.rec.child(name)
+	if rec.done != nil {
+		return nil
 	}
+	for name, v := range values.All() {
+		if appending && r.variableBytes[variable{session.Flow, name}]+r.sizeOf(v) > s.Limits().ValueBytes {
+			return expr.TooLarge(s.Limits())
+		}
+	}
+	r.setVariables(session.Flow, values, appending)
+	r.emit(rec, &journal.Event{Event: &journal.Event_VariablesSet{VariablesSet: set}})
 	return nil
 }
 
 // setVariables changes the variables of a run without a session. The caller holds the lock.
 func (r *Run) setVariables(flow string, values *value.Object, appending bool) {
 	if r.variables == nil {
-		r.variables = map[string]*value.Object{}
+		r.variables, r.variableBytes = map[string]*value.Object{}, map[variable]int{}
 	}
 	if r.variables[flow] == nil {
 		r.variables[flow] = &value.Object{}
 	}
 	for name, v := range values.All() {
+		key, size := variable{flow, name}, r.sizeOf(v)
 		if old, _ := r.variables[flow].Get(name); appending {
-			v = Appended(old, v)
+			v, size = Appended(old, v), size+r.variableBytes[key]
 		} else if list, ok := v.([]value.Value); ok {
 			v = slices.Clip(list) // Its room is not ours to append into.
 		}
 		r.variables[flow].Set(name, v)
+		r.variableBytes[key] = size
 	}
 }
 

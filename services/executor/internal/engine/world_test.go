@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -58,6 +59,8 @@ type world struct {
 	crashAt    int
 	crashAfter bool
 	inherited  []*journal.Event
+	// valueBytes replaces the limit on a value, unless it is zero.
+	valueBytes int
 
 	mu        sync.Mutex
 	random    *rand.Rand
@@ -111,6 +114,7 @@ func (w *world) incarnate() (engine.Outcome, error) {
 	defer halt(errCrash)
 	x := &executor{world: w, ctx: ctx, halt: halt}
 	eng := &engine.Engine{Kinds: kinds.Table(&kinds.Deps{Models: w}), Limits: limits.Default(), Workers: make(chan struct{}, 3), Log: slog.Default()}
+	eng.Limits.ValueBytes = cmp.Or(w.valueBytes, eng.Limits.ValueBytes)
 	w.mu.Lock()
 	x.run = eng.Load(ctx, halt, x, engine.Spec{ID: "run", Flow: w.flow, Input: w.input, Files: []value.Value{}}, w.history)
 	if len(w.history) == 0 {
@@ -183,6 +187,9 @@ func (x *executor) Sync(ctx context.Context, _ int64) error {
 }
 
 func (x *executor) Keep(json []byte) (*journal.Payload, error) {
+	if x.random != nil {
+		time.Sleep(2 * time.Millisecond) // So that a commit, and a crash, can fall between a call's end and its node's.
+	}
 	return &journal.Payload{Json: json}, nil
 }
 func (x *executor) Fetch(p *journal.Payload) ([]byte, error) { return p.GetJson(), nil }

@@ -104,6 +104,7 @@ func (d *Deps) chat(ctx context.Context, request *modelv1.ChatRequest, call *eng
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	chunks, err := d.Models.Chat(ctx, request)
+	call.Sent = err == nil
 	var text strings.Builder
 	for err == nil {
 		var chunk *modelv1.ChatChunk

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -17,8 +16,6 @@ import (
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 )
-
-const mostRedirects = 10
 
 func (d *Deps) http(s *engine.Step) (engine.Result, error) {
 	recorded, err := s.Do("call", func(ctx context.Context, _ *engine.Call) (value.Value, error) {
@@ -35,6 +32,9 @@ func (d *Deps) http(s *engine.Step) (engine.Result, error) {
 			return nil, err
 		}
 		client := http.Client{Transport: d.Transport, CheckRedirect: followRedirect}
+		if s.AtMostOnce() {
+			client.Transport = sendOnce{d.Transport}
+		}
 		response, err := client.Do(request)
 		if err != nil {
 			return nil, unreachable(request, err, redact)
@@ -85,11 +85,6 @@ func httpRequest(ctx context.Context, s *engine.Step, via *connection.Connection
 		}
 		header.Set(name, text)
 	}
-	if s.AtMostOnce() {
-		// Go's client sends a request again after a broken connection if it sees this header under its usual spelling.
-		header["idempotency-key"] = header["Idempotency-Key"]
-		delete(header, "Idempotency-Key")
-	}
 	if via != nil {
 		via.Authorize(header)
 	}
@@ -99,59 +94,6 @@ func httpRequest(ctx context.Context, s *engine.Step, via *connection.Connection
 	}
 	request.Header = header
 	return request, nil
-}
-
-func httpAddress(s *engine.Step, via *connection.Connection) (*url.URL, error) {
-	text, err := s.Text("url")
-	if err != nil {
-		return nil, err
-	}
-	address, err := url.Parse(text)
-	switch {
-	case err != nil:
-		return nil, fault.Invalid(expr.ReasonBadURL, "%s is not a URL: %v", fault.Quote(text), withoutURL(err))
-	case via != nil && address.Scheme == "" && address.Host == "":
-		under := via.BaseURL.JoinPath(address.EscapedPath())
-		under.RawQuery = strings.Trim(under.RawQuery+"&"+address.RawQuery, "&")
-		address = under
-	case address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "":
-		return nil, fault.Invalid(expr.ReasonBadURL, "%s does not start with http:// or https:// and a host", fault.Quote(text))
-	case via != nil && !via.Owns(address):
-		return nil, fault.Invalid(expr.ReasonBadURL, "the connection %q serves %s alone, not %s", via.Name, connection.Origin(via.BaseURL), connection.Origin(address))
-	}
-	query, err := s.Eval("query")
-	parameters, _ := query.(*value.Object)
-	added := url.Values{}
-	for name, v := range parameters.All() {
-		list, isList := v.([]value.Value)
-		if !isList {
-			list = []value.Value{v}
-		}
-		for _, item := range list {
-			if item == nil {
-				return nil, fault.Invalid(expr.ReasonBadURL, "the query parameter %s is null or absent", fault.Quote(name))
-			}
-			added.Add(name, value.Text(item))
-		}
-	}
-	// A space that the author typed in the query would end the request line.
-	address.RawQuery = strings.ReplaceAll(strings.Trim(address.RawQuery+"&"+added.Encode(), "&"), " ", "%20")
-	return address, err
-}
-
-// followRedirect keeps the author's headers and the connection's secret from every origin but the first.
-func followRedirect(next *http.Request, earlier []*http.Request) error {
-	if len(earlier) > mostRedirects {
-		return errors.New("too many redirects")
-	}
-	if connection.Origin(next.URL) != connection.Origin(earlier[0].URL) {
-		for name := range next.Header {
-			if name != "Content-Type" && name != "Accept" && name != "User-Agent" {
-				delete(next.Header, name)
-			}
-		}
-	}
-	return nil
 }
 
 func withoutURL(err error) error {

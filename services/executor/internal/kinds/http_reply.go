@@ -1,7 +1,6 @@
 package kinds
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"maps"
@@ -11,7 +10,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	xtransform "golang.org/x/text/transform"
 
 	"github.com/headrace-dev/headrace/internal/egress"
 	"github.com/headrace-dev/headrace/internal/fault"
@@ -40,10 +42,12 @@ func readReply(s *engine.Step, request *http.Request, response *http.Response, r
 		return nil, unreachable(request, err, redact)
 	}
 	mediaType, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
-	if encoding, err := htmlindex.Get(parameters["charset"]); err == nil {
-		data, _ = encoding.NewDecoder().Bytes(data) // What does not decode is replaced.
+	charset, err := htmlindex.Get(parameters["charset"])
+	if err != nil {
+		charset = encoding.Nop
 	}
-	text := redact(string(bytes.TrimPrefix(data, []byte(byteOrderMark))))
+	data, _, _ = xtransform.Bytes(unicode.BOMOverride(charset.NewDecoder()), data) // What does not decode is replaced.
+	text := redact(string(data))
 	status := response.StatusCode
 	if status >= http.StatusBadRequest && !slices.Contains(s.Node.Spec.GetHttp().GetAcceptStatus(), int32(status)) {
 		return nil, fault.Refused("HTTP_ERROR", "%s answered %d %s: %s", describe(request), status, http.StatusText(status), fault.Clip(strings.TrimSpace(text), 500))

@@ -1,9 +1,9 @@
 package kinds
 
 import (
+	"cmp"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/flow"
@@ -70,7 +70,7 @@ func (d *Deps) iteration(s *engine.Step) (engine.Result, error) {
 		skipped = max(len(items)-int(spec.GetMaxItems()), 0)
 	}
 	texts := make([]string, len(items)-skipped)
-	var size atomic.Int64
+	tally := s.Tally()
 	one := func(item *engine.Step, i int) (err error) {
 		item.Locals = value.NewObject(2).Set("item", items[i]).Set("index", value.Int(i))
 		if spec.GetMode() == "model" {
@@ -78,16 +78,13 @@ func (d *Deps) iteration(s *engine.Step) (engine.Result, error) {
 		} else {
 			texts[i], err = textOr(item, "template", items[i])
 		}
-		if size.Add(int64(len(texts[i])+len(spec.GetSeparator()))) > int64(s.Limits().ValueBytes) {
-			return expr.TooLarge(s.Limits())
-		}
-		return err
+		return cmp.Or(err, tally(texts[i]), tally(spec.GetSeparator()))
 	}
 	if spec.GetMode() == "model" {
 		err = s.Each(len(texts), int(spec.GetConcurrency()), one)
 	} else {
 		for i := 0; i < len(texts) && err == nil; i++ {
-			err = one(s, i)
+			err = cmp.Or(one(s, i), s.Context().Err())
 		}
 	}
 	if err != nil {
@@ -121,6 +118,7 @@ func loop(s *engine.Step) (engine.Result, error) {
 	}
 	type none struct{}
 	results, failures := make([]value.Value, len(items)), make([]value.Value, len(items))
+	tally := s.Tally()
 	err = s.Each(len(items), int(spec.GetConcurrency()), func(item *engine.Step, i int) error {
 		result, cameBack, err := item.RunBody(items[i], i)
 		if results[i], failures[i] = result, (none{}); !cameBack {
@@ -128,9 +126,9 @@ func loop(s *engine.Step) (engine.Result, error) {
 		}
 		if failure := item.FailureOf(err); failure != nil && spec.GetOnItemError() == "continue" {
 			failures[i] = value.NewObject(4).Set("index", value.Int(i)).Set("item", items[i]).Set("reason", failure.Reason).Set("message", failure.Message)
-			return nil
+			return tally(failures[i])
 		}
-		return err
+		return cmp.Or(err, tally(result))
 	})
 	if err != nil {
 		return engine.Result{}, err
