@@ -71,6 +71,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
 		executorv1.RegisterApprovalServiceHandlerClient(ctx, g.mux, executorv1.NewApprovalServiceClient(deps.Executor)),
 		executorv1.RegisterFileServiceHandlerClient(ctx, g.mux, g.files),
 		executorv1.RegisterRunServiceHandlerClient(ctx, g.mux, g.runs),
+		modelv1.RegisterSpendingServiceHandlerClient(ctx, g.mux, modelv1.NewSpendingServiceClient(deps.Models)),
 		// The mux tries the latest route first, so this one replaces the generated stream.
 		g.mux.HandlePath(http.MethodGet, route.Events, g.streamed(executorv1.RunService_WatchRun_FullMethodName, g.events)),
 		g.mux.HandlePath(http.MethodPost, route.Upload, g.streamed(executorv1.FileService_UploadFile_FullMethodName, g.upload)),

@@ -35,6 +35,7 @@ func TestEveryDescribedRouteReachesItsMethod(t *testing.T) {
 		Paths map[string]map[string]struct {
 			OperationID string
 			Security    []any
+			Tags        []string
 		}
 	}
 	text := c.do("GET /openapi.json", nil, "Authorization", "").text()
@@ -53,6 +54,8 @@ func TestEveryDescribedRouteReachesItsMethod(t *testing.T) {
 				if r := c.do(line, nil, "Authorization", ""); r.status != http.StatusOK || !json.Valid([]byte(r.text())) {
 					t.Errorf("%s gives %d, or no JSON", line, r.status)
 				}
+			case operation.Tags[0] == "OpenAI":
+				c.do(line, strings.NewReader(openAIRequests[line])).wantFailure(http.StatusBadRequest, "reached", method)
 			case line == "POST /v1/files":
 				c.upload(formFile("text/plain", "")+formEnd).wantError(http.StatusBadRequest, "REACHED", method)
 			default:

@@ -41,6 +41,8 @@ func openAPI(files *protoregistry.Files) object {
 			paths[r.Path][strings.ToLower(r.Verb)] = operation
 		}
 	}
+	c.addOpenAI(paths)
+	tags = append(tags, object{"name": openAITag, "description": "The model gateway, for OpenAI's clients. These routes have OpenAI's field names and errors."})
 	c["Error"] = errorSchema()
 	return object{
 		"openapi":  "3.1.0",

@@ -57,6 +57,8 @@ func (f *Face) describe(ctx context.Context, err error) (*status.Status, failure
 	switch reason {
 	case "INVALID_MODEL", "CONNECTION_NOT_FOUND", "MODEL_NOT_CONFIGURED", reasonNoModel:
 		d.Status, d.Code = http.StatusNotFound, "model_not_found"
+	case "CONTEXT_TOO_LONG":
+		d.Status, d.Code = http.StatusBadRequest, "context_length_exceeded"
 	case "RATE_LIMITED":
 		d.Code = "rate_limit_exceeded"
 	case "QUOTA_EXHAUSTED", "BUDGET_EXCEEDED":
