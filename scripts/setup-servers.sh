@@ -74,10 +74,11 @@ setup_python() {
 }
 
 # A peer of the benchmarks, and no part of "all". It lies a folder deeper, where tests do not look for programs.
-# The packages after litellm are what its proxy imports.
+# The packages after litellm are what its proxy imports; conda-forge lacks one of them.
 setup_litellm() {
-  ensure peers/litellm python=3.12 litellm=1.82.6 fastapi fastapi-sso uvicorn uvloop httptools orjson backoff pyyaml \
-    apscheduler pyjwt python-multipart cryptography pynacl websockets email-validator boto3 redis-py rich mcp
+  ensure peers/litellm python=3.12 litellm=1.82.6 fastapi uvicorn uvloop httptools orjson backoff pyyaml \
+    apscheduler pyjwt python-multipart cryptography pynacl websockets email-validator boto3 redis-py rich mcp pip
+  "$cache/peers/litellm/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore 'fastapi-sso==0.16.*'
 }
 
 # The model is converted from its publisher's safetensors weights.
