@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/services/model-gateway/internal/anthropic"
+	"github.com/headrace-dev/headrace/services/model-gateway/internal/bedrock"
+	"github.com/headrace-dev/headrace/services/model-gateway/internal/gemini"
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/openai"
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/provider"
 )
@@ -23,10 +26,27 @@ func compatible(endpoint *provider.Endpoint, id string) provider.Provider {
 	return openai.New(endpoint, id)
 }
 
+func claude(endpoint *provider.Endpoint, id string) provider.Provider {
+	return anthropic.New(endpoint, id)
+}
+
+func google(endpoint *provider.Endpoint, id string) provider.Provider {
+	return gemini.New(endpoint, id)
+}
+
+func amazon(endpoint *provider.Endpoint, id string) provider.Provider {
+	return bedrock.New(endpoint, id)
+}
+
 func names(variables ...string) []string { return variables }
 
 var table = []row{
 	{kind: "openai", adapt: compatible, keys: names("OPENAI_API_KEY"), addresses: names("OPENAI_BASE_URL")},
+	{kind: "anthropic", adapt: claude, keys: names("ANTHROPIC_API_KEY"), addresses: names("ANTHROPIC_BASE_URL")},
+	{kind: "gemini", adapt: google, keys: names("GEMINI_API_KEY", "GOOGLE_API_KEY"), addresses: names("GOOGLE_GEMINI_BASE_URL", "GEMINI_BASE_URL")},
+	{kind: "google", adapt: google, keys: names("GOOGLE_API_KEY", "GEMINI_API_KEY"), addresses: names("GOOGLE_GEMINI_BASE_URL", "GEMINI_BASE_URL")},
+	{kind: "bedrock", adapt: amazon, read: readAWS("bedrock")},
+	{kind: "aws", adapt: amazon, read: readAWS("aws")},
 	{kind: "deepseek", adapt: compatible, keys: names("DEEPSEEK_API_KEY"), addresses: names("DEEPSEEK_BASE_URL")},
 	{kind: "qwen", adapt: compatible, keys: names("DASHSCOPE_API_KEY", "QWEN_API_KEY"), addresses: names("DASHSCOPE_BASE_URL", "QWEN_BASE_URL")},
 	{kind: "groq", adapt: compatible, keys: names("GROQ_API_KEY"), addresses: names("GROQ_BASE_URL")},

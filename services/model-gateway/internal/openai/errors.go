@@ -10,20 +10,32 @@ import (
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/provider"
 )
 
+// longestReport is how much of an unexpected reply is searched for an error.
+const longestReport = 64 << 10
+
 // failures holds the error types and codes that say more than the HTTP status does.
 var failures = map[string]provider.Failure{
-	"insufficient_quota":       provider.OutOfQuota,
-	"rate_limit_exceeded":      provider.RateLimited,
-	"slow_down":                provider.RateLimited,
-	"invalid_api_key":          provider.BadKey,
-	"content_filter":           provider.Refused,
-	"content_policy_violation": provider.Refused,
+	"insufficient_quota":           provider.OutOfQuota,
+	"credit_balance_exhausted":     provider.OutOfQuota,
+	"project_spend_limit_exceeded": provider.OutOfQuota,
+	"exceeded_current_quota_error": provider.OutOfQuota,
+	"Arrearage":                    provider.OutOfQuota,
+	"context_length_exceeded":      provider.TooLong,
+	"exceed_context_size_error":    provider.TooLong,
+	"tool_use_failed":              provider.Garbled,
+	"moderation_blocked":           provider.Refused,
+	"data_inspection_failed":       provider.Refused,
+	"rate_limit_exceeded":          provider.RateLimited,
+	"slow_down":                    provider.RateLimited,
+	"invalid_api_key":              provider.BadKey,
+	"content_filter":               provider.Refused,
+	"content_policy_violation":     provider.Refused,
 }
 
 // reported returns the fault for an error that the server sent, as a reply or within one.
 func reported(call *provider.Call, body []byte) error {
 	var decoded any
-	if json.Unmarshal(body, &decoded, lenient) != nil {
+	if json.Unmarshal(body, &decoded, provider.Lenient) != nil {
 		decoded = nil
 	}
 	if outer, ok := decoded.(map[string]any); ok && outer["error"] != nil {
@@ -48,7 +60,10 @@ func describe(call *provider.Call, report any, raw string) error {
 		status, place = cmp.Or(errorStatus(fields["status_code"]), errorStatus(fields["code"])), "the server reported an error"
 	}
 	failure := cmp.Or(failures[text(fields["type"])], failures[text(fields["code"])], provider.FailureOf(status))
-	return call.Fault(failure, "%s: %s", place, message)
+	if status == http.StatusRequestEntityTooLarge {
+		failure = provider.TooLong // Groq calls it a rate limit, but no wait would help.
+	}
+	return call.Fault(provider.Refine(failure, message), "%s: %s", place, message)
 }
 
 func text(v any) string {

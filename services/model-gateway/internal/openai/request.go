@@ -1,101 +1,147 @@
 package openai
 
 import (
-	"math"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
-	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/value"
+	"github.com/headrace-dev/headrace/services/model-gateway/internal/provider"
 )
-
-const reasonInvalid = "INVALID_REQUEST"
 
 type object = map[string]any
 
-// encode returns the body of a request. It sends no setting that the caller left out, since models refuse those that they lack.
-func (m *Model) encode(req *modelv1.ChatRequest) ([]byte, error) {
-	messages, err := encodeMessages(req.GetMessages())
+var withUsage = jsontext.Value(`{"include_usage":true}`)
+
+// request is a chat request on its way to one model. It sends no setting
+// that the caller left out, since models refuse those that they lack.
+type request struct {
+	*Model
+
+	req     *modelv1.ChatRequest
+	names   *provider.Names
+	options *value.Object
+	effort  string
+	reasons bool
+	// instructions are added to the system's text, and mustCall says that the server may not enforce the tool choice.
+	instructions []string
+	mustCall     bool
+}
+
+func (m *Model) newRequest(req *modelv1.ChatRequest) (*request, error) {
+	options, err := m.endpoint.Options(req, "model", "messages", "input")
+	r := &request{Model: m, req: req, options: options, names: provider.NewNames(req, m.quirks.ids)}
+	r.effort, r.reasons = m.traits.Effort(req.GetReasoningEffort())
+	if effort, _ := options.Get("reasoning_effort"); effort != nil {
+		r.reasons = effort != "none"
+	}
+	return r, err
+}
+
+func (r *request) needsResponses() bool {
+	return r.endpoint.Connection.Type == "openai" &&
+		(r.traits.Responses || r.traits.ToolsNeedResponses && r.reasons && len(r.req.GetTools()) > 0)
+}
+
+// completion returns the body for Chat Completions.
+func (r *request) completion() ([]byte, error) {
+	body := object{"model": r.id}
+	r.addStream(body)
+	r.addSampling(body)
+	if r.req.MaxTokens != nil && !r.hasOption("max_tokens") && !r.hasOption("max_completion_tokens") {
+		body[r.maxTokensField()] = r.req.GetMaxTokens()
+	}
+	if len(r.req.GetStop()) > 0 {
+		body["stop"] = r.req.GetStop()
+	}
+	if r.effort != "" && r.quirks.effort != nil {
+		r.quirks.effort(body, r.effort)
+	} else if r.effort != "" {
+		body["reasoning_effort"] = r.effort
+	}
+	if err := r.addTools(body, func(fields object) object { return object{"type": "function", "function": fields} }); err != nil {
+		return nil, err
+	}
+	switch schema, anyJSON, err := r.format(); {
+	case err != nil:
+		return nil, err
+	case schema != nil:
+		body["response_format"] = object{"type": "json_schema", "json_schema": schema}
+	case anyJSON:
+		body["response_format"] = object{"type": "json_object"}
+	}
+	messages, err := r.messages()
 	if err != nil {
 		return nil, err
 	}
-	body := object{"model": m.id, "messages": messages, "stream": true, "stream_options": jsontext.Value(`{"include_usage":true}`)}
-	if req.MaxTokens != nil {
-		body[m.maxTokensField()] = req.GetMaxTokens()
+	body["messages"] = messages
+	return provider.Encode(body, r.options)
+}
+
+func (r *request) hasOption(name string) bool {
+	option, _ := r.options.Get(name)
+	return option != nil
+}
+
+// addStream asks for a stream unless only the whole answer is wanted, which is then much cheaper to read.
+func (r *request) addStream(body object) {
+	stream := !r.req.GetWhole() || r.quirks.streamsOnly
+	if option, set := r.options.Get("stream"); set {
+		stream = option == true
 	}
-	if req.Temperature != nil {
-		if t := req.GetTemperature(); math.IsNaN(t) || math.IsInf(t, 0) {
-			return nil, fault.Invalid(reasonInvalid, "temperature: must be a finite number")
+	switch {
+	case stream && r.quirks.countsUnasked:
+		body["stream"] = true
+	case stream:
+		body["stream"], body["stream_options"] = true, withUsage
+	case r.quirks.streamsOnly:
+		r.effort = "none"
+	}
+}
+
+// addSampling leaves out what the model would refuse, so that one request suits all the models of a fallback.
+func (r *request) addSampling(body object) {
+	if r.traits.FixedSampling || r.traits.OpenAIReasoner && r.reasons {
+		for _, name := range []string{"temperature", "top_p", "presence_penalty", "frequency_penalty"} {
+			if r.hasOption(name) {
+				r.options.Set(name, nil)
+			}
 		}
-		body["temperature"] = req.GetTemperature()
+		return
 	}
-	if text := req.GetOutputSchemaJson(); text != "" {
-		schema, err := m.parseObject("output_schema_json", text)
-		if err != nil {
-			return nil, err
-		}
-		body["response_format"] = responseFormat(schema)
+	if r.req.Temperature != nil {
+		body["temperature"] = r.req.GetTemperature()
 	}
-	if text := req.GetOptionsJson(); text != "" {
-		if err := m.addOptions(body, text); err != nil {
-			return nil, err
-		}
+	if r.req.TopP != nil {
+		body["top_p"] = r.req.GetTopP()
 	}
-	return json.Marshal(body, lenient, json.Deterministic(true))
 }
 
 // maxTokensField picks a name: OpenAI's reasoning models refuse the old one, and Mistral and Ollama do not know the new one.
 func (m *Model) maxTokensField() string {
 	host := "." + strings.ToLower(m.endpoint.Connection.BaseURL.Hostname())
-	if strings.HasSuffix(host, ".api.openai.com") || strings.HasSuffix(host, ".openai.azure.com") {
+	if m.traits.OpenAIReasoner || strings.HasSuffix(host, ".api.openai.com") || strings.HasSuffix(host, ".openai.azure.com") {
 		return "max_completion_tokens"
-	}
-	for _, family := range []string{"o1", "o3", "o4", "gpt-5"} {
-		if rest, ok := strings.CutPrefix(m.id, family); ok && (rest == "" || rest[0] == '-' || rest[0] == '.') {
-			return "max_completion_tokens"
-		}
 	}
 	return "max_tokens"
 }
 
-// addOptions lays the caller's own fields over the request. A null takes a field away.
-func (m *Model) addOptions(body object, text string) error {
-	options, err := m.parseObject("options_json", text)
-	if err != nil {
-		return err
-	}
-	if stream, _ := options.Get("stream"); stream == false {
-		delete(body, "stream_options")
-	}
-	for _, name := range []string{"max_tokens", "max_completion_tokens"} {
-		if limit, _ := options.Get(name); limit != nil {
-			delete(body, m.maxTokensField())
+// format returns the schema that the server is to enforce, or else whether it is to enforce JSON.
+func (r *request) format() (schema object, anyJSON bool, err error) {
+	text := r.req.GetOutputSchemaJson()
+	if text != "" {
+		parsed, err := r.endpoint.ParseObject("output_schema_json", text)
+		if err != nil {
+			return nil, false, err
+		}
+		if !r.quirks.jsonOnly {
+			return namedSchema(parsed), false, nil
 		}
 	}
-	for name, option := range options.All() {
-		switch {
-		case name == "model" || name == "messages":
-			return fault.Invalid(reasonInvalid, "options must not set %q, which is a field of its own", name)
-		case option == nil:
-			delete(body, name)
-		default:
-			body[name] = jsontext.Value(value.JSON(option))
-		}
+	// JSON mode is refused unless a message mentions JSON.
+	if anyJSON = text != "" || r.req.GetJsonObject(); anyJSON {
+		r.instructions = append(r.instructions, provider.JSONInstruction(text))
 	}
-	return nil
-}
-
-func (m *Model) parseObject(field, text string) (*value.Object, error) {
-	parsed, err := m.endpoint.Limits.Values().Parse([]byte(text))
-	if err != nil {
-		return nil, fault.Invalid(reasonInvalid, "%s: %v", field, err)
-	}
-	fields, ok := parsed.(*value.Object)
-	if !ok {
-		return nil, fault.Invalid(reasonInvalid, "%s: must be a JSON object, not %s", field, value.TypeName(parsed))
-	}
-	return fields, nil
+	return nil, anyJSON, nil
 }

@@ -15,13 +15,13 @@ const (
 	strictEnumValues = 1000
 )
 
-// responseFormat asks for an answer that fits schema. OpenAI enforces only a strict schema, but refuses
+// namedSchema asks for an answer that fits schema. OpenAI enforces only a strict schema, but refuses
 // the request if one lies outside its subset of JSON Schema, so strictness is claimed only within it.
-func responseFormat(schema *value.Object) object {
+func namedSchema(schema *value.Object) object {
 	kind, _ := schema.Get("type")
 	_, union := schema.Get("anyOf")
 	strict := kind == "object" && !union && new(strictness).allows(schema, 1)
-	return object{"type": "json_schema", "json_schema": object{"name": "answer", "strict": strict, "schema": jsontext.Value(value.JSON(schema))}}
+	return object{"name": "answer", "strict": strict, "schema": jsontext.Value(value.JSON(schema))}
 }
 
 // strictness counts what OpenAI caps.

@@ -35,7 +35,7 @@ func TestStrictOnlyWithinTheSubset(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := responseFormat(parsed.(*value.Object))["json_schema"].(object)["strict"]; got != want {
+		if got := namedSchema(parsed.(*value.Object))["strict"]; got != want {
 			t.Errorf("strict is %v for %.200s", got, schema)
 		}
 	}

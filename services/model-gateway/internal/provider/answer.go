@@ -6,6 +6,8 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 )
 
@@ -24,6 +26,8 @@ type Answer struct {
 	room  int
 	parts []*Draft
 	open  *Draft // the part that more of the same kind would extend
+
+	mustCall bool
 }
 
 type partKind int
@@ -42,6 +46,12 @@ type Draft struct {
 
 	kind partKind
 	text strings.Builder
+}
+
+// Closed reports whether a call's arguments so far are a whole JSON object.
+func (d *Draft) Closed() bool {
+	text := strings.TrimSpace(d.text.String())
+	return strings.HasSuffix(text, "}") && jsontext.Value(text).IsValid()
 }
 
 // Stream makes a Chat of a function that fills an answer and returns what Answer.Finish does. It checks the request first.
@@ -65,6 +75,9 @@ func Stream(req *modelv1.ChatRequest, fill func(*Answer) (*modelv1.ChatChunk, er
 func (a *Answer) Begin(call *Call, names *Names) {
 	a.call, a.names, a.room = call, names, call.endpoint.Limits.ReplyBytes
 }
+
+// RequireCall makes an answer without a tool call a failure.
+func (a *Answer) RequireCall() { a.mustCall = true }
 
 // Text adds to the answer's text.
 func (a *Answer) Text(text string) error { return a.say(textPart, text, Text) }
@@ -168,6 +181,8 @@ func (a *Answer) Finish(reason string, usage *modelv1.Usage) (*modelv1.ChatChunk
 		reason = FinishToolCalls
 	case reason == FinishToolCalls:
 		return nil, a.call.Fault(Garbled, "the model stopped to call a tool, but named none")
+	case reason != FinishLength && a.mustCall:
+		return nil, a.call.Fault(Garbled, "the model called no tool, though tool_choice requires it")
 	case reason != FinishLength && !spoke:
 		return nil, a.call.Fault(Empty, "the answer is empty")
 	}
