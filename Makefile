@@ -27,7 +27,7 @@ check-generated: $(GENERATORS)
 	scripts/generate.sh --check
 
 bench:
-	scripts/setup-servers.sh postgres
+	scripts/setup-servers.sh postgres litellm
 	go run ./scripts/bench $(BENCH)
 
 bin/buf: PACKAGE := github.com/bufbuild/buf/cmd/buf

@@ -23,6 +23,7 @@ func sections() []section {
 	return []section{
 		{"chain10", chain10},
 		{"calls10", calls10},
+		{"gateway", modelGateway},
 		{"waiting", waiting},
 		{"growth", growth},
 		{"start", start},

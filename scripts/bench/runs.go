@@ -10,13 +10,11 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
-	"github.com/headrace-dev/headrace/internal/testenv"
 	"github.com/headrace-dev/headrace/scripts/load"
 )
 
@@ -102,9 +100,7 @@ func (l *lab) compare(ctx context.Context, w workload) error {
 }
 
 func (l *lab) dbos(ctx context.Context, w workload) (*contender, error) {
-	binary := filepath.Join(l.dir, "dbos")
-	build := exec.CommandContext(ctx, "go", "build", "-o", binary, ".")
-	build.Dir, build.Env, build.Stderr = filepath.Join(testenv.Root(), "scripts/peers/dbos"), append(os.Environ(), "GOWORK=off"), os.Stderr
+	binary, err := l.buildPeer(ctx, "dbos")
 	return &contender{name: "DBOS Go, PostgreSQL, no API", measure: func() (alone, busy load.Result, err error) {
 		database, err := l.postgres.CreateDatabase(ctx)
 		once := func(callers int, into *load.Result) {
@@ -122,7 +118,7 @@ func (l *lab) dbos(ctx context.Context, w workload) (*contender, error) {
 		once(1, &alone)
 		once(busyCallers, &busy)
 		return alone, busy, err
-	}}, build.Run()
+	}}, err
 }
 
 func (l *lab) headrace(ctx context.Context, w workload, as layout, through string) *contender {
