@@ -11,6 +11,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/services/executor"
+	modelgateway "github.com/headrace-dev/headrace/services/model-gateway"
 )
 
 // DefaultInternalAddr is where a process listens for other services if they are split and it is given no address.
@@ -27,6 +28,8 @@ type Config struct {
 	BlobURL       string
 	EncryptionKey string
 	Model         string
+	ModelTries    int
+	ModelPrices   string
 	EgressAllow   []string
 	Limits        limits.Limits
 	// Executor's Limits and OneShot are set by this package.
@@ -37,7 +40,7 @@ type Config struct {
 
 // DefaultConfig returns the embedded deployment, in an empty environment.
 func DefaultConfig() Config {
-	return Config{Limits: limits.Default(), Executor: executor.DefaultConfig(), Getenv: func(string) string { return "" }}
+	return Config{ModelTries: modelgateway.DefaultTries, Limits: limits.Default(), Executor: executor.DefaultConfig(), Getenv: func(string) string { return "" }}
 }
 
 // ServerConfig is the settings of a server.
@@ -71,8 +74,8 @@ func (c *Config) check() error {
 	if c.BlobURL != "" && !isURL(c.BlobURL, "s3") {
 		return misconfigured("--blob-url must look like s3://BUCKET/PREFIX")
 	}
-	if connection, model, _ := strings.Cut(c.Model, "/"); c.Model != "" && (connection == "" || model == "") {
-		return misconfigured("--model (HEADRACE_MODEL) must be CONNECTION/MODEL, such as openai/gpt-4o-mini, not %s", fault.Quote(c.Model))
+	if connection, model, direct := strings.Cut(c.Model, "/"); direct && (connection == "" || model == "") {
+		return misconfigured("--model (HEADRACE_MODEL) must be CONNECTION/MODEL, such as openai/gpt-4o-mini, or a named model, not %s", fault.Quote(c.Model))
 	}
 	if c.Executor.Lease < shortestLease {
 		return misconfigured("--lease must be at least %s", shortestLease)

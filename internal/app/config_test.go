@@ -34,7 +34,7 @@ func TestSetupsThatCannotWorkAreRefused(t *testing.T) {
 		"--blob-url must":       func(c *ServerConfig) { c.BlobURL = "/blobs" },
 		"--encryption-key must": func(c *ServerConfig) { c.EncryptionKey = "hunter2" },
 		"--egress-allow":        func(c *ServerConfig) { c.EgressAllow = []string{"10.0.0.0/99"} },
-		"CONNECTION/MODEL":      func(c *ServerConfig) { c.Model = "gpt-4o" },
+		"CONNECTION/MODEL":      func(c *ServerConfig) { c.Model = "openai/" },
 		"--lease":               func(c *ServerConfig) { c.Executor.Lease = 0 },
 		"--http-addr must":      func(c *ServerConfig) { c.HTTPAddr = "8080" },
 		"--data-dir":            func(c *ServerConfig) { c.DataDir = "" },

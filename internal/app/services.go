@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"os"
 
 	"github.com/headrace-dev/headrace/gateway"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
@@ -30,11 +31,19 @@ func (p *process) buildRegistry(ctx context.Context) ([]rpc.Service, error) {
 	return p.registry.Services(), nil
 }
 
-func (p *process) buildModelGateway(context.Context) ([]rpc.Service, error) {
-	return modelgateway.New(
-		modelgateway.Config{DefaultModel: p.cfg.Model, Getenv: p.cfg.Getenv, Limits: p.cfg.Limits},
-		modelgateway.Deps{Connections: connection.NewClient(p.lookup(modelTarget)), Egress: p.egress, Log: p.log.With("service", modelTarget)},
-	).Services(), nil
+func (p *process) buildModelGateway(ctx context.Context) (_ []rpc.Service, err error) {
+	cfg := modelgateway.Config{DefaultModel: p.cfg.Model, Tries: p.cfg.ModelTries, Getenv: p.cfg.Getenv, Limits: p.cfg.Limits}
+	if p.cfg.ModelPrices != "" {
+		if cfg.Prices, err = os.ReadFile(p.cfg.ModelPrices); err != nil {
+			return nil, misconfigured("--model-prices: %v", err)
+		}
+	}
+	models, err := modelgateway.New(ctx, cfg, modelgateway.Deps{DB: p.db, Lookup: p.lookup(modelTarget), Egress: p.egress, Log: p.log.With("service", modelTarget)})
+	if err != nil {
+		return nil, err
+	}
+	p.onClose(models.Close)
+	return models.Services(), nil
 }
 
 func (p *process) buildExecutor(ctx context.Context) ([]rpc.Service, error) {

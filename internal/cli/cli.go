@@ -88,6 +88,7 @@ func (c *cli) root() *cobra.Command {
 	root := group("headrace", "Run, check and serve AI agent flows",
 		c.runCommand(), c.validateCommand(), c.applyCommand(), c.serveCommand(),
 		c.runsCommand(), c.approvalsCommand(), c.flowsCommand(), c.filesCommand(),
+		c.modelsCommand(), c.connectionsCommand(), c.budgetsCommand(),
 		c.keysCommand(), c.workspacesCommand(), c.schemaCommand(), c.versionCommand(),
 	)
 	root.Long = `Headrace runs AI agent flows.

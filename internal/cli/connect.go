@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc"
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	"github.com/headrace-dev/headrace/internal/app"
 	"github.com/headrace-dev/headrace/internal/rpc"
@@ -23,6 +24,8 @@ type api struct {
 	definitions registryv1.DefinitionServiceClient
 	flows       registryv1.FlowServiceClient
 	keys        registryv1.KeyServiceClient
+	models      modelv1.ModelServiceClient
+	spending    modelv1.SpendingServiceClient
 }
 
 // calling turns the body of a command that calls the API into its RunE.
@@ -39,6 +42,8 @@ func (c *cli) calling(do func(ctx context.Context, api *api, args []string) erro
 			definitions: registryv1.NewDefinitionServiceClient(conn),
 			flows:       registryv1.NewFlowServiceClient(conn),
 			keys:        registryv1.NewKeyServiceClient(conn),
+			models:      modelv1.NewModelServiceClient(conn),
+			spending:    modelv1.NewSpendingServiceClient(conn),
 		}, args)
 	}
 }

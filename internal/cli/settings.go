@@ -37,7 +37,9 @@ func (s *settings) declareGlobalFlags(flags *pflag.FlagSet) {
 func (s *settings) declarePlatformFlags(into *pflag.FlagSet) {
 	flags := pflag.NewFlagSet(platformFlag, pflag.ContinueOnError)
 	p := &s.platform
-	flags.StringVar(&p.Model, "model", "", "the model of nodes that name none, as `CONNECTION/MODEL`")
+	flags.StringVar(&p.Model, "model", "", "the model of nodes that name none, as `CONNECTION/MODEL` or a named model")
+	flags.Var(count(&p.ModelTries), "model-tries", "how often a failing model is asked in one call, the first time included")
+	flags.StringVar(&p.ModelPrices, "model-prices", "", "a YAML `FILE` of model prices, which lie over the built-in ones")
 	flags.StringSliceVar(&p.EgressAllow, "egress-allow", nil, "private `ADDRESSES` that flows may reach: hosts, host:port or CIDR ranges, with commas between")
 	flags.StringVar(&p.DatabaseURL, "database-url", "", "a postgres:// `URL`; SQLite in the data folder if omitted")
 	flags.StringVar(&p.NATSURL, "nats-url", "", "the `URL` of NATS with JetStream, or several with commas between; NATS in the process if omitted")

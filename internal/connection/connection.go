@@ -24,6 +24,8 @@ type Connection struct {
 	DefaultAddress bool
 	// Region is the document's region.
 	Region string
+	// MaxConcurrency and RequestsPerMinute limit model calls; zero is no limit.
+	MaxConcurrency, RequestsPerMinute int
 
 	origin  string
 	headers http.Header
@@ -38,6 +40,7 @@ func New(name string, document *flowv1.Connection, secret string) (*Connection, 
 	}
 	c := &Connection{Name: name, Type: document.GetType(), BaseURL: base, Region: document.GetRegion(), origin: Origin(base), headers: http.Header{}, secret: secret}
 	c.DefaultAddress = document.GetBaseUrl() == ""
+	c.MaxConcurrency, c.RequestsPerMinute = int(document.GetMaxConcurrency()), int(document.GetRequestsPerMinute())
 	placed := isAWS(c.Type) // Its secret signs requests and is never sent.
 	for header, text := range document.GetHeaders() {
 		mentions := strings.Contains(text, placeholder)

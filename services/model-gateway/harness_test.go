@@ -1,12 +1,14 @@
 package modelgateway_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -21,6 +23,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/rpc"
+	"github.com/headrace-dev/headrace/internal/sqldb"
 	"github.com/headrace-dev/headrace/internal/testenv/scripted"
 	modelgateway "github.com/headrace-dev/headrace/services/model-gateway"
 )
@@ -32,6 +35,12 @@ type setup struct {
 	connections  connections
 	allow        []string
 	replyBytes   int
+	tries        int
+	prices       string
+	named        map[string][]string
+	databaseURL  string
+	// service is who calls; the executor if empty.
+	service string
 }
 
 // environment makes the server at baseURL the default model's.
@@ -42,6 +51,14 @@ func environment(baseURL string) setup {
 // start returns a client whose calls pass through the interceptors, as the executor's do.
 func (s setup) start(t testing.TB) modelv1.ModelServiceClient {
 	t.Helper()
+	return modelv1.NewModelServiceClient(s.connect(t))
+}
+
+func (s setup) connect(t testing.TB) grpc.ClientConnInterface {
+	t.Helper()
+	db, err := s.database(t)
+	must(t, err)
+	t.Cleanup(func() { must(t, db.Close()) })
 	guard, err := egress.New(s.allow)
 	if err != nil {
 		t.Fatal(err)
@@ -51,12 +68,33 @@ func (s setup) start(t testing.TB) modelv1.ModelServiceClient {
 		lim.ReplyBytes = s.replyBytes
 	}
 	log := slog.New(slog.DiscardHandler)
-	service := modelgateway.New(
-		modelgateway.Config{DefaultModel: s.defaultModel, Getenv: func(name string) string { return s.env[name] }, Limits: lim},
-		modelgateway.Deps{Connections: connection.NewClient(fakeRegistry{held: s.connections}), Egress: guard, Log: log})
-	local := rpc.NewLocal(&rpc.Chain{Guard: rpc.ByService("cluster", nil), Log: log})
+	service, err := modelgateway.New(t.Context(),
+		modelgateway.Config{DefaultModel: s.defaultModel, Tries: s.tries, Prices: []byte(s.prices), Getenv: func(name string) string { return s.env[name] }, Limits: lim},
+		modelgateway.Deps{DB: db, Lookup: fakeRegistry{held: s.connections, named: s.named}, Egress: guard, Log: log})
+	must(t, err)
+	t.Cleanup(func() { must(t, service.Close()) })
+	local := rpc.NewLocal(&rpc.Chain{Guard: rpc.ByService("cluster", admin), Log: log})
 	local.Register(service.Services()...)
-	return modelv1.NewModelServiceClient(rpc.AsService(local, "executor", "cluster"))
+	return rpc.AsService(local, cmp.Or(s.service, "executor"), "cluster")
+}
+
+func (s setup) database(t testing.TB) (sqldb.DB, error) {
+	if s.databaseURL != "" {
+		return sqldb.OpenPostgres(t.Context(), s.databaseURL)
+	}
+	return sqldb.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "models.db"))
+}
+
+// admin takes any secret for the admin key of that name.
+func admin(_ context.Context, secret string) (auth.Principal, error) {
+	return auth.Principal{Workspace: auth.DefaultWorkspace, Role: auth.Admin, Key: secret}, nil
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 // connections are by "WORKSPACE/REF".
@@ -69,7 +107,15 @@ func held(kind, baseURL, secret string) *registryv1.OpenConnectionResponse {
 type fakeRegistry struct {
 	registryv1.LookupServiceClient
 
-	held connections
+	held  connections
+	named map[string][]string
+}
+
+func (r fakeRegistry) GetModel(_ context.Context, req *registryv1.GetModelRequest, _ ...grpc.CallOption) (*flowv1.NamedModel, error) {
+	if models := r.named[req.GetName()]; models != nil {
+		return &flowv1.NamedModel{Models: models}, nil
+	}
+	return nil, fault.NotFound("MODEL_NOT_FOUND", "model", req.GetName())
 }
 
 func (r fakeRegistry) OpenConnection(ctx context.Context, req *registryv1.OpenConnectionRequest, _ ...grpc.CallOption) (*registryv1.OpenConnectionResponse, error) {

@@ -34,7 +34,7 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 	}{
 		"no model":           {setup{}, "", "MODEL_NOT_CONFIGURED", "HEADRACE_MODEL"},
 		"bad default":        {setup{defaultModel: "gpt"}, "", "MODEL_NOT_CONFIGURED", `HEADRACE_MODEL is "gpt"`},
-		"no slash":           {setup{}, "gpt", "INVALID_MODEL", "CONNECTION/MODEL_ID"},
+		"no slash":           {setup{}, "gpt", "MODEL_NOT_FOUND", "CONNECTION/MODEL_ID"},
 		"no id":              {setup{}, "openai/", "INVALID_MODEL", "CONNECTION/MODEL_ID"},
 		"no key":             {setup{}, "openai/m", "MODEL_NOT_CONFIGURED", "OPENAI_API_KEY"},
 		"key is needed":      {setup{env: map[string]string{"OPENAI_BASE_URL": server.BaseURL}}, "openai/m", "MODEL_AUTH", "OPENAI_API_KEY"},

@@ -61,7 +61,7 @@ func (s *Server) admit(ctx context.Context, req *executorv1.StartRunRequest) (*b
 		if err != nil {
 			return nil, n, err
 		}
-		files[i] = value.NewObject(4).Set("file_id", id).Set("name", file.GetName()).Set("media_type", file.GetMediaType()).Set("size", value.Int(int64(file.GetSize())))
+		files[i] = kinds.FileValue(file)
 	}
 	n.Files = files
 	return bundle, n, nil

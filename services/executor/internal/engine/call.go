@@ -19,6 +19,7 @@ type Call struct {
 	Sent bool
 
 	run    *Run
+	step   *Step
 	stream *stream
 }
 
@@ -66,7 +67,7 @@ func (s *Step) do(name string, to *target, effect Effect) (value.Value, error) {
 		if once && !rec.calling {
 			r.emit(rec, &journal.Event{Event: &journal.Event_CallStarted{CallStarted: &journal.CallStarted{}}})
 		}
-		call = &Call{run: r, stream: r.openStream(s, to)}
+		call = &Call{run: r, step: s, stream: r.openStream(s, to)}
 		r.mu.Unlock()
 		if err = r.Sync(s.ctx); err == nil {
 			v, err = effect(s.ctx, call)

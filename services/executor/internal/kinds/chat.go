@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strconv"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
@@ -42,11 +43,21 @@ func chatRequest(s *engine.Step, model string, messages ...*modelv1.Message) *mo
 	return &modelv1.ChatRequest{Model: model, Messages: messages, Origin: originOf(s)}
 }
 
-// originOf says what a call to the node's model is made for.
+// originOf says what a call to the node's model is made for. A node that retries, or must not, keeps the gateway from doing so.
 func originOf(s *engine.Step) *modelv1.Origin {
-	origin := &modelv1.Origin{}
-	if origin.Flow, origin.RunId = s.Run(); s.Node.Links["model"] != nil {
-		origin.ConnectionRef = s.Node.Links["model"].ConnectionRef
+	origin := &modelv1.Origin{SingleTry: s.Node.Spec.GetMaxRetries() > 0 || s.AtMostOnce()}
+	origin.Flow, origin.RunId = s.Run()
+	linked := s.Node.Links["model"]
+	if linked == nil {
+		return origin
+	}
+	origin.ConnectionRef = linked.ConnectionRef
+	for i, model := range linked.Document.GetModel().GetModels() {
+		pinned := &modelv1.PinnedModel{Model: model}
+		if connection := linked.Links["models."+strconv.Itoa(i)]; connection != nil {
+			pinned.ConnectionRef = connection.ConnectionRef
+		}
+		origin.Models = append(origin.Models, pinned)
 	}
 	return origin
 }
@@ -103,6 +114,7 @@ func (d *Deps) withFiles(ctx context.Context, q question, room int) (*modelv1.Ch
 func (d *Deps) chat(ctx context.Context, request *modelv1.ChatRequest, call *engine.Call) (answer, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	request.Whole, request.AllowRestart = !call.Streams(), call.Streams()
 	chunks, err := d.Models.Chat(ctx, request)
 	call.Sent = err == nil
 	var text strings.Builder
@@ -111,7 +123,16 @@ func (d *Deps) chat(ctx context.Context, request *modelv1.ChatRequest, call *eng
 		chunk, err = chunks.Recv()
 		text.WriteString(chunk.GetText())
 		call.Write(chunk.GetText())
+		if chunk.GetRestart() {
+			text.Reset()
+			err = call.Restart(ctx)
+		}
 		if finish := chunk.GetFinish(); finish != nil {
+			if request.GetWhole() {
+				for _, part := range finish.GetMessage().GetParts() {
+					text.WriteString(part.GetText())
+				}
+			}
 			call.Usage = finish.GetUsage()
 			return answer{text: text.String(), finish: finish.GetReason(), usage: finish.GetUsage()}, nil
 		}

@@ -3,17 +3,21 @@ package kinds
 
 import (
 	"context"
+	"io"
 	"net/http"
 
+	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	"github.com/headrace-dev/headrace/internal/connection"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 )
 
-// Files reads the uploaded files of the workspace that ctx acts in.
+// Files holds the files of the workspace that ctx acts in.
 type Files interface {
 	// Attachment returns a file with its content, or a fault if there is none or it has more than limit bytes.
 	Attachment(ctx context.Context, id string, limit int) (*modelv1.Attachment, error)
+	// SaveFile stores a new file.
+	SaveFile(ctx context.Context, name, mediaType string, content io.Reader) (*executorv1.File, error)
 }
 
 // Deps is what the kinds reach outside the run.
@@ -28,24 +32,26 @@ type Deps struct {
 // Table returns the kinds by their field's name in Node.
 func Table(d *Deps) map[string]engine.Kind {
 	return map[string]engine.Kind{
-		"start":        start,
-		"output":       d.output,
-		"transform":    transform,
-		"condition":    condition,
-		"router":       d.router,
-		"merge":        merge,
-		"model":        d.model,
-		"if_else":      ifElse,
-		"filter":       filter,
-		"iteration":    d.iteration,
-		"loop":         loop,
-		"subflow":      subflow,
-		"approval":     approval,
-		"set":          set,
-		"reply":        reply,
-		"wait":         wait,
-		"http":         d.http,
-		"calculator":   calculator,
-		"current_time": currentTime,
+		"start":          start,
+		"output":         d.output,
+		"transform":      transform,
+		"condition":      condition,
+		"router":         d.router,
+		"merge":          merge,
+		"model":          d.model,
+		"if_else":        ifElse,
+		"filter":         filter,
+		"iteration":      d.iteration,
+		"loop":           loop,
+		"subflow":        subflow,
+		"approval":       approval,
+		"set":            set,
+		"reply":          reply,
+		"wait":           wait,
+		"http":           d.http,
+		"calculator":     calculator,
+		"current_time":   currentTime,
+		"embed":          d.embed,
+		"generate_image": d.generateImage,
 	}
 }

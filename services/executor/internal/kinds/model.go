@@ -57,6 +57,7 @@ func modelQuestion(s *engine.Step) (question, error) {
 	spec := s.Node.Spec.GetModel()
 	request := chatRequest(s, spec.GetModel())
 	request.MaxTokens, request.Temperature, request.OptionsJson = spec.MaxTokens, spec.Temperature, spec.GetOptions()
+	request.ReasoningEffort, request.TopP, request.Stop = spec.GetReasoningEffort(), spec.TopP, spec.GetStop()
 	system, err := s.Text("system_prompt")
 	if s.Node.Schema != nil {
 		// Not every server honours the schema in the request.

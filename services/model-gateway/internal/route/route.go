@@ -1,95 +1,95 @@
-// Package route finds the server that a model's name stands for.
+// Package route finds the servers that a model's name stands for.
 package route
 
 import (
 	"cmp"
 	"context"
-	"iter"
 	"net/http"
-	"strings"
+	"time"
 
 	"google.golang.org/grpc/codes"
 
-	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	"github.com/headrace-dev/headrace/internal/auth"
+	"github.com/headrace-dev/headrace/internal/cache"
 	"github.com/headrace-dev/headrace/internal/connection"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/limits"
-	"github.com/headrace-dev/headrace/services/model-gateway/internal/openai"
+	"github.com/headrace-dev/headrace/services/model-gateway/internal/adapters"
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/provider"
 )
 
 const (
-	reasonInvalid       = "INVALID_MODEL"
-	reasonNotConfigured = "MODEL_NOT_CONFIGURED"
+	namesKept = 4096
+	nameAge   = 2 * time.Second
 )
 
 // Config is where a router looks for models.
 type Config struct {
 	DefaultModel string
 	// Getenv may be nil.
-	Getenv      func(string) string
-	Limits      limits.Limits
-	Connections *connection.Client
+	Getenv   func(string) string
+	Limits   limits.Limits
+	Registry registryv1.LookupServiceClient
 	// Guarded reaches a workspace's own connections, and Trusted those of the environment.
 	Guarded, Trusted http.RoundTripper
 }
 
-// Router is the provider of every model.
+// Router turns names into adapters.
 type Router struct {
 	cfg         Config
-	environment map[string]preset
+	environment map[string]adapters.Preset
+	connections *connection.Client
+	named       *cache.Recent[named]
 }
 
 // New reads the environment and returns a router.
 func New(cfg Config) *Router {
-	return &Router{cfg: cfg, environment: readEnvironment(cfg)}
+	environment := adapters.FromEnvironment(cfg.Getenv)
+	for _, preset := range environment {
+		if preset.Err == nil {
+			preset.Endpoint.Transport, preset.Endpoint.Limits = cfg.Trusted, cfg.Limits
+		}
+	}
+	return &Router{cfg: cfg, environment: environment, connections: connection.NewClient(cfg.Registry), named: cache.NewRecent[named](namesKept, nameAge)}
 }
 
-// Chat implements provider.Provider.
-func (r *Router) Chat(ctx context.Context, req *modelv1.ChatRequest) iter.Seq2[*modelv1.ChatChunk, error] {
-	name, id, err := r.split(req.GetModel())
-	if err != nil {
-		return provider.Fail(err)
-	}
-	endpoint, err := r.endpoint(ctx, name, req.GetOrigin().GetConnectionRef())
-	if err != nil {
-		return provider.Fail(err)
-	}
-	switch conn := endpoint.Connection; conn.Type {
-	case "openai", "local":
-		return openai.New(endpoint, id).Chat(ctx, req)
-	default:
-		return provider.Fail(fault.Invalid(reasonInvalid, "connection %s has the type %s, which serves no models; use the type openai or local",
-			fault.Quote(conn.Name), conn.Type))
-	}
+// Model is a target that is ready to be called.
+type Model struct {
+	Target
+	Endpoint *provider.Endpoint
+	Adapter  provider.Provider
 }
 
-func (r *Router) split(asked string) (name, id string, err error) {
-	model := cmp.Or(asked, r.cfg.DefaultModel)
-	name, id, _ = strings.Cut(model, "/")
-	switch {
-	case model == "":
-		err = fault.Refused(reasonNotConfigured, "no model is named; name one, or set HEADRACE_MODEL to one such as openai/gpt-4o-mini")
-	case name != "" && id != "":
-	case asked == "":
-		err = fault.Refused(reasonNotConfigured, "HEADRACE_MODEL is %s, not CONNECTION/MODEL_ID such as openai/gpt-4o-mini", fault.Quote(model))
-	default:
-		err = fault.Invalid(reasonInvalid, "the model %s is not CONNECTION/MODEL_ID, such as openai/gpt-4o-mini", fault.Quote(model))
+// Open finds a target's connection and adapter in the workspace of ctx.
+func (r *Router) Open(ctx context.Context, t Target) (*Model, error) {
+	endpoint, err := r.endpoint(ctx, t.Connection, t.pinned)
+	if err != nil {
+		return nil, err
 	}
-	return name, id, err
+	adapter, err := adapters.For(endpoint, t.ID)
+	return &Model{Target: t, Endpoint: endpoint, Adapter: adapter}, err
+}
+
+// As returns the model's adapter as a T, or says that it cannot do this job.
+func As[T any](m *Model, job string) (T, error) {
+	able, ok := m.Adapter.(T)
+	if !ok {
+		return able, m.Endpoint.Fault(m.ID, provider.Unsupported, "a connection of the type %s cannot %s", m.Endpoint.Connection.Type, job)
+	}
+	return able, nil
 }
 
 // endpoint prefers the workspace's own connection. One that a bundle pinned is never replaced by the environment's.
 func (r *Router) endpoint(ctx context.Context, name, pinned string) (*provider.Endpoint, error) {
-	conn, err := r.cfg.Connections.Open(ctx, cmp.Or(pinned, name))
+	conn, err := r.connections.Open(ctx, cmp.Or(pinned, name))
 	if err == nil {
 		return &provider.Endpoint{
 			Connection: conn, Transport: r.cfg.Guarded, Limits: r.cfg.Limits,
 			KeySetting: "the connection's secret (secret_env)", AddressSetting: "the connection's base_url",
 		}, nil
 	}
-	fallback, known := r.environment[name]
+	preset, known := r.environment[name]
 	if fault.Reason(err) != connection.ReasonNotFound || pinned != "" || !known {
 		return nil, err
 	}
@@ -97,5 +97,5 @@ func (r *Router) endpoint(ctx context.Context, name, pinned string) (*provider.E
 		return nil, fault.New(codes.NotFound, connection.ReasonNotFound,
 			"no connection %s; publish one, since the server's environment serves only the workspace %q", fault.Quote(name), auth.DefaultWorkspace)
 	}
-	return fallback.endpoint, fallback.err
+	return preset.Endpoint, preset.Err
 }
