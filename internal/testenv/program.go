@@ -21,6 +21,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -70,26 +71,27 @@ func FindProgram(name string) (string, error) {
 	return paths[0], nil
 }
 
-// Python returns the path of a Python interpreter that has Jinja2 and PyYAML.
-func Python(t testing.TB) string {
+// Python returns the path of a Python interpreter that has Jinja2, PyYAML and these modules.
+func Python(t testing.TB, modules ...string) string {
 	t.Helper()
-	path, err := FindPython(t.Context())
+	path, err := FindPython(t.Context(), modules...)
 	require(t, err)
 	return path
 }
 
 // FindPython is [Python] for programs. It returns a [*MissingError] if no
-// interpreter has both libraries.
-func FindPython(ctx context.Context) (string, error) {
+// interpreter has them all.
+func FindPython(ctx context.Context, modules ...string) (string, error) {
+	needed := strings.Join(append([]string{"jinja2", "yaml"}, modules...), ", ")
 	for _, path := range candidates("python3") {
-		if exec.CommandContext(ctx, path, "-c", "import jinja2, yaml").Run() == nil {
+		if exec.CommandContext(ctx, path, "-c", "import "+needed).Run() == nil {
 			return path, nil
 		}
 	}
 	if err := ctx.Err(); err != nil {
 		return "", fmt.Errorf("look for python3: %w", err)
 	}
-	return "", &MissingError{Name: "python3 with jinja2 and PyYAML"}
+	return "", &MissingError{Name: "python3 with " + needed}
 }
 
 // candidates lists the installed copies of a program, best first.
