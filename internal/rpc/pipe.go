@@ -3,6 +3,7 @@ package rpc
 import (
 	"context"
 	"io"
+	"reflect"
 	"sync"
 
 	"google.golang.org/grpc/metadata"
@@ -46,8 +47,8 @@ func take(ctx context.Context, from <-chan proto.Message, into any) error {
 		if !ok {
 			return io.EOF
 		}
-		proto.Reset(into.(proto.Message))
-		proto.Merge(into.(proto.Message), message)
+		// put made this copy and nothing else holds it, so its fields can move.
+		reflect.ValueOf(into).Elem().Set(reflect.ValueOf(message).Elem())
 		return nil
 	case <-ctx.Done():
 		return status.FromContextError(ctx.Err()).Err()

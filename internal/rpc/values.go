@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"math"
+	"sync"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -44,7 +45,33 @@ func valuesToJSON(req protoreflect.Message) error {
 	return nil
 }
 
+// holdsValues remembers, by descriptor, whether a message has a Value at any depth. Most have none, and need no walk.
+var holdsValues sync.Map
+
+func mayHoldValue(message protoreflect.MessageDescriptor) bool {
+	known, ok := holdsValues.Load(message)
+	if !ok {
+		known = reachesValue(message, map[protoreflect.MessageDescriptor]bool{})
+		holdsValues.Store(message, known)
+	}
+	return known.(bool)
+}
+
+func reachesValue(message protoreflect.MessageDescriptor, seen map[protoreflect.MessageDescriptor]bool) bool {
+	seen[message] = true
+	for i := range message.Fields().Len() {
+		field := message.Fields().Get(i)
+		if inner := field.Message(); inner != nil && (IsValue(field) || !seen[inner] && reachesValue(inner, seen)) {
+			return true
+		}
+	}
+	return false
+}
+
 func valuesFromJSON(reply protoreflect.Message) {
+	if !mayHoldValue(reply.Descriptor()) {
+		return
+	}
 	fields := reply.Descriptor().Fields()
 	for i := range fields.Len() {
 		switch field := fields.Get(i); {
