@@ -6,6 +6,7 @@ import (
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	"github.com/headrace-dev/headrace/internal/connection"
 	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/services/model-gateway/internal/bedrock"
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/provider"
 )
 
@@ -48,6 +49,16 @@ func (r row) readUsual(getenv func(string) string) (*provider.Endpoint, error) {
 		return nil, fault.Refused(reasonNotConfigured, "%s is not usable: %v", addressSetting, err)
 	}
 	return &provider.Endpoint{Connection: conn, KeySetting: keySetting, AddressSetting: addressSetting}, nil
+}
+
+func readAWS(kind string) func(func(string) string) (*provider.Endpoint, error) {
+	return func(getenv func(string) string) (*provider.Endpoint, error) {
+		endpoint, err := bedrock.FromEnvironment(kind, getenv)
+		if err != nil {
+			return nil, fault.Refused(reasonNotConfigured, "%q is not set up: %v; or publish a connection of that name", kind, err)
+		}
+		return endpoint, nil
+	}
 }
 
 // firstSet returns the first variable that is set, or the first of all with no value.

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	"github.com/headrace-dev/headrace/internal/value"
 )
 
@@ -60,19 +59,6 @@ func RefersToItself(root *value.Object) bool {
 		return circle
 	}
 	return follow("#")
-}
-
-// AskForJSON returns the system text that stands in where an API cannot enforce the request's form of answer, or "".
-func AskForJSON(req *modelv1.ChatRequest) string {
-	const ask = "Give your final answer as JSON alone, with no code fence and no other text."
-	switch {
-	case req.GetOutputSchemaJson() != "":
-		return ask + " It must fit this JSON Schema: " + req.GetOutputSchemaJson()
-	case req.GetJsonObject():
-		return ask + " It must be one object."
-	default:
-		return ""
-	}
 }
 
 // EncodeSections is Encode for an API that groups its settings: an option that
