@@ -74,7 +74,7 @@ func (c *conversation) checkFiles() error {
 			return c.unsupported("a turn has %d images and %d documents, and Bedrock takes %d and %d", images, documents, mostImages, mostDocuments)
 		}
 		if documents > 0 && !text {
-			c.turns[i].Content = append(t.Content, block{Text: "See the attached."})
+			c.turns[i].Content = append(c.turns[i].Content, block{Text: "See the attached."})
 		}
 	}
 	return nil
