@@ -25,7 +25,10 @@ func TestSetupsThatCannotWorkAreRefused(t *testing.T) {
 		"need --cluster-secret":    func(c *ServerConfig) { c.Targets = []string{"gateway"} },
 		"the same in each":         func(c *ServerConfig) { c.InternalAddr = "127.0.0.1:0" },
 		"--cluster-secret must":    func(c *ServerConfig) { c.ClusterSecret = "hunter2\n" },
-		"needs --registry-addr":    func(c *ServerConfig) { c.Targets, c.ClusterSecret = []string{"model-gateway"}, "s" },
+		"needs --registry-addr": func(c *ServerConfig) {
+			c.DatabaseURL = "postgres://127.0.0.1/none"
+			c.Targets, c.ClusterSecret = []string{"model-gateway"}, "s"
+		},
 		"needs --model-gateway-addr": func(c *ServerConfig) {
 			c.Targets, c.ClusterSecret, c.DatabaseURL, c.NATSURL = []string{"executor", "flow-registry"}, "s", database, nats
 		},

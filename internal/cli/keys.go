@@ -42,10 +42,7 @@ func (c *cli) keysList() *cobra.Command {
 		Use:   "list",
 		Short: "List the workspace's keys",
 		RunE: c.calling(func(ctx context.Context, api *api, _ []string) error {
-			keys, _, err := collect(0, func(size int32, token string) ([]*registryv1.Key, string, error) {
-				page, err := api.keys.ListKeys(ctx, &registryv1.ListKeysRequest{PageSize: size, PageToken: token})
-				return page.GetKeys(), page.GetNextPageToken(), err
-			})
+			keys, err := allKeys(ctx, api)
 			if err != nil {
 				return err
 			}
@@ -56,6 +53,14 @@ func (c *cli) keysList() *cobra.Command {
 			})
 		}),
 	}
+}
+
+func allKeys(ctx context.Context, api *api) ([]*registryv1.Key, error) {
+	keys, _, err := collect(0, func(size int32, token string) ([]*registryv1.Key, string, error) {
+		page, err := api.keys.ListKeys(ctx, &registryv1.ListKeysRequest{PageSize: size, PageToken: token})
+		return page.GetKeys(), page.GetNextPageToken(), err
+	})
+	return keys, err
 }
 
 func (c *cli) keysDelete() *cobra.Command {

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 )
 
 func (c *cli) modelsUsage() *cobra.Command {
@@ -91,9 +93,21 @@ func (c *cli) budgetsSet() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		c.warnOfUnknownKey(ctx, api, budget.GetKey())
 		return c.show(budget, func() { c.printBudgets(budget) })
 	})
 	return cmd
+}
+
+// warnOfUnknownKey catches a typo, which would leave the key that was meant without a limit. A budget may still precede its key.
+func (c *cli) warnOfUnknownKey(ctx context.Context, api *api, name string) {
+	if name == "" {
+		return
+	}
+	keys, err := allKeys(ctx, api)
+	if err == nil && !slices.ContainsFunc(keys, func(key *registryv1.Key) bool { return key.GetName() == name }) {
+		c.stderr.printf("There is no key %q yet. The budget applies once there is one.\n", name)
+	}
 }
 
 func (c *cli) printBudgets(budgets ...*modelv1.Budget) {

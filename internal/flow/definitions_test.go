@@ -125,7 +125,8 @@ func TestGuardrailAndKnowledgeFaults(t *testing.T) {
 		"regex count":    {rule(`{regex: {pattern: '\d{5}'}}`)},
 		"pattern":        {rule("{regex: {pattern: ‸'['}}"), "the pattern \"[\" does not compile: missing closing ]: `[`"},
 		"mask":           {rule("{prompt_injection: {}, action: ‸mask}"), "this check judges the whole text, so it has nothing to mask; use block or flag"},
-		"embedding":      {"{kind: knowledge base, name: k, embedding_model: ‸small}", `the model "small" is not CONNECTION/MODEL_ID, as in openai/gpt-4o-mini`},
+		"embedding":      {"{kind: knowledge base, name: k, embedding_model: ‸small}", `the model "small" is not CONNECTION/MODEL_ID, as in openai/gpt-4o-mini, and no model in this file or in the registry has that name`},
+		"nested model":   {"{kind: model, name: m, models: [a/b, ‸m]}", `the model "m" is not CONNECTION/MODEL_ID, as in openai/gpt-4o-mini`},
 		"store":          {"{kind: knowledge_base, name: k, store: {connection: ‸q}}", `no connection "q" in this file or in the registry`},
 		"term twice":     {"{kind: glossary, name: g, terms: [{term: SKU, definition: a}, {term: ‸sku, definition: b}]}", `the term "sku" is already defined on line 1`},
 	}.run(t)

@@ -25,7 +25,7 @@ func TestKindFaults(t *testing.T) {
 		"merge mode":      {one("merge: {template: ‸x}"), `node "N": template counts only with mode: template`},
 		"merge template":  {one("merge: {mode: ‸template}"), `node "N": mode: template needs a template`},
 		"iteration":       {one("iteration: {prompt: ‸x}"), `node "N": prompt counts only with mode: model`},
-		"model":           {one("model: {model: ‸gpt-4o}"), `node "N": the model "gpt-4o" is not CONNECTION/MODEL_ID, as in openai/gpt-4o-mini`},
+		"model":           {one("model: {model: ‸gpt-4o}"), `node "N": the model "gpt-4o" is not CONNECTION/MODEL_ID, as in openai/gpt-4o-mini, and no model in this file or in the registry has that name`},
 		"model's slashes": {one("model: {model: local/meta/llama}")},
 		"model by key":    {one("model: {model: ‸'{input}/x'}"), `node "N": "{input}" cannot be the name of a connection; this field takes no references`},
 		"two answers":     {one("model: {output_fields: ‸[{name: a}], output_schema: {}}"), `node "N": output_fields and output_schema cannot stand together; keep one`},

@@ -80,7 +80,7 @@ func TestLlama(t *testing.T) {
 		t.Errorf("a structured answer: %q, %v, %v", got.text(), got.finish, got.err)
 	}
 
-	chat(ctx, client, ask(strings.Repeat("river ", 5000), 1)).wantFault(t, "MODEL_ERROR", "context")
+	chat(ctx, client, ask(strings.Repeat("river ", 5000), 1)).wantFault(t, "CONTEXT_TOO_LONG", "context")
 }
 
 func BenchmarkToken(b *testing.B) {
