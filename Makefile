@@ -2,7 +2,7 @@ export CGO_ENABLED := 0
 
 GENERATORS := bin/buf bin/protodeps bin/protoc-gen-go bin/protoc-gen-go-grpc bin/protoc-gen-grpc-gateway
 
-.PHONY: build test test-all lint generate check-generated bench
+.PHONY: build test test-all test-corpus lint generate check-generated bench
 
 build:
 	go build -o bin/headrace ./cmd/headrace
@@ -15,6 +15,11 @@ test:
 test-all:
 	scripts/setup-servers.sh all
 	HEADRACE_TEST_ALL=1 go run ./scripts/test ./...
+
+# Checks the product against data that is not in the repository, in the folder HEADRACE_CORPUS.
+test-corpus:
+	@test -d "$(HEADRACE_CORPUS)" || { echo "set HEADRACE_CORPUS to the folder that holds the data"; exit 1; }
+	HEADRACE_CORPUS="$(abspath $(HEADRACE_CORPUS))" go test -tags corpus -run Corpus ./...
 
 lint: bin/golangci-lint bin/buf
 	bin/golangci-lint run ./...
