@@ -31,7 +31,7 @@ func TestWhatBedrockIsSent(t *testing.T) {
 
 func TestBedrockReranksInTheTextsOrder(t *testing.T) {
 	for _, id := range list("cohere.rerank-v3-5:0", "amazon.rerank-v1:0") {
-		_, model := hosted(t, "bedrock", id)
+		_, model := target{"bedrock", id}.start(t)
 		reply, err := model.(provider.Reranker).Rerank(t.Context(), &modelv1.RerankRequest{Query: "cat", Texts: append(slices.Repeat(list("dog"), 1001), "a cat")})
 		if err != nil || slices.Index(reply.GetScores(), 0.9) != 1001 {
 			t.Error(id, err)
@@ -51,14 +51,14 @@ func TestBedrockImages(t *testing.T) {
 		{stability, `"width":512`, "takes aspect_ratio"},
 		{stability, `"aspectRatio":"4:3"`, "one of 1:1"},
 	} {
-		fake, model := hosted(t, "bedrock", c.id, providers.Reply{})
+		fake, model := target{"bedrock", c.id}.start(t, providers.Reply{})
 		reply, err := model.(provider.Painter).GenerateImage(t.Context(), fromFields(t, &modelv1.GenerateImageRequest{}, `"prompt":"a mill"`, c.fields))
 		if err == nil && reply.GetImages()[len(reply.GetImages())-1].GetName() != c.want || err != nil && (!strings.Contains(err.Error(), c.want) || len(fake.Requests()) > 0) {
 			t.Error(c.fields, reply, err)
 		}
 	}
 	for _, id := range list(nova, stability) {
-		_, model := hosted(t, "bedrock", id, providers.Reply{Refusal: true})
+		_, model := target{"bedrock", id}.start(t, providers.Reply{Refusal: true})
 		if _, err := model.(provider.Painter).GenerateImage(t.Context(), &modelv1.GenerateImageRequest{Prompt: "a mill"}); provider.FailureIn(err) != provider.Refused {
 			t.Error(id, err)
 		}

@@ -28,7 +28,7 @@ func TestWhatGeminiIsSent(t *testing.T) {
 }
 
 func TestGeminisEmptyReplies(t *testing.T) {
-	_, model := hosted(t, "gemini", "gemini-2.5-flash", providers.Reply{Refusal: true}, providers.Reply{}, providers.Reply{Length: true, Reasoning: "hm", OutputTokens: 1})
+	_, model := target{"gemini", "gemini-2.5-flash"}.start(t, providers.Reply{Refusal: true}, providers.Reply{}, providers.Reply{Length: true, Reasoning: "hm", OutputTokens: 1})
 	req := fromFields(t, &modelv1.ChatRequest{}, aQuestion)
 	if _, err := finishOf(t, model, req); provider.FailureIn(err) != provider.Refused {
 		t.Error("a blocked prompt:", err)
@@ -42,7 +42,7 @@ func TestGeminisEmptyReplies(t *testing.T) {
 }
 
 func TestGeminiGivesItsWaitInTheBody(t *testing.T) {
-	_, model := hosted(t, "gemini", "gemini-2.5-flash", providers.Reply{Status: 429, RetryAfter: "7"})
+	_, model := target{"gemini", "gemini-2.5-flash"}.start(t, providers.Reply{Status: 429, RetryAfter: "7"})
 	if _, err := finishOf(t, model, fromFields(t, &modelv1.ChatRequest{}, aQuestion)); provider.RetryAfter(err) != 7*time.Second {
 		t.Error(err, provider.RetryAfter(err))
 	}

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	"github.com/headrace-dev/headrace/internal/connection"
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/testenv/providers"
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/adapters"
@@ -27,22 +28,6 @@ const (
 		{"role":"tool","parts":[{"toolResult":{"callId":"a:1"}}]}`
 )
 
-// hosted returns a fake, and a model on it as the operator's environment sets it up.
-func hosted(t *testing.T, api, id string, replies ...providers.Reply) (*providers.Server, provider.Provider) {
-	t.Helper()
-	fake := providers.Start(t, api, replies...)
-	preset := adapters.FromEnvironment(func(name string) string { return fake.Env()[name] })[api]
-	if preset.Err != nil {
-		t.Fatal(preset.Err)
-	}
-	preset.Endpoint.Transport, preset.Endpoint.Limits = http.DefaultTransport, limits.Default()
-	model, err := adapters.For(preset.Endpoint, id)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return fake, model
-}
-
 func fromFields[M proto.Message](t *testing.T, message M, fields ...string) M {
 	t.Helper()
 	if err := protojson.Unmarshal([]byte("{"+strings.Join(fields, ",")+"}"), message); err != nil {
@@ -51,11 +36,9 @@ func fromFields[M proto.Message](t *testing.T, message M, fields ...string) M {
 	return message
 }
 
-func finishOf(t *testing.T, model provider.Provider, req *modelv1.ChatRequest) (finish *modelv1.Finish, err error) {
-	for chunk, failed := range model.Chat(t.Context(), req) {
-		finish, err = chunk.GetFinish(), failed
-	}
-	return finish, err
+func finishOf(t *testing.T, model provider.Provider, req *modelv1.ChatRequest) (*modelv1.Finish, error) {
+	h := listen(t.Context(), model, req)
+	return h.finish, h.err
 }
 
 // wireCase is a request that a strict fake must accept, and texts that its body must and must not hold.
@@ -71,7 +54,7 @@ func checkWire(t *testing.T, api string, cases map[string]wireCase) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			const answer = `{"n": 1}`
-			fake, model := hosted(t, api, c.model, providers.Reply{Text: answer})
+			fake, model := target{api, c.model}.start(t, providers.Reply{Text: answer})
 			finish, err := finishOf(t, model, fromFields(t, &modelv1.ChatRequest{}, c.fields...))
 			if err != nil || finish.GetReason() != "stop" || finish.GetMessage().GetParts()[0].GetText() != answer {
 				t.Fatal(finish, err)
@@ -98,7 +81,7 @@ func TestGeminiAndBedrockGetTheirSealsBack(t *testing.T) {
 		"bedrock": {"arn:aws:bedrock:us-east-1:1:inference-profile/us.anthropic.claude-sonnet-4-5-20250929-v1:0", `"budget_tokens"`},
 	} {
 		for _, whole := range list(`"whole":true`, `"whole":false`) {
-			fake, model := hosted(t, api, c.id, providers.Reply{Reasoning: "let me see", Calls: []providers.Call{{Name: "look", Arguments: `{"a": 1}`}, {Name: "look"}}})
+			fake, model := target{api, c.id}.start(t, providers.Reply{Reasoning: "let me see", Calls: []providers.Call{{Name: "look", Arguments: `{"a": 1}`}, {Name: "look"}}})
 			req := fromFields(t, &modelv1.ChatRequest{}, aQuestion, aTool, whole, `"reasoningEffort":"low","singleToolCall":true`)
 			finish, err := finishOf(t, model, req)
 			parts := finish.GetMessage().GetParts()
@@ -130,7 +113,7 @@ func TestGeminiAndBedrockEmbedInBatches(t *testing.T) {
 		{"bedrock", "cohere.embed-english-v3", 1024, 2},
 		{"bedrock", "us.cohere.embed-v4:0", 512, 2},
 	} {
-		fake, model := hosted(t, c.api, c.id)
+		fake, model := target{c.api, c.id}.start(t)
 		reply, err := model.(provider.Embedder).Embed(t.Context(), &modelv1.EmbedRequest{Texts: texts, Dimensions: &c.dimensions})
 		if err != nil || len(reply.GetVectors()) != len(texts) || len(fake.Requests()) != c.requests || reply.GetUsage().GetInputTokens() == 0 {
 			t.Fatal(c.id, err, len(fake.Requests()), reply.GetUsage())
@@ -145,9 +128,57 @@ func TestGeminiAndBedrockEmbedInBatches(t *testing.T) {
 
 func TestGeminiAndBedrockListEveryPage(t *testing.T) {
 	for _, api := range list("gemini", "bedrock") {
-		fake, model := hosted(t, api, "")
+		fake, model := target{api, ""}.start(t)
 		if ids, err := model.(provider.Lister).Models(t.Context()); err != nil || len(ids) != 2 || ids[1] != fake.Model {
 			t.Error(api, ids, err)
+		}
+	}
+}
+
+func TestGeminiAndBedrockThroughAWorkspacesConnection(t *testing.T) {
+	id := providers.BedrockIdentity.KeyID
+	for _, c := range []struct {
+		api, secret string
+		works       bool
+	}{
+		{"gemini", providers.Key, true}, {"gemini", "mistyped", false},
+		{"bedrock", providers.Key, true}, {"bedrock", id + ":" + providers.Key, true},
+		{"bedrock", id + ":mistyped", false}, {"bedrock", "", false},
+	} {
+		fake := providers.Start(t, c.api)
+		conn, err := connection.New("own", fake.Connection(), c.secret)
+		if err != nil {
+			t.Fatal(err)
+		}
+		model, _ := adapters.For(&provider.Endpoint{Connection: conn, Transport: http.DefaultTransport, Limits: limits.Default()}, fake.Model)
+		_, err = finishOf(t, model, fromFields(t, &modelv1.ChatRequest{}, aQuestion))
+		if c.works != (err == nil) || !c.works && provider.FailureIn(err) != provider.BadKey {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
+}
+
+func TestTheFakesOfGeminiAndBedrockAreStrict(t *testing.T) {
+	const asks = `{"role":"user","parts":[{"text":"a"}]},{"role":"model","parts":[{"functionCall":{"name":"f","args":{}}}]},`
+	const says = `{"role":"user","content":[{"text":"a"}]}`
+	for _, c := range []struct{ api, body, why string }{
+		{"gemini", `{"contents":[` + asks + `{"role":"user","parts":[{"functionResponse":{"name":"f","response":{"output":""}}}]}]}`, "thought_signature"},
+		{"gemini", `{"contents":[` + asks + `{"role":"user","parts":[{"text":"a"}]}]}`, "number of function response"},
+		{"bedrock", `{"messages":[` + says + "," + says + "," + says + `]}`, "alternate"},
+		{"bedrock", `{"messages":[{"role":"user","content":[{"text":" "}]}]}`, "blank"},
+		{"bedrock", `{"messages":[` + says + `,{"role":"assistant","content":[{"toolUse":{"toolUseId":"a","name":"f","input":{}}}]},` + says + `]}`, "toolConfig"},
+	} {
+		fake := providers.Start(t, c.api)
+		path := map[string]string{"gemini": "/v1beta/models/" + fake.Model + ":generateContent", "bedrock": "/model/m/converse"}[c.api]
+		req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, fake.BaseURL+path, strings.NewReader(c.body))
+		req.Header = http.Header{"X-Goog-Api-Key": {providers.Key}, "Authorization": {"Bearer " + providers.Key}}
+		reply, err := http.DefaultTransport.RoundTrip(req)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_ = reply.Body.Close()
+		if refused := fake.Requests()[0].Refused; reply.StatusCode != http.StatusBadRequest || !strings.Contains(refused, c.why) {
+			t.Errorf("%s: %d %q", c.body, reply.StatusCode, refused)
 		}
 	}
 }
