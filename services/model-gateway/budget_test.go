@@ -44,9 +44,9 @@ func (r replica) wantSpent(t *testing.T, dollars float64) {
 	}
 }
 
-func upTo(tokens int32, model string) *modelv1.ChatRequest {
+func upToTen(model string) *modelv1.ChatRequest {
 	req := question(model, "hi")
-	req.MaxTokens = &tokens
+	req.MaxTokens = new(int32(10))
 	return req
 }
 
@@ -62,7 +62,7 @@ func TestABudgetHoldsAcrossReplicas(t *testing.T) {
 	var answered, tight atomic.Int64
 	spend := func(r replica, key string) {
 		for range 200 {
-			got := chat(t.Context(), r, upTo(10, "a/m"))
+			got := chat(t.Context(), r, upToTen("a/m"))
 			if got.err != nil {
 				if fault.Reason(got.err) != "BUDGET_EXCEEDED" {
 					t.Error(got.err)
@@ -102,27 +102,27 @@ func TestNothingSlipsPastABudget(t *testing.T) {
 	paid := providers.Reply{Text: "ok", OutputTokens: 1}
 	server := providers.Start(t, "openai", paid, providers.Reply{Status: 429}, providers.Reply{Text: "half", ErrorUnder200: true}, providers.Reply{Text: "uncounted"}, paid)
 	r, ctx := faked(server).priced(t)("boss"), t.Context()
-	chat(ctx, r, upTo(10, "a/m")).wantAnswer(t, "ok")
+	chat(ctx, r, upToTen("a/m")).wantAnswer(t, "ok")
 	r.limit(t, "boss", 1)
 	r.wantSpent(t, 0.01)
 
-	chat(ctx, r, upTo(10, "a/unknown")).wantFault(t, "MODEL_UNPRICED", "--model-prices")
+	chat(ctx, r, upToTen("a/unknown")).wantFault(t, "MODEL_UNPRICED", "--model-prices")
 	chat(ctx, r, question("a/m", "hi")).wantFault(t, "BUDGET_EXCEEDED", `the key "boss"`)
-	many := upTo(10, "a/m")
+	many := upToTen("a/m")
 	many.OptionsJson = `{"n": 50}`
 	chat(ctx, r, many).wantFault(t, "INVALID_REQUEST", `"n"`)
 	_, err := r.Embed(ctx, &modelv1.EmbedRequest{Model: "a/m", Texts: []string{"x"}})
 	outcome{err: fault.Relay(err)}.wantFault(t, "MODEL_UNPRICED", "a/m")
 
-	chat(ctx, r, upTo(10, "a/m")).wantFault(t, "RATE_LIMITED", "429")
+	chat(ctx, r, upToTen("a/m")).wantFault(t, "RATE_LIMITED", "429")
 	r.wantSpent(t, 0.01)
-	whole := upTo(10, "a/m")
+	whole := upToTen("a/m")
 	whole.Whole = true
 	if got := chat(ctx, r, whole); got.err == nil || len(got.pieces) > 0 {
 		t.Fatalf("got %+v", got)
 	}
 	r.wantSpent(t, 0.11)
-	chat(ctx, r, upTo(10, "a/m")).wantAnswer(t, "uncounted")
+	chat(ctx, r, upToTen("a/m")).wantAnswer(t, "uncounted")
 	r.wantSpent(t, 0.21)
 
 	r.limit(t, "boss", 100)
