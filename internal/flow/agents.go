@@ -1,56 +1,156 @@
 package flow
 
 import (
+	"cmp"
+	"maps"
 	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/suggest"
 )
 
-func (r *reporter) checkAgent(agent, written *flowv1.AgentDefinition, links map[string]*Unit) {
-	asNode := func(a *flowv1.AgentDefinition) *flowv1.Node {
-		return &flowv1.Node{Kind: &flowv1.Node_Model{Model: a.GetChat()}}
-	}
-	around := &surroundings{inline: true, locals: []string{"tools", "agent_scratchpad"}}
-	b := r.checkAlone("", asNode(agent), asNode(written), around, links)
-	around.locals = nil
+const kindAgent = "agent"
 
-	tools := r.checkTools(agent.GetTools(), written.GetTools(), links)
-	for i, retriever := range agent.GetRetrievers() {
-		path := join("retrievers", i)
-		b.compileStrings(retriever.ProtoReflect(), path)
-		r.checkExpiry(path, retriever.GetRequiresApproval(), retriever.GetExpiresAfter() != nil)
-	}
-	named := map[string]bool{}
-	for i, skill := range agent.GetSkills() {
-		path := join("skills", i)
-		b.compileStrings(skill.ProtoReflect(), path)
-		if named[skill.GetName()] {
-			r.report(join(path, "name"), "another skill has this name")
+// namedAgent is one of a flow's own agents. It is compiled when it is first needed, since agents may use each other.
+type namedAgent struct {
+	index int
+	begun bool
+	node  *Node
+}
+
+func (c *compiler) declareAgents() {
+	c.agents = map[string]*namedAgent{}
+	var names []string
+	for i, spec := range c.spec.GetAgents() {
+		name := norm.NFC.String(spec.GetName())
+		if c.agents[name] != nil {
+			c.report(join(join("agents", i), "name"), "another agent has this name")
+			continue
 		}
-		named[skill.GetName()] = true
-		r.checkEnabled(join(path, "enables_tools"), skill.GetEnablesTools(), tools)
+		c.agents[name], names = &namedAgent{index: i}, append(names, name)
 	}
-	memory := agent.GetMemory()
-	b.compileStrings(memory.ProtoReflect(), "memory")
-	if store := memory.GetStore(); (store == "postgres" || store == "redis") && memory.GetConnection() == "" {
-		r.report("memory.connection", "the store %s needs a connection", store)
+	for _, name := range names {
+		c.agentNamed("", name)
 	}
 }
 
-// checkTools returns the tools' names. That of a tool which could not be read is empty.
-func (r *reporter) checkTools(tools, written []*flowv1.Tool, links map[string]*Unit) []string {
-	var names []string
+// agentNamed returns the agent that the field at path names, or nil after a fault.
+func (c *compiler) agentNamed(path, name string) *Node {
+	own := c.agents[norm.NFC.String(name)]
+	switch {
+	case own == nil && c.links[path] != nil:
+		return c.links[path].Agent
+	case own == nil:
+		return nil
+	case !own.begun:
+		own.begun = true
+		alone := outsideFlows(c.reporter, c.links)
+		alone.spec, alone.written, alone.agents, alone.flow.Input = c.spec, c.written, c.agents, c.flow.Input
+		own.node = alone.compileAgent(join("agents", own.index), name, c.spec.GetAgents()[own.index].GetAgent(), c.written.GetAgents()[own.index].GetAgent())
+	case own.node == nil:
+		c.report(path, "agents may not use each other in a circle, and %s leads here", fault.Quote(name))
+	}
+	return own.node
+}
+
+// compileAgent compiles an agent whose fields stand at path.
+func (c *compiler) compileAgent(path, name string, spec, written *flowv1.Agent) *Node {
+	asNode := func(a *flowv1.Agent) *flowv1.Node {
+		return &flowv1.Node{OnError: "stop", Kind: &flowv1.Node_Agent{Agent: cmp.Or(a, &flowv1.Agent{})}}
+	}
+	return c.compileWithin(&Node{Name: name, Spec: asNode(spec), written: asNode(written), path: path, around: surroundings{inline: true}})
+}
+
+func (c *compiler) declareAgent(n *Node, agent *flowv1.Agent) {
+	c.declareAnswer(n, agent.GetChat().GetOutputFields(), agent.GetChat().GetOutputSchema())
+	if agent.GetUse() == "" {
+		return
+	}
+	if n.uses = c.agentNamed(n.kindPath("use"), agent.GetUse()); n.uses == nil {
+		n.anyKey = true
+	} else if n.Schema == nil && n.uses.Schema != nil {
+		n.Schema = n.uses.Schema
+		n.addKeys(n.Schema.Fields()...)
+	}
+}
+
+func (c *compiler) checkAgent(n *Node, agent *flowv1.Agent) {
+	if agent.GetUse() != "" {
+		c.adopt(n)
+		return
+	}
+	tools := c.compileTools(n, agent.GetTools(), n.written.GetAgent().GetTools())
+	for i, retriever := range agent.GetRetrievers() {
+		c.checkExpiry(n.kindPath(join("retrievers", i)), retriever.GetRequiresApproval(), retriever.GetExpiresAfter() != nil)
+	}
+	named := map[string]bool{}
+	for i, skill := range agent.GetSkills() {
+		path := n.kindPath(join("skills", i))
+		if named[skill.GetName()] {
+			c.report(join(path, "name"), "another skill has this name")
+		}
+		if named[skill.GetName()] = true; !c.doc.broken[n.kindPath("tools")] {
+			c.checkEnabled(join(path, "enables_tools"), skill.GetEnablesTools(), tools)
+		}
+	}
+	if memory := agent.GetMemory(); (memory.GetStore() == "postgres" || memory.GetStore() == "redis") && memory.GetConnection() == "" {
+		c.report(n.kindPath("memory.connection"), "the store %s needs a connection", memory.GetStore())
+	}
+}
+
+// adopt makes n the agent that it uses, with the fields of model that n sets itself in place of that one's.
+func (c *compiler) adopt(n *Node) {
+	own, written := n.Spec.GetAgent(), n.written.GetAgent()
+	written.ProtoReflect().Range(func(f protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
+		if f.Name() != "use" && f.Name() != "chat" && f.Name() != "description" {
+			c.report(n.kindPath(string(f.Name())), "%s cannot stand together with use; give it to the agent %s", f.Name(), fault.Quote(own.GetUse()))
+		}
+		return true
+	})
+	if n.uses == nil {
+		return
+	}
+	agent, fields, links := proto.CloneOf(n.uses.Spec.GetAgent()), maps.Clone(n.uses.Fields), maps.Clone(n.uses.Links)
+	agent.Description = cmp.Or(own.GetDescription(), agent.GetDescription())
+	written.GetChat().ProtoReflect().Range(func(f protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
+		agent.GetChat().ProtoReflect().Set(f, own.GetChat().ProtoReflect().Get(f))
+		replaceField(fields, n.Fields, string(f.Name()))
+		replaceField(links, n.Links, string(f.Name()))
+		return true
+	})
+	n.Spec.Kind, n.Fields, n.Links, n.Tools = &flowv1.Node_Agent{Agent: agent}, fields, links, n.uses.Tools
+	n.Session = append(n.Session, n.uses.Session...)
+}
+
+// replaceField replaces what lies at or under a field's path.
+func replaceField[V any](in, from map[string]V, field string) {
+	under := func(path string, _ V) bool { return path == field || strings.HasPrefix(path, field+".") }
+	maps.DeleteFunc(in, under)
+	for path, v := range from {
+		if under(path, v) {
+			in[path] = v
+		}
+	}
+}
+
+// compileTools returns the tools' names. That of a tool which could not be read is empty.
+func (c *compiler) compileTools(n *Node, tools, written []*flowv1.Tool) (names []string) {
 	first := map[string]string{}
-	for i, tool := range tools {
-		path := join("tools", i)
-		name := r.checkTool(path, tool.GetName(), tool, written[i], links)
-		if r.doc.broken[join(path, "name")] {
+	for i, spec := range tools {
+		path := n.kindPath(join("tools", i))
+		tool := c.compileTool(cmp.Or(n.around.host, n), path, spec.GetName(), spec, written[i])
+		name := tool.Name
+		if n.Tools = append(n.Tools, tool); c.doc.broken[join(path, "name")] {
 			name = ""
 		}
 		if earlier, repeated := first[name]; repeated && name != "" {
-			r.report(join(path, "name"), "the tool on line %d is called %s too; give one another name", r.doc.place(earlier).Line, fault.Quote(name))
+			c.report(join(path, "name"), "the tool on line %d is called %s too; give one another name", c.doc.place(earlier).Line, fault.Quote(name))
 		} else {
 			names, first[name] = append(names, name), path
 		}
@@ -59,7 +159,7 @@ func (r *reporter) checkTools(tools, written []*flowv1.Tool, links map[string]*U
 }
 
 func (r *reporter) checkEnabled(path string, enabled, tools []string) {
-	if r.doc.broken["tools"] || slices.Contains(tools, "") {
+	if slices.Contains(tools, "") {
 		return
 	}
 	for i, name := range enabled {

@@ -1,13 +1,14 @@
 package flow
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/unicode/norm"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
@@ -24,29 +25,28 @@ var (
 // binder binds the references of one node's fields.
 type binder struct {
 	*compiler
-	reader     *Node
-	locals     []string
-	errorSlots []expr.Slot
+	// holder has the fields, and reader is its place in the graph. They differ for an agent's tool.
+	holder, reader *Node
+	locals         []string
+	errorSlots     []expr.Slot
 }
 
 func (c *compiler) compileFields(n *Node) {
-	b := &binder{compiler: c, reader: n}
+	b := &binder{compiler: c, holder: n, reader: cmp.Or(n.around.host, n)}
 	n.Fields, n.Links = map[string]expr.Expr{}, map[string]*Unit{}
-	b.compileStrings(n.Spec.ProtoReflect().Get(kindOf(n.Spec)).Message(), "")
 	if output := n.Spec.GetOutput(); output.GetAction() == "error" && output.Message == nil {
 		n.Fields["error"] = b.nearestError()
 	}
-}
-
-// compileStrings compiles the fields of m, which stands at a path within the reader's kind.
-func (b *binder) compileStrings(m protoreflect.Message, within string) {
-	n := b.reader
-	eachString(m, within, func(f field, path, text string) {
+	eachString(n.Spec.ProtoReflect().Get(kindOf(n.Spec)).Message(), "", func(f field, path, text string) {
+		if n.Kind == kindAgent && strings.HasPrefix(path, "tools.") {
+			return // Each tool is a node of its own.
+		}
 		if linked := b.links[n.kindPath(path)]; linked != nil {
 			n.Links[path] = linked
 		}
-		if b.locals = f.info.GetLocals(); b.alone != nil {
-			b.locals = slices.Concat(b.locals, b.alone.locals)
+		b.locals = slices.Concat(f.info.GetLocals(), n.around.locals)
+		if n.Kind == kindAgent && (path == "prompt" || path == "system_prompt") {
+			b.locals = append(b.locals, "tools", "agent_scratchpad")
 		}
 		var problems []expr.Problem
 		switch f.info.GetSyntax() {
@@ -116,7 +116,7 @@ func (b *binder) unknown(name string, dotted bool) error {
 		return fmt.Errorf("no key %q; did you mean %q?", name, loop.Name+"."+name)
 	}
 	what, candidates := "key", slices.Concat(builtIn, b.locals)
-	if dotted && b.alone == nil {
+	if dotted && len(b.byName) > 0 {
 		what, candidates = "node", append(b.names(), candidates...)
 	}
 	hint := suggest.Hint(name, candidates)
@@ -144,12 +144,12 @@ func (b *binder) builtIn(name string, path []string) (*expr.Ref, error) {
 		return &expr.Ref{Source: expr.Run}, nil
 	case "session":
 		variable := append(slices.Clip(path), "")[0]
-		if !slices.Contains(b.reader.Session, variable) {
-			b.reader.Session = append(b.reader.Session, variable)
+		if !slices.Contains(b.holder.Session, variable) {
+			b.holder.Session = append(b.holder.Session, variable)
 		}
 		return &expr.Ref{Source: expr.Session}, b.checkSessionVariable(variable)
 	case "args":
-		return &expr.Ref{Source: expr.Local, Key: name}, b.alone.checkArgument(path)
+		return &expr.Ref{Source: expr.Local, Key: name}, b.holder.around.checkArgument(path)
 	default:
 		return &expr.Ref{Source: expr.Local, Key: name}, nil
 	}

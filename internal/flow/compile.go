@@ -58,9 +58,9 @@ func compileUnit(pinned *flowv1.Pinned, links map[string]*Unit, r *reporter, nes
 		}
 		r.checkHeaders("headers", kind.Connection.GetHeaders())
 	case *flowv1.Document_Agent:
-		r.checkAgent(kind.Agent, pinned.GetDocument().GetAgent(), links)
+		unit.Agent = outsideFlows(r, links).compileAgent("", unit.Document.GetName(), kind.Agent, pinned.GetDocument().GetAgent())
 	case *flowv1.Document_Tool:
-		r.checkTool("", unit.Document.GetName(), kind.Tool, pinned.GetDocument().GetTool(), links)
+		unit.Tool = outsideFlows(r, links).compileTool(nil, "", unit.Document.GetName(), kind.Tool, pinned.GetDocument().GetTool())
 	case *flowv1.Document_Guardrail:
 		r.checkGuardrail(kind.Guardrail)
 	case *flowv1.Document_Glossary:
@@ -116,8 +116,13 @@ type compiler struct {
 	sessionVariables map[string]bool
 	// handlers says that some node handles its failure.
 	handlers bool
-	// alone is set for a node that stands in an agent or a tool, outside any flow.
-	alone *surroundings
+	// agents holds the flow's own agents by name.
+	agents map[string]*namedAgent
+}
+
+// outsideFlows returns a compiler for nodes that have no graph around them, and so read no other node.
+func outsideFlows(r *reporter, links map[string]*Unit) *compiler {
+	return &compiler{reporter: r, links: links, flow: &Flow{Graph: &Graph{}}, sessionVariables: map[string]bool{}}
 }
 
 func (c *compiler) compile(name string) *Flow {
@@ -126,6 +131,7 @@ func (c *compiler) compile(name string) *Flow {
 	if c.doc.unread("nodes") {
 		return c.flow
 	}
+	c.declareAgents()
 	c.declareNodes()
 	c.connect()
 	c.structured = c.sort() && c.findBodies() && c.findCycles()

@@ -24,6 +24,8 @@ func (c *compiler) declareSettings(n *Node) {
 		c.declareRoutes(n, kind.Router)
 	case *flowv1.Node_Model:
 		c.declareAnswer(n, kind.Model.GetOutputFields(), kind.Model.GetOutputSchema())
+	case *flowv1.Node_Agent:
+		c.declareAgent(n, kind.Agent)
 	case *flowv1.Node_Approval:
 		n.Schema = c.compileSchema(n.kindPath("form"), kind.Approval.GetForm())
 	case *flowv1.Node_Set:
@@ -109,6 +111,8 @@ func (c *compiler) checkKind(n *Node) {
 		}
 	case *flowv1.Node_Iteration:
 		c.needsMode(n, "mode", "model", "prompt", "model", "max_tokens")
+	case *flowv1.Node_Agent:
+		c.checkAgent(n, kind.Agent)
 	case *flowv1.Node_Http:
 		c.checkRequest(n, kind.Http)
 	case *flowv1.Node_CurrentTime:

@@ -118,6 +118,11 @@ func (l *linker) lookUp(r *reporter, use Use) *Document {
 			near = append(near, sibling.Name)
 		}
 	}
+	if use.Kind == kindAgent {
+		for _, agent := range r.doc.Proto.GetFlow().GetAgents() {
+			near = append(near, agent.GetName())
+		}
+	}
 	if l.err != nil {
 		return nil
 	}

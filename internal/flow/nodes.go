@@ -20,6 +20,10 @@ func kindOf(node *flowv1.Node) protoreflect.FieldDescriptor {
 	return m.WhichOneof(m.Descriptor().Oneofs().ByName("kind"))
 }
 
+func kindInfo(kind protoreflect.FieldDescriptor) *flowv1.KindInfo {
+	return proto.GetExtension(kind.Message().Options(), flowv1.E_Kind).(*flowv1.KindInfo)
+}
+
 // kindPath is the path of one of the fields of n's kind.
 func (n *Node) kindPath(field string) string {
 	return join(n.fieldsPath, field)
@@ -74,12 +78,12 @@ func (c *compiler) declareKind(n *Node) {
 		}
 		return
 	}
-	info := proto.GetExtension(kind.Message().Options(), flowv1.E_Kind).(*flowv1.KindInfo)
+	info := kindInfo(kind)
 	n.Kind, n.Ports, n.SafePort = string(kind.Name()), slices.Clone(info.GetPorts()), info.GetSafePort()
 	if len(n.Ports) == 0 {
 		n.Ports, n.SafePort = []string{PortOut}, PortOut
 	}
-	if n.fieldsPath = join(n.path, n.Kind); c.alone != nil && c.alone.inline {
+	if n.fieldsPath = join(n.path, n.Kind); n.around.inline {
 		n.fieldsPath = n.path
 	}
 	n.anyKey, n.anyPort = c.doc.unread(n.fieldsPath), c.doc.unread(join(n.path, "on_error"))

@@ -28,8 +28,10 @@ type Unit struct {
 	ConnectionRef string
 	// Links holds the documents that its fields name, by the paths of those fields.
 	Links map[string]*Unit
-	// Flow is nil for other kinds of document.
-	Flow *Flow
+	// Each of these is nil for other kinds of document.
+	Flow  *Flow
+	Agent *Node
+	Tool  *Tool
 }
 
 // Flow is a compiled flow.
@@ -133,6 +135,12 @@ type Node struct {
 	DefaultValue value.Value
 	// CapPort is the port that an if_else takes once capped; empty if it never is.
 	CapPort string
+	// Tools is an agent's. One that uses another has that one's settings, fields and tools as its own.
+	Tools []*Tool
+
+	around surroundings
+	// uses is the agent that it names.
+	uses *Node
 
 	// path is where the node is written, and fieldsPath where the fields of its kind are.
 	path, fieldsPath string

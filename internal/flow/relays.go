@@ -30,6 +30,9 @@ func (n *Node) isGate() bool {
 }
 
 func (n *Node) writesText() bool {
+	if agent := n.Spec.GetAgent(); agent != nil {
+		return n.Schema == nil && len(agent.GetGuardrails()) == 0 && agent.GetToolProtocol() == "native"
+	}
 	return n.Kind == "model" && n.Schema == nil || n.Kind == "subflow" || n.Spec.GetOutput().GetAction() == "response"
 }
 

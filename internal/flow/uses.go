@@ -1,6 +1,13 @@
 package flow
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
+)
 
 // Use is a document that another one names.
 type Use struct {
@@ -23,6 +30,11 @@ func (d *Document) Uses() []Use {
 				uses = append(uses, Use{KindConnection, connection, true, path})
 			} else if !ok && d.Kind != KindModel {
 				uses = append(uses, Use{KindModel, text, false, path})
+			}
+		case kindAgent:
+			own := func(agent *flowv1.NamedAgent) bool { return norm.NFC.String(agent.GetName()) == norm.NFC.String(text) }
+			if !slices.ContainsFunc(d.Proto.GetFlow().GetAgents(), own) {
+				uses = append(uses, Use{kind, text, false, path})
 			}
 		case kindGuardrail:
 			name := strings.TrimSuffix(strings.TrimSuffix(text, "#INHOUSE"), "#BEDROCK")

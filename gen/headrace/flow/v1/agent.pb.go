@@ -23,240 +23,6 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// A model with tools, knowledge, skills and memory. It has the fields of the node kind `model` beside its own.
-type AgentDefinition struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// What the agent is good at.
-	Description string `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
-	Chat        *Model `protobuf:"bytes,2,opt,name=chat,proto3" json:"chat,omitempty"`
-	// How many rounds of tool calls it may make.
-	MaxIterations *int32 `protobuf:"varint,3,opt,name=max_iterations,json=maxIterations,proto3,oneof" json:"max_iterations,omitempty"`
-	// What the model may call.
-	Tools []*Tool `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
-	// The knowledge bases that it searches.
-	Retrievers []*Retriever `protobuf:"bytes,5,rep,name=retrievers,proto3" json:"retrievers,omitempty"`
-	// Instructions and tools that apply only to some requests.
-	Skills []*Skill `protobuf:"bytes,6,rep,name=skills,proto3" json:"skills,omitempty"`
-	// Where it keeps a session's conversation. Without this it keeps none.
-	Memory *AgentMemory `protobuf:"bytes,7,opt,name=memory,proto3" json:"memory,omitempty"`
-	// The guardrails for its input, its tools' results and its answer. `pii` and `secrets` need no document.
-	Guardrails []string `protobuf:"bytes,8,rep,name=guardrails,proto3" json:"guardrails,omitempty"`
-	// Whether tools are called through the provider's API, or through XML tags in the text.
-	ToolProtocol string `protobuf:"bytes,9,opt,name=tool_protocol,json=toolProtocol,proto3" json:"tool_protocol,omitempty"`
-	// Tags by which tasks are assigned to it.
-	Capabilities []string `protobuf:"bytes,10,rep,name=capabilities,proto3" json:"capabilities,omitempty"`
-	// The name of the API key under whose role and budget its tools act.
-	Identity      string `protobuf:"bytes,11,opt,name=identity,proto3" json:"identity,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *AgentDefinition) Reset() {
-	*x = AgentDefinition{}
-	mi := &file_headrace_flow_v1_agent_proto_msgTypes[0]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *AgentDefinition) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*AgentDefinition) ProtoMessage() {}
-
-func (x *AgentDefinition) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_flow_v1_agent_proto_msgTypes[0]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use AgentDefinition.ProtoReflect.Descriptor instead.
-func (*AgentDefinition) Descriptor() ([]byte, []int) {
-	return file_headrace_flow_v1_agent_proto_rawDescGZIP(), []int{0}
-}
-
-func (x *AgentDefinition) GetDescription() string {
-	if x != nil {
-		return x.Description
-	}
-	return ""
-}
-
-func (x *AgentDefinition) GetChat() *Model {
-	if x != nil {
-		return x.Chat
-	}
-	return nil
-}
-
-func (x *AgentDefinition) GetMaxIterations() int32 {
-	if x != nil && x.MaxIterations != nil {
-		return *x.MaxIterations
-	}
-	return 0
-}
-
-func (x *AgentDefinition) GetTools() []*Tool {
-	if x != nil {
-		return x.Tools
-	}
-	return nil
-}
-
-func (x *AgentDefinition) GetRetrievers() []*Retriever {
-	if x != nil {
-		return x.Retrievers
-	}
-	return nil
-}
-
-func (x *AgentDefinition) GetSkills() []*Skill {
-	if x != nil {
-		return x.Skills
-	}
-	return nil
-}
-
-func (x *AgentDefinition) GetMemory() *AgentMemory {
-	if x != nil {
-		return x.Memory
-	}
-	return nil
-}
-
-func (x *AgentDefinition) GetGuardrails() []string {
-	if x != nil {
-		return x.Guardrails
-	}
-	return nil
-}
-
-func (x *AgentDefinition) GetToolProtocol() string {
-	if x != nil {
-		return x.ToolProtocol
-	}
-	return ""
-}
-
-func (x *AgentDefinition) GetCapabilities() []string {
-	if x != nil {
-		return x.Capabilities
-	}
-	return nil
-}
-
-func (x *AgentDefinition) GetIdentity() string {
-	if x != nil {
-		return x.Identity
-	}
-	return ""
-}
-
-// Something that a model may call: one node kind with its error settings, or `use`. Its fields may read `{args.NAME}`.
-type Tool struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The name that the model sees: up to 64 of A-Z, a-z, 0-9, `_` and `-`. If omitted, that of its kind or of the tool that it uses.
-	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// When the model should call it.
-	Description string `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
-	// A JSON Schema for the object of its arguments.
-	Parameters string `protobuf:"bytes,3,opt,name=parameters,proto3" json:"parameters,omitempty"`
-	// Have a person approve each call.
-	RequiresApproval bool `protobuf:"varint,4,opt,name=requires_approval,json=requiresApproval,proto3" json:"requires_approval,omitempty"`
-	// Reject a call that nobody has approved after this long.
-	ExpiresAfter *durationpb.Duration `protobuf:"bytes,5,opt,name=expires_after,json=expiresAfter,proto3" json:"expires_after,omitempty"`
-	// The tool document to call, in place of a kind.
-	Use           string `protobuf:"bytes,6,opt,name=use,proto3" json:"use,omitempty"`
-	Node          *Node  `protobuf:"bytes,7,opt,name=node,proto3" json:"node,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Tool) Reset() {
-	*x = Tool{}
-	mi := &file_headrace_flow_v1_agent_proto_msgTypes[1]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Tool) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Tool) ProtoMessage() {}
-
-func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_flow_v1_agent_proto_msgTypes[1]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Tool.ProtoReflect.Descriptor instead.
-func (*Tool) Descriptor() ([]byte, []int) {
-	return file_headrace_flow_v1_agent_proto_rawDescGZIP(), []int{1}
-}
-
-func (x *Tool) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-func (x *Tool) GetDescription() string {
-	if x != nil {
-		return x.Description
-	}
-	return ""
-}
-
-func (x *Tool) GetParameters() string {
-	if x != nil {
-		return x.Parameters
-	}
-	return ""
-}
-
-func (x *Tool) GetRequiresApproval() bool {
-	if x != nil {
-		return x.RequiresApproval
-	}
-	return false
-}
-
-func (x *Tool) GetExpiresAfter() *durationpb.Duration {
-	if x != nil {
-		return x.ExpiresAfter
-	}
-	return nil
-}
-
-func (x *Tool) GetUse() string {
-	if x != nil {
-		return x.Use
-	}
-	return ""
-}
-
-func (x *Tool) GetNode() *Node {
-	if x != nil {
-		return x.Node
-	}
-	return nil
-}
-
 // An agent's search of one knowledge base.
 type Retriever struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -280,7 +46,7 @@ type Retriever struct {
 
 func (x *Retriever) Reset() {
 	*x = Retriever{}
-	mi := &file_headrace_flow_v1_agent_proto_msgTypes[2]
+	mi := &file_headrace_flow_v1_agent_proto_msgTypes[0]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -292,7 +58,7 @@ func (x *Retriever) String() string {
 func (*Retriever) ProtoMessage() {}
 
 func (x *Retriever) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_flow_v1_agent_proto_msgTypes[2]
+	mi := &file_headrace_flow_v1_agent_proto_msgTypes[0]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -305,7 +71,7 @@ func (x *Retriever) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Retriever.ProtoReflect.Descriptor instead.
 func (*Retriever) Descriptor() ([]byte, []int) {
-	return file_headrace_flow_v1_agent_proto_rawDescGZIP(), []int{2}
+	return file_headrace_flow_v1_agent_proto_rawDescGZIP(), []int{0}
 }
 
 func (x *Retriever) GetKnowledgeBase() string {
@@ -376,7 +142,7 @@ type Skill struct {
 
 func (x *Skill) Reset() {
 	*x = Skill{}
-	mi := &file_headrace_flow_v1_agent_proto_msgTypes[3]
+	mi := &file_headrace_flow_v1_agent_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -388,7 +154,7 @@ func (x *Skill) String() string {
 func (*Skill) ProtoMessage() {}
 
 func (x *Skill) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_flow_v1_agent_proto_msgTypes[3]
+	mi := &file_headrace_flow_v1_agent_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -401,7 +167,7 @@ func (x *Skill) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Skill.ProtoReflect.Descriptor instead.
 func (*Skill) Descriptor() ([]byte, []int) {
-	return file_headrace_flow_v1_agent_proto_rawDescGZIP(), []int{3}
+	return file_headrace_flow_v1_agent_proto_rawDescGZIP(), []int{1}
 }
 
 func (x *Skill) GetName() string {
@@ -458,7 +224,7 @@ type AgentMemory struct {
 
 func (x *AgentMemory) Reset() {
 	*x = AgentMemory{}
-	mi := &file_headrace_flow_v1_agent_proto_msgTypes[4]
+	mi := &file_headrace_flow_v1_agent_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -470,7 +236,7 @@ func (x *AgentMemory) String() string {
 func (*AgentMemory) ProtoMessage() {}
 
 func (x *AgentMemory) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_flow_v1_agent_proto_msgTypes[4]
+	mi := &file_headrace_flow_v1_agent_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -483,7 +249,7 @@ func (x *AgentMemory) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AgentMemory.ProtoReflect.Descriptor instead.
 func (*AgentMemory) Descriptor() ([]byte, []int) {
-	return file_headrace_flow_v1_agent_proto_rawDescGZIP(), []int{4}
+	return file_headrace_flow_v1_agent_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *AgentMemory) GetStore() string {
@@ -525,36 +291,7 @@ var File_headrace_flow_v1_agent_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_agent_proto_rawDesc = "" +
 	"\n" +
-	"\x1cheadrace/flow/v1/agent.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bheadrace/flow/v1/flow.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\"\xce\x04\n" +
-	"\x0fAgentDefinition\x12 \n" +
-	"\vdescription\x18\x01 \x01(\tR\vdescription\x123\n" +
-	"\x04chat\x18\x02 \x01(\v2\x17.headrace.flow.v1.ModelB\x06\xaa\x9f\x19\x020\x01R\x04chat\x12:\n" +
-	"\x0emax_iterations\x18\x03 \x01(\x05B\x0e\xbaH\x04\x1a\x02(\x01\xaa\x9f\x19\x03\x12\x015H\x00R\rmaxIterations\x88\x01\x01\x12,\n" +
-	"\x05tools\x18\x04 \x03(\v2\x16.headrace.flow.v1.ToolR\x05tools\x12;\n" +
-	"\n" +
-	"retrievers\x18\x05 \x03(\v2\x1b.headrace.flow.v1.RetrieverR\n" +
-	"retrievers\x12/\n" +
-	"\x06skills\x18\x06 \x03(\v2\x17.headrace.flow.v1.SkillR\x06skills\x125\n" +
-	"\x06memory\x18\a \x01(\v2\x1d.headrace.flow.v1.AgentMemoryR\x06memory\x12/\n" +
-	"\n" +
-	"guardrails\x18\b \x03(\tB\x0f\xaa\x9f\x19\v\x1a\tguardrailR\n" +
-	"guardrails\x12C\n" +
-	"\rtool_protocol\x18\t \x01(\tB\x1e\xbaH\x0fr\rR\x06nativeR\x03xml\xaa\x9f\x19\b\x12\x06nativeR\ftoolProtocol\x120\n" +
-	"\fcapabilities\x18\n" +
-	" \x03(\tB\f\xbaH\t\x92\x01\x06\"\x04r\x02\x10\x01R\fcapabilities\x12\x1a\n" +
-	"\bidentity\x18\v \x01(\tR\bidentityB\x11\n" +
-	"\x0f_max_iterations\"\xa3\x02\n" +
-	"\x04Tool\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
-	"\vdescription\x18\x02 \x01(\tR\vdescription\x12&\n" +
-	"\n" +
-	"parameters\x18\x03 \x01(\tB\x06\xaa\x9f\x19\x02\b\aR\n" +
-	"parameters\x12+\n" +
-	"\x11requires_approval\x18\x04 \x01(\bR\x10requiresApproval\x12>\n" +
-	"\rexpires_after\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\fexpiresAfter\x12\x1c\n" +
-	"\x03use\x18\x06 \x01(\tB\n" +
-	"\xaa\x9f\x19\x06\x1a\x04toolR\x03use\x122\n" +
-	"\x04node\x18\a \x01(\v2\x16.headrace.flow.v1.NodeB\x06\xaa\x9f\x19\x020\x01R\x04node\"\xf8\x02\n" +
+	"\x1cheadrace/flow/v1/agent.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1eheadrace/flow/v1/options.proto\"\xf8\x02\n" +
 	"\tRetriever\x12A\n" +
 	"\x0eknowledge_base\x18\x01 \x01(\tB\x1a\xbaH\x03\xc8\x01\x01\xaa\x9f\x19\x10\x1a\x0eknowledge_baseR\rknowledgeBase\x12(\n" +
 	"\x05top_k\x18\x02 \x01(\x05B\x0e\xbaH\x04\x1a\x02(\x01\xaa\x9f\x19\x03\x12\x014H\x00R\x04topK\x88\x01\x01\x12 \n" +
@@ -596,31 +333,20 @@ func file_headrace_flow_v1_agent_proto_rawDescGZIP() []byte {
 	return file_headrace_flow_v1_agent_proto_rawDescData
 }
 
-var file_headrace_flow_v1_agent_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_headrace_flow_v1_agent_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_headrace_flow_v1_agent_proto_goTypes = []any{
-	(*AgentDefinition)(nil),     // 0: headrace.flow.v1.AgentDefinition
-	(*Tool)(nil),                // 1: headrace.flow.v1.Tool
-	(*Retriever)(nil),           // 2: headrace.flow.v1.Retriever
-	(*Skill)(nil),               // 3: headrace.flow.v1.Skill
-	(*AgentMemory)(nil),         // 4: headrace.flow.v1.AgentMemory
-	(*Model)(nil),               // 5: headrace.flow.v1.Model
-	(*durationpb.Duration)(nil), // 6: google.protobuf.Duration
-	(*Node)(nil),                // 7: headrace.flow.v1.Node
+	(*Retriever)(nil),           // 0: headrace.flow.v1.Retriever
+	(*Skill)(nil),               // 1: headrace.flow.v1.Skill
+	(*AgentMemory)(nil),         // 2: headrace.flow.v1.AgentMemory
+	(*durationpb.Duration)(nil), // 3: google.protobuf.Duration
 }
 var file_headrace_flow_v1_agent_proto_depIdxs = []int32{
-	5, // 0: headrace.flow.v1.AgentDefinition.chat:type_name -> headrace.flow.v1.Model
-	1, // 1: headrace.flow.v1.AgentDefinition.tools:type_name -> headrace.flow.v1.Tool
-	2, // 2: headrace.flow.v1.AgentDefinition.retrievers:type_name -> headrace.flow.v1.Retriever
-	3, // 3: headrace.flow.v1.AgentDefinition.skills:type_name -> headrace.flow.v1.Skill
-	4, // 4: headrace.flow.v1.AgentDefinition.memory:type_name -> headrace.flow.v1.AgentMemory
-	6, // 5: headrace.flow.v1.Tool.expires_after:type_name -> google.protobuf.Duration
-	7, // 6: headrace.flow.v1.Tool.node:type_name -> headrace.flow.v1.Node
-	6, // 7: headrace.flow.v1.Retriever.expires_after:type_name -> google.protobuf.Duration
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	3, // 0: headrace.flow.v1.Retriever.expires_after:type_name -> google.protobuf.Duration
+	1, // [1:1] is the sub-list for method output_type
+	1, // [1:1] is the sub-list for method input_type
+	1, // [1:1] is the sub-list for extension type_name
+	1, // [1:1] is the sub-list for extension extendee
+	0, // [0:1] is the sub-list for field type_name
 }
 
 func init() { file_headrace_flow_v1_agent_proto_init() }
@@ -628,19 +354,16 @@ func file_headrace_flow_v1_agent_proto_init() {
 	if File_headrace_flow_v1_agent_proto != nil {
 		return
 	}
-	file_headrace_flow_v1_flow_proto_init()
-	file_headrace_flow_v1_models_proto_init()
 	file_headrace_flow_v1_options_proto_init()
 	file_headrace_flow_v1_agent_proto_msgTypes[0].OneofWrappers = []any{}
 	file_headrace_flow_v1_agent_proto_msgTypes[2].OneofWrappers = []any{}
-	file_headrace_flow_v1_agent_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_flow_v1_agent_proto_rawDesc), len(file_headrace_flow_v1_agent_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

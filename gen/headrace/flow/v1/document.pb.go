@@ -105,7 +105,7 @@ func (x *Document) GetConnection() *Connection {
 	return nil
 }
 
-func (x *Document) GetAgent() *AgentDefinition {
+func (x *Document) GetAgent() *Agent {
 	if x != nil {
 		if x, ok := x.Kind.(*Document_Agent); ok {
 			return x.Agent
@@ -181,7 +181,7 @@ type Document_Connection struct {
 }
 
 type Document_Agent struct {
-	Agent *AgentDefinition `protobuf:"bytes,12,opt,name=agent,proto3,oneof"`
+	Agent *Agent `protobuf:"bytes,12,opt,name=agent,proto3,oneof"`
 }
 
 type Document_Tool struct {
@@ -584,15 +584,15 @@ var File_headrace_flow_v1_document_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_document_proto_rawDesc = "" +
 	"\n" +
-	"\x1fheadrace/flow/v1/document.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1bheadrace/flow/v1/flow.proto\x1a headrace/flow/v1/guardrail.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/trigger.proto\"\xc8\x04\n" +
+	"\x1fheadrace/flow/v1/document.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1bheadrace/flow/v1/flow.proto\x1a headrace/flow/v1/guardrail.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/trigger.proto\"\xbe\x04\n" +
 	"\bDocument\x12\x1f\n" +
 	"\x04name\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x01R\x04name\x12,\n" +
 	"\x04flow\x18\n" +
 	" \x01(\v2\x16.headrace.flow.v1.FlowH\x00R\x04flow\x12>\n" +
 	"\n" +
 	"connection\x18\v \x01(\v2\x1c.headrace.flow.v1.ConnectionH\x00R\n" +
-	"connection\x129\n" +
-	"\x05agent\x18\f \x01(\v2!.headrace.flow.v1.AgentDefinitionH\x00R\x05agent\x12,\n" +
+	"connection\x12/\n" +
+	"\x05agent\x18\f \x01(\v2\x17.headrace.flow.v1.AgentH\x00R\x05agent\x12,\n" +
 	"\x04tool\x18\r \x01(\v2\x16.headrace.flow.v1.ToolH\x00R\x04tool\x12A\n" +
 	"\tguardrail\x18\x0e \x01(\v2!.headrace.flow.v1.GuardrailPolicyH\x00R\tguardrail\x12H\n" +
 	"\x0eknowledge_base\x18\x0f \x01(\v2\x1f.headrace.flow.v1.KnowledgeBaseH\x00R\rknowledgeBase\x12B\n" +
@@ -658,7 +658,7 @@ var file_headrace_flow_v1_document_proto_goTypes = []any{
 	nil,                        // 6: headrace.flow.v1.Connection.HeadersEntry
 	nil,                        // 7: headrace.flow.v1.Pinned.LinksEntry
 	(*Flow)(nil),               // 8: headrace.flow.v1.Flow
-	(*AgentDefinition)(nil),    // 9: headrace.flow.v1.AgentDefinition
+	(*Agent)(nil),              // 9: headrace.flow.v1.Agent
 	(*Tool)(nil),               // 10: headrace.flow.v1.Tool
 	(*GuardrailPolicy)(nil),    // 11: headrace.flow.v1.GuardrailPolicy
 	(*KnowledgeBase)(nil),      // 12: headrace.flow.v1.KnowledgeBase
@@ -669,7 +669,7 @@ var file_headrace_flow_v1_document_proto_goTypes = []any{
 var file_headrace_flow_v1_document_proto_depIdxs = []int32{
 	8,  // 0: headrace.flow.v1.Document.flow:type_name -> headrace.flow.v1.Flow
 	1,  // 1: headrace.flow.v1.Document.connection:type_name -> headrace.flow.v1.Connection
-	9,  // 2: headrace.flow.v1.Document.agent:type_name -> headrace.flow.v1.AgentDefinition
+	9,  // 2: headrace.flow.v1.Document.agent:type_name -> headrace.flow.v1.Agent
 	10, // 3: headrace.flow.v1.Document.tool:type_name -> headrace.flow.v1.Tool
 	11, // 4: headrace.flow.v1.Document.guardrail:type_name -> headrace.flow.v1.GuardrailPolicy
 	12, // 5: headrace.flow.v1.Document.knowledge_base:type_name -> headrace.flow.v1.KnowledgeBase
@@ -692,7 +692,6 @@ func file_headrace_flow_v1_document_proto_init() {
 	if File_headrace_flow_v1_document_proto != nil {
 		return
 	}
-	file_headrace_flow_v1_agent_proto_init()
 	file_headrace_flow_v1_flow_proto_init()
 	file_headrace_flow_v1_guardrail_proto_init()
 	file_headrace_flow_v1_knowledge_proto_init()

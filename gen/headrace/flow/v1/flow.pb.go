@@ -35,7 +35,9 @@ type Flow struct {
 	// One `start`, at least one `output`, and whatever lies between.
 	Nodes []*Node `protobuf:"bytes,5,rep,name=nodes,proto3" json:"nodes,omitempty"`
 	// With none, the nodes form a chain in file order.
-	Edges         []*Edge `protobuf:"bytes,6,rep,name=edges,proto3" json:"edges,omitempty"`
+	Edges []*Edge `protobuf:"bytes,6,rep,name=edges,proto3" json:"edges,omitempty"`
+	// Agents for its nodes to `use`.
+	Agents        []*NamedAgent `protobuf:"bytes,7,rep,name=agents,proto3" json:"agents,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -101,6 +103,13 @@ func (x *Flow) GetNodes() []*Node {
 func (x *Flow) GetEdges() []*Edge {
 	if x != nil {
 		return x.Edges
+	}
+	return nil
+}
+
+func (x *Flow) GetAgents() []*NamedAgent {
+	if x != nil {
+		return x.Agents
 	}
 	return nil
 }
@@ -267,6 +276,7 @@ type Node struct {
 	//	*Node_CurrentTime
 	//	*Node_Embed
 	//	*Node_GenerateImage
+	//	*Node_Agent
 	Kind          isNode_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -554,6 +564,15 @@ func (x *Node) GetGenerateImage() *GenerateImage {
 	return nil
 }
 
+func (x *Node) GetAgent() *Agent {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_Agent); ok {
+			return x.Agent
+		}
+	}
+	return nil
+}
+
 type isNode_Kind interface {
 	isNode_Kind()
 }
@@ -642,6 +661,10 @@ type Node_GenerateImage struct {
 	GenerateImage *GenerateImage `protobuf:"bytes,40,opt,name=generate_image,json=generateImage,proto3,oneof"`
 }
 
+type Node_Agent struct {
+	Agent *Agent `protobuf:"bytes,41,opt,name=agent,proto3,oneof"`
+}
+
 func (*Node_Start) isNode_Kind() {}
 
 func (*Node_Output) isNode_Kind() {}
@@ -684,18 +707,346 @@ func (*Node_Embed) isNode_Kind() {}
 
 func (*Node_GenerateImage) isNode_Kind() {}
 
+func (*Node_Agent) isNode_Kind() {}
+
+// Lets a model call tools, round after round, until it answers, and passes on that answer as `model` does.
+// It has the fields of `model` beside its own.
+type Agent struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An agent of this flow's `agents`, or an agent document. Fields of `model` that stand beside this replace that agent's.
+	Use string `protobuf:"bytes,12,opt,name=use,proto3" json:"use,omitempty"`
+	// What the agent is good at.
+	Description string `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
+	Chat        *Model `protobuf:"bytes,2,opt,name=chat,proto3" json:"chat,omitempty"`
+	// How many rounds of tool calls it may make.
+	MaxIterations *int32 `protobuf:"varint,3,opt,name=max_iterations,json=maxIterations,proto3,oneof" json:"max_iterations,omitempty"`
+	// What the model may call.
+	Tools []*Tool `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
+	// The knowledge bases that it searches.
+	Retrievers []*Retriever `protobuf:"bytes,5,rep,name=retrievers,proto3" json:"retrievers,omitempty"`
+	// Instructions and tools that apply only to some requests.
+	Skills []*Skill `protobuf:"bytes,6,rep,name=skills,proto3" json:"skills,omitempty"`
+	// Where it keeps a session's conversation. Without this it keeps none.
+	Memory *AgentMemory `protobuf:"bytes,7,opt,name=memory,proto3" json:"memory,omitempty"`
+	// The guardrails for its input, its tools' results and its answer. `pii` and `secrets` need no document.
+	Guardrails []string `protobuf:"bytes,8,rep,name=guardrails,proto3" json:"guardrails,omitempty"`
+	// Whether tools are called through the provider's API, or through XML tags in the text.
+	ToolProtocol string `protobuf:"bytes,9,opt,name=tool_protocol,json=toolProtocol,proto3" json:"tool_protocol,omitempty"`
+	// Tags by which tasks are assigned to it.
+	Capabilities []string `protobuf:"bytes,10,rep,name=capabilities,proto3" json:"capabilities,omitempty"`
+	// The name of the API key under whose role and budget its tools act.
+	Identity string `protobuf:"bytes,11,opt,name=identity,proto3" json:"identity,omitempty"`
+	// A tool's result is cut to this many characters, with a mark that says so.
+	MaxResultLength *int32 `protobuf:"varint,13,opt,name=max_result_length,json=maxResultLength,proto3,oneof" json:"max_result_length,omitempty"`
+	// An embedding model that compares the prompt with the skills' descriptions. Without one, shared words decide.
+	SkillModel string `protobuf:"bytes,14,opt,name=skill_model,json=skillModel,proto3" json:"skill_model,omitempty"`
+	// The cosine similarity from which `skill_model` turns a skill on.
+	SkillThreshold *float64 `protobuf:"fixed64,15,opt,name=skill_threshold,json=skillThreshold,proto3,oneof" json:"skill_threshold,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *Agent) Reset() {
+	*x = Agent{}
+	mi := &file_headrace_flow_v1_flow_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Agent) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Agent) ProtoMessage() {}
+
+func (x *Agent) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_flow_v1_flow_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Agent.ProtoReflect.Descriptor instead.
+func (*Agent) Descriptor() ([]byte, []int) {
+	return file_headrace_flow_v1_flow_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Agent) GetUse() string {
+	if x != nil {
+		return x.Use
+	}
+	return ""
+}
+
+func (x *Agent) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Agent) GetChat() *Model {
+	if x != nil {
+		return x.Chat
+	}
+	return nil
+}
+
+func (x *Agent) GetMaxIterations() int32 {
+	if x != nil && x.MaxIterations != nil {
+		return *x.MaxIterations
+	}
+	return 0
+}
+
+func (x *Agent) GetTools() []*Tool {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *Agent) GetRetrievers() []*Retriever {
+	if x != nil {
+		return x.Retrievers
+	}
+	return nil
+}
+
+func (x *Agent) GetSkills() []*Skill {
+	if x != nil {
+		return x.Skills
+	}
+	return nil
+}
+
+func (x *Agent) GetMemory() *AgentMemory {
+	if x != nil {
+		return x.Memory
+	}
+	return nil
+}
+
+func (x *Agent) GetGuardrails() []string {
+	if x != nil {
+		return x.Guardrails
+	}
+	return nil
+}
+
+func (x *Agent) GetToolProtocol() string {
+	if x != nil {
+		return x.ToolProtocol
+	}
+	return ""
+}
+
+func (x *Agent) GetCapabilities() []string {
+	if x != nil {
+		return x.Capabilities
+	}
+	return nil
+}
+
+func (x *Agent) GetIdentity() string {
+	if x != nil {
+		return x.Identity
+	}
+	return ""
+}
+
+func (x *Agent) GetMaxResultLength() int32 {
+	if x != nil && x.MaxResultLength != nil {
+		return *x.MaxResultLength
+	}
+	return 0
+}
+
+func (x *Agent) GetSkillModel() string {
+	if x != nil {
+		return x.SkillModel
+	}
+	return ""
+}
+
+func (x *Agent) GetSkillThreshold() float64 {
+	if x != nil && x.SkillThreshold != nil {
+		return *x.SkillThreshold
+	}
+	return 0
+}
+
+// An agent that the nodes of one flow name with `use`.
+type NamedAgent struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Unique among the flow's agents.
+	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Agent         *Agent `protobuf:"bytes,2,opt,name=agent,proto3" json:"agent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NamedAgent) Reset() {
+	*x = NamedAgent{}
+	mi := &file_headrace_flow_v1_flow_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NamedAgent) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NamedAgent) ProtoMessage() {}
+
+func (x *NamedAgent) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_flow_v1_flow_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NamedAgent.ProtoReflect.Descriptor instead.
+func (*NamedAgent) Descriptor() ([]byte, []int) {
+	return file_headrace_flow_v1_flow_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *NamedAgent) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *NamedAgent) GetAgent() *Agent {
+	if x != nil {
+		return x.Agent
+	}
+	return nil
+}
+
+// Something that a model may call: one node kind with its error settings, or `use`. Its fields may read `{args.NAME}`.
+type Tool struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name that the model sees: up to 64 of A-Z, a-z, 0-9, `_` and `-`. If omitted, that of its kind or of the tool that it uses.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// When the model should call it.
+	Description string `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	// A JSON Schema for the object of its arguments.
+	Parameters string `protobuf:"bytes,3,opt,name=parameters,proto3" json:"parameters,omitempty"`
+	// Have a person approve each call.
+	RequiresApproval bool `protobuf:"varint,4,opt,name=requires_approval,json=requiresApproval,proto3" json:"requires_approval,omitempty"`
+	// Reject a call that nobody has approved after this long.
+	ExpiresAfter *durationpb.Duration `protobuf:"bytes,5,opt,name=expires_after,json=expiresAfter,proto3" json:"expires_after,omitempty"`
+	// The tool document to call, in place of a kind.
+	Use           string `protobuf:"bytes,6,opt,name=use,proto3" json:"use,omitempty"`
+	Node          *Node  `protobuf:"bytes,7,opt,name=node,proto3" json:"node,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Tool) Reset() {
+	*x = Tool{}
+	mi := &file_headrace_flow_v1_flow_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Tool) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Tool) ProtoMessage() {}
+
+func (x *Tool) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_flow_v1_flow_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Tool.ProtoReflect.Descriptor instead.
+func (*Tool) Descriptor() ([]byte, []int) {
+	return file_headrace_flow_v1_flow_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Tool) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Tool) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Tool) GetParameters() string {
+	if x != nil {
+		return x.Parameters
+	}
+	return ""
+}
+
+func (x *Tool) GetRequiresApproval() bool {
+	if x != nil {
+		return x.RequiresApproval
+	}
+	return false
+}
+
+func (x *Tool) GetExpiresAfter() *durationpb.Duration {
+	if x != nil {
+		return x.ExpiresAfter
+	}
+	return nil
+}
+
+func (x *Tool) GetUse() string {
+	if x != nil {
+		return x.Use
+	}
+	return ""
+}
+
+func (x *Tool) GetNode() *Node {
+	if x != nil {
+		return x.Node
+	}
+	return nil
+}
+
 var File_headrace_flow_v1_flow_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\n" +
-	"\x1bheadrace/flow/v1/flow.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1eheadrace/flow/v1/control.proto\x1a\x1cheadrace/flow/v1/logic.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\x1a\x1cheadrace/flow/v1/tools.proto\"\xf4\x01\n" +
+	"\x1bheadrace/flow/v1/flow.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1eheadrace/flow/v1/control.proto\x1a\x1cheadrace/flow/v1/logic.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\x1a\x1cheadrace/flow/v1/tools.proto\"\xb5\x02\n" +
 	"\x04Flow\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12)\n" +
 	"\finput_schema\x18\x03 \x01(\tB\x06\xaa\x9f\x19\x02\b\aR\vinputSchema\x124\n" +
 	"\n" +
 	"max_passes\x18\x04 \x01(\x05B\x10\xbaH\x04\x1a\x02(\x01\xaa\x9f\x19\x05\x12\x03100H\x00R\tmaxPasses\x88\x01\x01\x12,\n" +
 	"\x05nodes\x18\x05 \x03(\v2\x16.headrace.flow.v1.NodeR\x05nodes\x12,\n" +
-	"\x05edges\x18\x06 \x03(\v2\x16.headrace.flow.v1.EdgeR\x05edgesB\r\n" +
+	"\x05edges\x18\x06 \x03(\v2\x16.headrace.flow.v1.EdgeR\x05edges\x12?\n" +
+	"\x06agents\x18\a \x03(\v2\x1c.headrace.flow.v1.NamedAgentB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\x06agentsB\r\n" +
 	"\v_max_passes\"N\n" +
 	"\x04Edge\x12\x1a\n" +
 	"\x04from\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04from\x12\x12\n" +
@@ -703,7 +1054,7 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\x02to\x18\x03 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02to\"&\n" +
 	"\bPosition\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x01R\x01x\x12\f\n" +
-	"\x01y\x18\x02 \x01(\x01R\x01y\"\x9e\f\n" +
+	"\x01y\x18\x02 \x01(\x01R\x01y\"\xcf\f\n" +
 	"\x04Node\x12\x1f\n" +
 	"\x04name\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x01R\x04name\x126\n" +
 	"\bposition\x18\x02 \x01(\v2\x1a.headrace.flow.v1.PositionR\bposition\x12+\n" +
@@ -738,8 +1089,60 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"calculator\x12B\n" +
 	"\fcurrent_time\x18& \x01(\v2\x1d.headrace.flow.v1.CurrentTimeH\x00R\vcurrentTime\x12/\n" +
 	"\x05embed\x18' \x01(\v2\x17.headrace.flow.v1.EmbedH\x00R\x05embed\x12H\n" +
-	"\x0egenerate_image\x18( \x01(\v2\x1f.headrace.flow.v1.GenerateImageH\x00R\rgenerateImageB\x06\n" +
-	"\x04kindB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
+	"\x0egenerate_image\x18( \x01(\v2\x1f.headrace.flow.v1.GenerateImageH\x00R\rgenerateImage\x12/\n" +
+	"\x05agent\x18) \x01(\v2\x17.headrace.flow.v1.AgentH\x00R\x05agentB\x06\n" +
+	"\x04kind\"\xb1\n" +
+	"\n" +
+	"\x05Agent\x12\x1d\n" +
+	"\x03use\x18\f \x01(\tB\v\xaa\x9f\x19\a\x1a\x05agentR\x03use\x12 \n" +
+	"\vdescription\x18\x01 \x01(\tR\vdescription\x123\n" +
+	"\x04chat\x18\x02 \x01(\v2\x17.headrace.flow.v1.ModelB\x06\xaa\x9f\x19\x020\x01R\x04chat\x12:\n" +
+	"\x0emax_iterations\x18\x03 \x01(\x05B\x0e\xbaH\x04\x1a\x02(\x01\xaa\x9f\x19\x03\x12\x015H\x00R\rmaxIterations\x88\x01\x01\x12,\n" +
+	"\x05tools\x18\x04 \x03(\v2\x16.headrace.flow.v1.ToolR\x05tools\x12;\n" +
+	"\n" +
+	"retrievers\x18\x05 \x03(\v2\x1b.headrace.flow.v1.RetrieverR\n" +
+	"retrievers\x12/\n" +
+	"\x06skills\x18\x06 \x03(\v2\x17.headrace.flow.v1.SkillR\x06skills\x125\n" +
+	"\x06memory\x18\a \x01(\v2\x1d.headrace.flow.v1.AgentMemoryR\x06memory\x12/\n" +
+	"\n" +
+	"guardrails\x18\b \x03(\tB\x0f\xaa\x9f\x19\v\x1a\tguardrailR\n" +
+	"guardrails\x12C\n" +
+	"\rtool_protocol\x18\t \x01(\tB\x1e\xbaH\x0fr\rR\x06nativeR\x03xml\xaa\x9f\x19\b\x12\x06nativeR\ftoolProtocol\x120\n" +
+	"\fcapabilities\x18\n" +
+	" \x03(\tB\f\xbaH\t\x92\x01\x06\"\x04r\x02\x10\x01R\fcapabilities\x12\x1a\n" +
+	"\bidentity\x18\v \x01(\tR\bidentity\x12C\n" +
+	"\x11max_result_length\x18\r \x01(\x05B\x12\xbaH\x04\x1a\x02(\x01\xaa\x9f\x19\a\x12\x0530000H\x01R\x0fmaxResultLength\x88\x01\x01\x12,\n" +
+	"\vskill_model\x18\x0e \x01(\tB\v\xaa\x9f\x19\a\x1a\x05modelR\n" +
+	"skillModel\x12O\n" +
+	"\x0fskill_threshold\x18\x0f \x01(\x01B!\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xf0?)\x00\x00\x00\x00\x00\x00\x00\x00\xaa\x9f\x19\x06\x12\x040.35H\x02R\x0eskillThreshold\x88\x01\x01:\xdd\x03\xb2\x9f\x19\xd8\x03\n" +
+	"\x06Agents\"%\n" +
+	"\bresponse\x12\x19The final answer as text.\"4\n" +
+	"\n" +
+	"iterations\x12&How many rounds of tool calls it made.\"J\n" +
+	"\n" +
+	"tool_calls\x12<`{name, arguments, result, failed}` for each call, in order.\"X\n" +
+	"\asources\x12MThe passages that it was given, as `{n, document_id, text, score, metadata}`.\"?\n" +
+	"\vsql_results\x120The queries that its tools ran, with their rows.\"S\n" +
+	"\x05usage\x12J`input_tokens`, `output_tokens` and `total_tokens` of its own model calls.*5\n" +
+	"\x06prompt\x12+The task, with all that is needed to do it.B\x11\n" +
+	"\x0f_max_iterationsB\x14\n" +
+	"\x12_max_result_lengthB\x12\n" +
+	"\x10_skill_threshold\"_\n" +
+	"\n" +
+	"NamedAgent\x12\x1a\n" +
+	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\x125\n" +
+	"\x05agent\x18\x02 \x01(\v2\x17.headrace.flow.v1.AgentB\x06\xaa\x9f\x19\x020\x01R\x05agent\"\xa3\x02\n" +
+	"\x04Tool\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\x12&\n" +
+	"\n" +
+	"parameters\x18\x03 \x01(\tB\x06\xaa\x9f\x19\x02\b\aR\n" +
+	"parameters\x12+\n" +
+	"\x11requires_approval\x18\x04 \x01(\bR\x10requiresApproval\x12>\n" +
+	"\rexpires_after\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\fexpiresAfter\x12\x1c\n" +
+	"\x03use\x18\x06 \x01(\tB\n" +
+	"\xaa\x9f\x19\x06\x1a\x04toolR\x03use\x122\n" +
+	"\x04node\x18\a \x01(\v2\x16.headrace.flow.v1.NodeB\x06\xaa\x9f\x19\x020\x01R\x04nodeB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
 
 var (
 	file_headrace_flow_v1_flow_proto_rawDescOnce sync.Once
@@ -753,67 +1156,83 @@ func file_headrace_flow_v1_flow_proto_rawDescGZIP() []byte {
 	return file_headrace_flow_v1_flow_proto_rawDescData
 }
 
-var file_headrace_flow_v1_flow_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_headrace_flow_v1_flow_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_headrace_flow_v1_flow_proto_goTypes = []any{
 	(*Flow)(nil),                // 0: headrace.flow.v1.Flow
 	(*Edge)(nil),                // 1: headrace.flow.v1.Edge
 	(*Position)(nil),            // 2: headrace.flow.v1.Position
 	(*Node)(nil),                // 3: headrace.flow.v1.Node
-	(*durationpb.Duration)(nil), // 4: google.protobuf.Duration
-	(*Start)(nil),               // 5: headrace.flow.v1.Start
-	(*Output)(nil),              // 6: headrace.flow.v1.Output
-	(*Transform)(nil),           // 7: headrace.flow.v1.Transform
-	(*Condition)(nil),           // 8: headrace.flow.v1.Condition
-	(*Router)(nil),              // 9: headrace.flow.v1.Router
-	(*Merge)(nil),               // 10: headrace.flow.v1.Merge
-	(*Model)(nil),               // 11: headrace.flow.v1.Model
-	(*IfElse)(nil),              // 12: headrace.flow.v1.IfElse
-	(*Filter)(nil),              // 13: headrace.flow.v1.Filter
-	(*Iteration)(nil),           // 14: headrace.flow.v1.Iteration
-	(*Loop)(nil),                // 15: headrace.flow.v1.Loop
-	(*Subflow)(nil),             // 16: headrace.flow.v1.Subflow
-	(*Approval)(nil),            // 17: headrace.flow.v1.Approval
-	(*Set)(nil),                 // 18: headrace.flow.v1.Set
-	(*Reply)(nil),               // 19: headrace.flow.v1.Reply
-	(*Wait)(nil),                // 20: headrace.flow.v1.Wait
-	(*Http)(nil),                // 21: headrace.flow.v1.Http
-	(*Calculator)(nil),          // 22: headrace.flow.v1.Calculator
-	(*CurrentTime)(nil),         // 23: headrace.flow.v1.CurrentTime
-	(*Embed)(nil),               // 24: headrace.flow.v1.Embed
-	(*GenerateImage)(nil),       // 25: headrace.flow.v1.GenerateImage
+	(*Agent)(nil),               // 4: headrace.flow.v1.Agent
+	(*NamedAgent)(nil),          // 5: headrace.flow.v1.NamedAgent
+	(*Tool)(nil),                // 6: headrace.flow.v1.Tool
+	(*durationpb.Duration)(nil), // 7: google.protobuf.Duration
+	(*Start)(nil),               // 8: headrace.flow.v1.Start
+	(*Output)(nil),              // 9: headrace.flow.v1.Output
+	(*Transform)(nil),           // 10: headrace.flow.v1.Transform
+	(*Condition)(nil),           // 11: headrace.flow.v1.Condition
+	(*Router)(nil),              // 12: headrace.flow.v1.Router
+	(*Merge)(nil),               // 13: headrace.flow.v1.Merge
+	(*Model)(nil),               // 14: headrace.flow.v1.Model
+	(*IfElse)(nil),              // 15: headrace.flow.v1.IfElse
+	(*Filter)(nil),              // 16: headrace.flow.v1.Filter
+	(*Iteration)(nil),           // 17: headrace.flow.v1.Iteration
+	(*Loop)(nil),                // 18: headrace.flow.v1.Loop
+	(*Subflow)(nil),             // 19: headrace.flow.v1.Subflow
+	(*Approval)(nil),            // 20: headrace.flow.v1.Approval
+	(*Set)(nil),                 // 21: headrace.flow.v1.Set
+	(*Reply)(nil),               // 22: headrace.flow.v1.Reply
+	(*Wait)(nil),                // 23: headrace.flow.v1.Wait
+	(*Http)(nil),                // 24: headrace.flow.v1.Http
+	(*Calculator)(nil),          // 25: headrace.flow.v1.Calculator
+	(*CurrentTime)(nil),         // 26: headrace.flow.v1.CurrentTime
+	(*Embed)(nil),               // 27: headrace.flow.v1.Embed
+	(*GenerateImage)(nil),       // 28: headrace.flow.v1.GenerateImage
+	(*Retriever)(nil),           // 29: headrace.flow.v1.Retriever
+	(*Skill)(nil),               // 30: headrace.flow.v1.Skill
+	(*AgentMemory)(nil),         // 31: headrace.flow.v1.AgentMemory
 }
 var file_headrace_flow_v1_flow_proto_depIdxs = []int32{
 	3,  // 0: headrace.flow.v1.Flow.nodes:type_name -> headrace.flow.v1.Node
 	1,  // 1: headrace.flow.v1.Flow.edges:type_name -> headrace.flow.v1.Edge
-	2,  // 2: headrace.flow.v1.Node.position:type_name -> headrace.flow.v1.Position
-	4,  // 3: headrace.flow.v1.Node.retry_interval:type_name -> google.protobuf.Duration
-	4,  // 4: headrace.flow.v1.Node.timeout:type_name -> google.protobuf.Duration
-	5,  // 5: headrace.flow.v1.Node.start:type_name -> headrace.flow.v1.Start
-	6,  // 6: headrace.flow.v1.Node.output:type_name -> headrace.flow.v1.Output
-	7,  // 7: headrace.flow.v1.Node.transform:type_name -> headrace.flow.v1.Transform
-	8,  // 8: headrace.flow.v1.Node.condition:type_name -> headrace.flow.v1.Condition
-	9,  // 9: headrace.flow.v1.Node.router:type_name -> headrace.flow.v1.Router
-	10, // 10: headrace.flow.v1.Node.merge:type_name -> headrace.flow.v1.Merge
-	11, // 11: headrace.flow.v1.Node.model:type_name -> headrace.flow.v1.Model
-	12, // 12: headrace.flow.v1.Node.if_else:type_name -> headrace.flow.v1.IfElse
-	13, // 13: headrace.flow.v1.Node.filter:type_name -> headrace.flow.v1.Filter
-	14, // 14: headrace.flow.v1.Node.iteration:type_name -> headrace.flow.v1.Iteration
-	15, // 15: headrace.flow.v1.Node.loop:type_name -> headrace.flow.v1.Loop
-	16, // 16: headrace.flow.v1.Node.subflow:type_name -> headrace.flow.v1.Subflow
-	17, // 17: headrace.flow.v1.Node.approval:type_name -> headrace.flow.v1.Approval
-	18, // 18: headrace.flow.v1.Node.set:type_name -> headrace.flow.v1.Set
-	19, // 19: headrace.flow.v1.Node.reply:type_name -> headrace.flow.v1.Reply
-	20, // 20: headrace.flow.v1.Node.wait:type_name -> headrace.flow.v1.Wait
-	21, // 21: headrace.flow.v1.Node.http:type_name -> headrace.flow.v1.Http
-	22, // 22: headrace.flow.v1.Node.calculator:type_name -> headrace.flow.v1.Calculator
-	23, // 23: headrace.flow.v1.Node.current_time:type_name -> headrace.flow.v1.CurrentTime
-	24, // 24: headrace.flow.v1.Node.embed:type_name -> headrace.flow.v1.Embed
-	25, // 25: headrace.flow.v1.Node.generate_image:type_name -> headrace.flow.v1.GenerateImage
-	26, // [26:26] is the sub-list for method output_type
-	26, // [26:26] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	5,  // 2: headrace.flow.v1.Flow.agents:type_name -> headrace.flow.v1.NamedAgent
+	2,  // 3: headrace.flow.v1.Node.position:type_name -> headrace.flow.v1.Position
+	7,  // 4: headrace.flow.v1.Node.retry_interval:type_name -> google.protobuf.Duration
+	7,  // 5: headrace.flow.v1.Node.timeout:type_name -> google.protobuf.Duration
+	8,  // 6: headrace.flow.v1.Node.start:type_name -> headrace.flow.v1.Start
+	9,  // 7: headrace.flow.v1.Node.output:type_name -> headrace.flow.v1.Output
+	10, // 8: headrace.flow.v1.Node.transform:type_name -> headrace.flow.v1.Transform
+	11, // 9: headrace.flow.v1.Node.condition:type_name -> headrace.flow.v1.Condition
+	12, // 10: headrace.flow.v1.Node.router:type_name -> headrace.flow.v1.Router
+	13, // 11: headrace.flow.v1.Node.merge:type_name -> headrace.flow.v1.Merge
+	14, // 12: headrace.flow.v1.Node.model:type_name -> headrace.flow.v1.Model
+	15, // 13: headrace.flow.v1.Node.if_else:type_name -> headrace.flow.v1.IfElse
+	16, // 14: headrace.flow.v1.Node.filter:type_name -> headrace.flow.v1.Filter
+	17, // 15: headrace.flow.v1.Node.iteration:type_name -> headrace.flow.v1.Iteration
+	18, // 16: headrace.flow.v1.Node.loop:type_name -> headrace.flow.v1.Loop
+	19, // 17: headrace.flow.v1.Node.subflow:type_name -> headrace.flow.v1.Subflow
+	20, // 18: headrace.flow.v1.Node.approval:type_name -> headrace.flow.v1.Approval
+	21, // 19: headrace.flow.v1.Node.set:type_name -> headrace.flow.v1.Set
+	22, // 20: headrace.flow.v1.Node.reply:type_name -> headrace.flow.v1.Reply
+	23, // 21: headrace.flow.v1.Node.wait:type_name -> headrace.flow.v1.Wait
+	24, // 22: headrace.flow.v1.Node.http:type_name -> headrace.flow.v1.Http
+	25, // 23: headrace.flow.v1.Node.calculator:type_name -> headrace.flow.v1.Calculator
+	26, // 24: headrace.flow.v1.Node.current_time:type_name -> headrace.flow.v1.CurrentTime
+	27, // 25: headrace.flow.v1.Node.embed:type_name -> headrace.flow.v1.Embed
+	28, // 26: headrace.flow.v1.Node.generate_image:type_name -> headrace.flow.v1.GenerateImage
+	4,  // 27: headrace.flow.v1.Node.agent:type_name -> headrace.flow.v1.Agent
+	14, // 28: headrace.flow.v1.Agent.chat:type_name -> headrace.flow.v1.Model
+	6,  // 29: headrace.flow.v1.Agent.tools:type_name -> headrace.flow.v1.Tool
+	29, // 30: headrace.flow.v1.Agent.retrievers:type_name -> headrace.flow.v1.Retriever
+	30, // 31: headrace.flow.v1.Agent.skills:type_name -> headrace.flow.v1.Skill
+	31, // 32: headrace.flow.v1.Agent.memory:type_name -> headrace.flow.v1.AgentMemory
+	4,  // 33: headrace.flow.v1.NamedAgent.agent:type_name -> headrace.flow.v1.Agent
+	7,  // 34: headrace.flow.v1.Tool.expires_after:type_name -> google.protobuf.Duration
+	3,  // 35: headrace.flow.v1.Tool.node:type_name -> headrace.flow.v1.Node
+	36, // [36:36] is the sub-list for method output_type
+	36, // [36:36] is the sub-list for method input_type
+	36, // [36:36] is the sub-list for extension type_name
+	36, // [36:36] is the sub-list for extension extendee
+	0,  // [0:36] is the sub-list for field type_name
 }
 
 func init() { file_headrace_flow_v1_flow_proto_init() }
@@ -821,6 +1240,7 @@ func file_headrace_flow_v1_flow_proto_init() {
 	if File_headrace_flow_v1_flow_proto != nil {
 		return
 	}
+	file_headrace_flow_v1_agent_proto_init()
 	file_headrace_flow_v1_control_proto_init()
 	file_headrace_flow_v1_logic_proto_init()
 	file_headrace_flow_v1_models_proto_init()
@@ -849,14 +1269,16 @@ func file_headrace_flow_v1_flow_proto_init() {
 		(*Node_CurrentTime)(nil),
 		(*Node_Embed)(nil),
 		(*Node_GenerateImage)(nil),
+		(*Node_Agent)(nil),
 	}
+	file_headrace_flow_v1_flow_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_flow_v1_flow_proto_rawDesc), len(file_headrace_flow_v1_flow_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

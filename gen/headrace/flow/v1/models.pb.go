@@ -574,7 +574,7 @@ var File_headrace_flow_v1_models_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_models_proto_rawDesc = "" +
 	"\n" +
-	"\x1dheadrace/flow/v1/models.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1eheadrace/flow/v1/options.proto\"\xc0\a\n" +
+	"\x1dheadrace/flow/v1/models.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1eheadrace/flow/v1/options.proto\"\xf0\a\n" +
 	"\x05Model\x12!\n" +
 	"\x05model\x18\x01 \x01(\tB\v\xaa\x9f\x19\a\x1a\x05modelR\x05model\x12+\n" +
 	"\rsystem_prompt\x18\x02 \x01(\tB\x06\xaa\x9f\x19\x02\b\x01R\fsystemPrompt\x122\n" +
@@ -591,11 +591,12 @@ const file_headrace_flow_v1_models_proto_rawDesc = "" +
 	"\routput_schema\x18\v \x01(\tB\x06\xaa\x9f\x19\x02\b\aR\foutputSchema\x12^\n" +
 	"\x10reasoning_effort\x18\f \x01(\tB.\xbaH+r)R\x04noneR\aminimalR\x03lowR\x06mediumR\x04highR\x05xhighH\x03R\x0freasoningEffort\x88\x01\x01\x121\n" +
 	"\x05top_p\x18\r \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xf0?)\x00\x00\x00\x00\x00\x00\x00\x00H\x04R\x04topP\x88\x01\x01\x12\x12\n" +
-	"\x04stop\x18\x0e \x03(\tR\x04stop:\xc2\x01\xb2\x9f\x19\xbd\x01\n" +
+	"\x04stop\x18\x0e \x03(\tR\x04stop:\xf2\x01\xb2\x9f\x19\xed\x01\n" +
 	"\x06Models\"\x1f\n" +
 	"\bresponse\x12\x13The answer as text.\"<\n" +
 	"\x05usage\x123`input_tokens`, `output_tokens` and `total_tokens`.\"T\n" +
-	"\rfinish_reason\x12CWhy the model stopped: `stop`, or `length` under `allow_truncated`.B\t\n" +
+	"\rfinish_reason\x12CWhy the model stopped: `stop`, or `length` under `allow_truncated`.*\x16\n" +
+	"\x06prompt\x12\fWhat to ask.2\x16Asks a language model.B\t\n" +
 	"\a_promptB\r\n" +
 	"\v_max_tokensB\x0e\n" +
 	"\f_temperatureB\x13\n" +
@@ -622,7 +623,7 @@ const file_headrace_flow_v1_models_proto_rawDesc = "" +
 	"\x06Models\"0\n" +
 	"\avectors\x12%A list with one vector for each text.\"<\n" +
 	"\x05usage\x123`input_tokens`, `output_tokens` and `total_tokens`.B\r\n" +
-	"\v_dimensions\"\xaf\x05\n" +
+	"\v_dimensions\"\xd9\x05\n" +
 	"\rGenerateImage\x12'\n" +
 	"\x05model\x18\x01 \x01(\tB\x11\xbaH\x03\xc8\x01\x01\xaa\x9f\x19\a\x1a\x05modelR\x05model\x125\n" +
 	"\x06prompt\x18\x02 \x01(\tB\x18\xaa\x9f\x19\x14\b\x01\x12\x10{current_output}H\x00R\x06prompt\x88\x01\x01\x12/\n" +
@@ -636,9 +637,10 @@ const file_headrace_flow_v1_models_proto_rawDesc = "" +
 	"\routput_format\x18\t \x01(\tB\x16\xbaH\x13r\x11R\x03pngR\x04jpegR\x04webpH\x05R\foutputFormat\x88\x01\x01\x12\x18\n" +
 	"\aquality\x18\n" +
 	" \x01(\tR\aquality\x12 \n" +
-	"\x04seed\x18\v \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x06R\x04seed\x88\x01\x01:O\xb2\x9f\x19K\n" +
+	"\x04seed\x18\v \x01(\x05B\a\xbaH\x04\x1a\x02(\x00H\x06R\x04seed\x88\x01\x01:y\xb2\x9f\x19u\n" +
 	"\x06Models\"A\n" +
-	"\x05files\x128The images, each as `{file_id, name, media_type, size}`.B\t\n" +
+	"\x05files\x128The images, each as `{file_id, name, media_type, size}`.*\x17\n" +
+	"\x06prompt\x12\rWhat to draw.2\x0fDraws an image.B\t\n" +
 	"\a_promptB\b\n" +
 	"\x06_widthB\t\n" +
 	"\a_heightB\x13\n" +

@@ -195,9 +195,13 @@ type KindInfo struct {
 	// The port taken under `on_error: skip` and `on_error: default`.
 	SafePort string `protobuf:"bytes,3,opt,name=safe_port,json=safePort,proto3" json:"safe_port,omitempty"`
 	// The keys that the kind has beside `output`, `error` and `loop_count`.
-	Keys          []*KeyInfo `protobuf:"bytes,4,rep,name=keys,proto3" json:"keys,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Keys []*KeyInfo `protobuf:"bytes,4,rep,name=keys,proto3" json:"keys,omitempty"`
+	// The field that a model fills in when the kind is a tool, unless the author has set it or declared `parameters`.
+	ToolArgument *KeyInfo `protobuf:"bytes,5,opt,name=tool_argument,json=toolArgument,proto3" json:"tool_argument,omitempty"`
+	// What a model is told about such a tool, unless the author describes it.
+	ToolDescription string `protobuf:"bytes,6,opt,name=tool_description,json=toolDescription,proto3" json:"tool_description,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *KindInfo) Reset() {
@@ -256,6 +260,20 @@ func (x *KindInfo) GetKeys() []*KeyInfo {
 		return x.Keys
 	}
 	return nil
+}
+
+func (x *KindInfo) GetToolArgument() *KeyInfo {
+	if x != nil {
+		return x.ToolArgument
+	}
+	return nil
+}
+
+func (x *KindInfo) GetToolDescription() string {
+	if x != nil {
+		return x.ToolDescription
+	}
+	return ""
 }
 
 // KeyInfo describes a key that later nodes can read.
@@ -353,12 +371,14 @@ const file_headrace_flow_v1_options_proto_rawDesc = "" +
 	"\trefers_to\x18\x03 \x01(\tR\brefersTo\x12\x16\n" +
 	"\x06locals\x18\x04 \x03(\tR\x06locals\x12\x16\n" +
 	"\x06object\x18\x05 \x01(\bR\x06object\x12\x16\n" +
-	"\x06inline\x18\x06 \x01(\bR\x06inline\"\x88\x01\n" +
+	"\x06inline\x18\x06 \x01(\bR\x06inline\"\xf3\x01\n" +
 	"\bKindInfo\x12\x1a\n" +
 	"\bcategory\x18\x01 \x01(\tR\bcategory\x12\x14\n" +
 	"\x05ports\x18\x02 \x03(\tR\x05ports\x12\x1b\n" +
 	"\tsafe_port\x18\x03 \x01(\tR\bsafePort\x12-\n" +
-	"\x04keys\x18\x04 \x03(\v2\x19.headrace.flow.v1.KeyInfoR\x04keys\"?\n" +
+	"\x04keys\x18\x04 \x03(\v2\x19.headrace.flow.v1.KeyInfoR\x04keys\x12>\n" +
+	"\rtool_argument\x18\x05 \x01(\v2\x19.headrace.flow.v1.KeyInfoR\ftoolArgument\x12)\n" +
+	"\x10tool_description\x18\x06 \x01(\tR\x0ftoolDescription\"?\n" +
 	"\aKeyInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription*\xa1\x01\n" +
@@ -401,15 +421,16 @@ var file_headrace_flow_v1_options_proto_goTypes = []any{
 var file_headrace_flow_v1_options_proto_depIdxs = []int32{
 	0, // 0: headrace.flow.v1.FieldInfo.syntax:type_name -> headrace.flow.v1.Syntax
 	3, // 1: headrace.flow.v1.KindInfo.keys:type_name -> headrace.flow.v1.KeyInfo
-	4, // 2: headrace.flow.v1.field:extendee -> google.protobuf.FieldOptions
-	5, // 3: headrace.flow.v1.kind:extendee -> google.protobuf.MessageOptions
-	1, // 4: headrace.flow.v1.field:type_name -> headrace.flow.v1.FieldInfo
-	2, // 5: headrace.flow.v1.kind:type_name -> headrace.flow.v1.KindInfo
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	4, // [4:6] is the sub-list for extension type_name
-	2, // [2:4] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	3, // 2: headrace.flow.v1.KindInfo.tool_argument:type_name -> headrace.flow.v1.KeyInfo
+	4, // 3: headrace.flow.v1.field:extendee -> google.protobuf.FieldOptions
+	5, // 4: headrace.flow.v1.kind:extendee -> google.protobuf.MessageOptions
+	1, // 5: headrace.flow.v1.field:type_name -> headrace.flow.v1.FieldInfo
+	2, // 6: headrace.flow.v1.kind:type_name -> headrace.flow.v1.KindInfo
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	5, // [5:7] is the sub-list for extension type_name
+	3, // [3:5] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_headrace_flow_v1_options_proto_init() }

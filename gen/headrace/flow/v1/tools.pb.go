@@ -247,21 +247,23 @@ const file_headrace_flow_v1_tools_proto_rawDesc = "" +
 	"\x06status\x12\x18The reply's status code.\"3\n" +
 	"\aheaders\x12(The reply's headers, by lower-case name.B\t\n" +
 	"\a_methodB\a\n" +
-	"\x05_body\"g\n" +
+	"\x05_body\"\xf2\x01\n" +
 	"\n" +
 	"Calculator\x12=\n" +
 	"\n" +
 	"expression\x18\x01 \x01(\tB\x18\xaa\x9f\x19\x14\b\x01\x12\x10{current_output}H\x00R\n" +
-	"expression\x88\x01\x01:\v\xb2\x9f\x19\a\n" +
-	"\x05ToolsB\r\n" +
-	"\v_expression\"\xd4\x01\n" +
+	"expression\x88\x01\x01:\x95\x01\xb2\x9f\x19\x90\x01\n" +
+	"\x05Tools*Z\n" +
+	"\n" +
+	"expression\x12LNumbers, + - * / % ^, brackets, pi, e, and functions such as sqrt and round.2+Works out an arithmetic expression exactly.B\r\n" +
+	"\v_expression\"\xf6\x01\n" +
 	"\vCurrentTime\x12(\n" +
-	"\ttime_zone\x18\x01 \x01(\tB\v\xaa\x9f\x19\a\b\x01\x12\x03UTCR\btimeZone:\x9a\x01\xb2\x9f\x19\x95\x01\n" +
+	"\ttime_zone\x18\x01 \x01(\tB\v\xaa\x9f\x19\a\b\x01\x12\x03UTCR\btimeZone:\xbc\x01\xb2\x9f\x19\xb7\x01\n" +
 	"\x05Tools\"\"\n" +
 	"\x04date\x12\x1aThe date, as `2027-01-31`.\"'\n" +
 	"\x04time\x12\x1fThe time of day, as `14:05:00`.\"\"\n" +
 	"\aweekday\x12\x17The day's English name.\"\x1b\n" +
-	"\x04unix\x12\x13Seconds since 1970.B>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
+	"\x04unix\x12\x13Seconds since 1970.2 Gives the present date and time.B>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
 
 var (
 	file_headrace_flow_v1_tools_proto_rawDescOnce sync.Once

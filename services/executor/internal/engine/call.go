@@ -17,6 +17,8 @@ type Call struct {
 	Usage *modelv1.Usage
 	// Sent is for the effect to set once its request may have left. An outage after that does not prove that nothing happened.
 	Sent bool
+	// Void is for the effect to set if the text that it wrote has turned out not to be the node's output.
+	Void bool
 
 	run    *Run
 	step   *Step
@@ -84,7 +86,7 @@ func (s *Step) do(name string, to *target, effect Effect) (value.Value, error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.closeStream(call.stream, err == nil, false)
+	r.closeStream(call.stream, err == nil && !call.Void, false)
 	if ended != nil {
 		r.emit(rec, &journal.Event{Event: &journal.Event_Ended{Ended: ended}})
 		r.host.Flush(promptly)
@@ -94,7 +96,7 @@ func (s *Step) do(name string, to *target, effect Effect) (value.Value, error) {
 
 // AtMostOnce reports whether the node, or a loop or subflow around it, forbids repeating a call.
 func (s *Step) AtMostOnce() bool {
-	return s.Node.Spec.GetAtMostOnce() || s.job.frame.atMostOnce
+	return s.Node.Spec.GetAtMostOnce() || s.job.atMostOnce || s.job.frame.atMostOnce
 }
 
 func (s *Step) interruption() error {

@@ -58,7 +58,9 @@ func (r *Run) apply(rec *record, e *journal.Event) {
 		if rec.done, rec.calling, rec.frame, r.takeovers = event.Ended, false, nil, 0; rec.done.GetFailure() == nil {
 			rec.children = nil
 		}
-		r.usage = AddUsage(r.usage, rec.done.GetUsage())
+		if !e.GetInherited() {
+			r.usage = AddUsage(r.usage, rec.done.GetUsage())
+		}
 	case *journal.Event_WaitStarted:
 		r.beginWait(rec, event.WaitStarted)
 	case *journal.Event_WaitEnded:

@@ -34,7 +34,7 @@ func Inherited(history []*journal.Event, from string, was, now *flow.Flow) []*jo
 			continue
 		}
 		before, after := fork.locate(id, was), fork.locate(id, now)
-		keep[id] = id != from && !strings.HasPrefix(id, from+"/") && !strings.HasPrefix(from, id+"/") &&
+		keep[id] = precedesInRounds(id, from, origins[0], origins[1]) || id != from && !strings.HasPrefix(id, from+"/") && !strings.HasPrefix(from, id+"/") &&
 			fits(id, after, before, history[s.ended-1].GetNodeEnded()) && !fork.later(before, origins[0]) && !fork.later(after, origins[1])
 	}
 	var kept []*journal.Event
@@ -43,6 +43,8 @@ func Inherited(history []*journal.Event, from string, was, now *flow.Flow) []*jo
 		s := steps[id]
 		if e.GetVariablesSet() != nil {
 			id = id[:strings.LastIndexByte(id, '/')]
+		} else if ended := e.GetEnded(); ended != nil && ended.GetFailure() == nil {
+			keep[id] = precedesInRounds(id, from, origins[0], origins[1])
 		} else if i+1 != s.started && i+1 != s.ended {
 			continue
 		}
@@ -52,6 +54,29 @@ func Inherited(history []*journal.Event, from string, was, now *flow.Flow) []*jo
 		}
 	}
 	return kept
+}
+
+// precedesInRounds is for a fork from a step within a node that works in rounds, such as an agent's tool call, whose id
+// goes on with ROUND/POSITION. It reports whether id is of an earlier round, or another part of that one, or of the set-up.
+func precedesInRounds(id, from string, was, now []position) bool {
+	if len(was) == 0 || len(was) != len(now) {
+		return false
+	}
+	holder := was[len(was)-1]
+	if holder.within == "" || holder.node.Body != nil || holder.node.Links["flow"] != nil || holder.node.Kind != now[len(now)-1].node.Kind {
+		return false
+	}
+	origin, step := strings.Split(from, "/"), strings.Split(id, "/")
+	at := holder.depth + 1
+	if len(step) <= at || len(origin) <= at+1 || !slices.Equal(step[:at], origin[:at]) {
+		return false
+	}
+	round, err := strconv.Atoi(step[at])
+	forked, _ := strconv.Atoi(origin[at])
+	if err != nil {
+		return step[at] == SetUp
+	}
+	return round < forked || round == forked && len(step) > at+1 && step[at+1] != origin[at+1]
 }
 
 // fits reports whether the new flow has the step's node, of the same kind and with the port that it took.
@@ -70,6 +95,8 @@ type position struct {
 	node   *flow.Node
 	passes map[string]int
 	within string
+	// depth is how many segments of the id stand before the node's own.
+	depth int
 }
 
 type fork struct {
@@ -89,7 +116,7 @@ func (f *fork) locate(id string, in *flow.Flow) (levels []position) {
 		if at.node = f.node(graph, name); at.node == nil {
 			break
 		}
-		if len(segments) > 1 {
+		if at.depth = strings.Count(id, "/") + 1 - len(segments); len(segments) > 1 {
 			at.within, segments = segments[1], segments[1:]
 		}
 		if graph = at.node.Body; at.node.Links["flow"] != nil {

@@ -19,6 +19,9 @@ type job struct {
 	arrivals []Arrival
 	// target is where its text may stream; nil if it may not.
 	target *target
+	// A node that runs within another's step has these.
+	locals     *value.Object
+	atMostOnce bool
 
 	began   time.Time
 	arrived value.Value

@@ -85,7 +85,10 @@ func (s *Step) Read(ref *expr.Ref) (value.Value, bool) {
 	case expr.Session:
 		return s.job.session, true
 	case expr.Local:
-		return s.Locals.Get(ref.Key)
+		if v, ok := s.Locals.Get(ref.Key); ok {
+			return v, true
+		}
+		return s.job.locals.Get(ref.Key)
 	case expr.Run:
 		var session value.Value
 		if f.scope.sessionID != "" {

@@ -37,7 +37,7 @@ func (f *frame) targetOf(n *flow.Node) *target {
 			to, alone = *f.scope.target, alone && first
 		}
 		if alone {
-			to.provisional = to.provisional || n.Spec.GetMaxRetries() > 0 || n.Spec.GetOnError() != "stop"
+			to.provisional = to.provisional || n.Spec.GetMaxRetries() > 0 || n.Spec.GetOnError() != "stop" || len(n.Tools) > 0
 			return &to
 		}
 	}

@@ -25,18 +25,20 @@ type question struct {
 	filesAt        int
 	streams        bool
 	allowTruncated bool
-	// read, if set, draws a value from the text. Its error fails the call, so that a retry asks again.
-	read func(text string) (value.Value, error)
+	// mayBeTooLong records a request that is too long for the model as an answer with finishTooLong, not as a failure.
+	mayBeTooLong bool
+	// read, if set, draws a value from the answer. Its error fails the call, so that a retry asks again.
+	read func(said answer) (value.Value, error)
 }
+
+const finishTooLong = "too_long"
 
 type answer struct {
 	text, finish string
 	usage        *modelv1.Usage
 	read         value.Value
-}
-
-func message(role, text string) *modelv1.Message {
-	return &modelv1.Message{Role: role, Parts: []*modelv1.Part{{Content: &modelv1.Part_Text{Text: text}}}}
+	// message is not recorded, so only read sees it.
+	message *modelv1.Message
 }
 
 func chatRequest(s *engine.Step, model string, messages ...*modelv1.Message) *modelv1.ChatRequest {
@@ -44,10 +46,13 @@ func chatRequest(s *engine.Step, model string, messages ...*modelv1.Message) *mo
 }
 
 // originOf says what a call to the node's model is made for. A node that retries, or must not, keeps the gateway from doing so.
-func originOf(s *engine.Step) *modelv1.Origin {
+func originOf(s *engine.Step) *modelv1.Origin { return originFor(s, "model") }
+
+// originFor is originOf for the model that another field names.
+func originFor(s *engine.Step, field string) *modelv1.Origin {
 	origin := &modelv1.Origin{SingleTry: s.Node.Spec.GetMaxRetries() > 0 || s.AtMostOnce()}
 	origin.Flow, origin.RunId = s.Run()
-	linked := s.Node.Links["model"]
+	linked := s.Node.Links[field]
 	if linked == nil {
 		return origin
 	}
@@ -78,12 +83,14 @@ func (d *Deps) ask(s *engine.Step, q question) (answer, error) {
 		}
 		said, err := d.chat(ctx, request, call)
 		switch {
+		case q.mayBeTooLong && fault.Reason(err) == "CONTEXT_TOO_LONG":
+			said.finish, call.Void, err = finishTooLong, true, nil
 		case err != nil:
 			return nil, err
 		case said.finish == "length" && !q.allowTruncated:
 			err = fault.Refused("TRUNCATED", "the answer was cut off at the token limit; raise max_tokens, or set allow_truncated on a model node")
 		case q.read != nil:
-			said.read, err = q.read(said.text)
+			said.read, err = q.read(said)
 		}
 		return []value.Value{said.text, said.finish, usageValue(said.usage), said.read}, err
 	})
@@ -133,8 +140,8 @@ func (d *Deps) chat(ctx context.Context, request *modelv1.ChatRequest, call *eng
 					text.WriteString(part.GetText())
 				}
 			}
-			call.Usage = finish.GetUsage()
-			return answer{text: text.String(), finish: finish.GetReason(), usage: finish.GetUsage()}, nil
+			call.Usage, call.Void = finish.GetUsage(), finish.GetReason() == "tool_calls"
+			return answer{text: text.String(), finish: finish.GetReason(), usage: finish.GetUsage(), message: finish.GetMessage()}, nil
 		}
 	}
 	if errors.Is(err, io.EOF) {

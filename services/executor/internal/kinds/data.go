@@ -7,6 +7,7 @@ import (
 
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/value"
+	"github.com/headrace-dev/headrace/services/executor/internal/agent"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 )
 
@@ -21,7 +22,7 @@ func (d *Deps) output(s *engine.Step) (engine.Result, error) {
 		if err != nil {
 			return engine.Result{}, err
 		}
-		said, err := d.ask(s, question{request: chatRequest(s, spec.GetModel(), message("user", prompt)), streams: true})
+		said, err := d.ask(s, question{request: chatRequest(s, spec.GetModel(), agent.Text("user", prompt)), streams: true})
 		return engine.Result{Value: said.text}, err
 	case "error":
 		handled, _ := s.Text("error")

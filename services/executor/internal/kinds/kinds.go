@@ -51,6 +51,7 @@ func Table(d *Deps) map[string]engine.Kind {
 		"http":           d.http,
 		"calculator":     calculator,
 		"current_time":   currentTime,
+		"agent":          d.agent,
 		"embed":          d.embed,
 		"generate_image": d.generateImage,
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/flow"
 	"github.com/headrace-dev/headrace/internal/flow/expr"
 	"github.com/headrace-dev/headrace/internal/value"
+	"github.com/headrace-dev/headrace/services/executor/internal/agent"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 )
 
@@ -104,7 +105,7 @@ func (d *Deps) askAboutItem(s *engine.Step, item value.Value) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	request := chatRequest(s, spec.GetModel(), message("user", prompt))
+	request := chatRequest(s, spec.GetModel(), agent.Text("user", prompt))
 	request.MaxTokens = spec.MaxTokens
 	said, err := d.ask(s, question{request: request})
 	return said.text, err

@@ -8,8 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/value"
+	"github.com/headrace-dev/headrace/services/executor/internal/agent"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 )
 
@@ -20,7 +22,7 @@ const (
 )
 
 func (d *Deps) model(s *engine.Step) (engine.Result, error) {
-	q, err := modelQuestion(s)
+	q, err := modelQuestion(s, s.Node.Spec.GetModel())
 	if err != nil {
 		return engine.Result{}, err
 	}
@@ -29,32 +31,40 @@ func (d *Deps) model(s *engine.Step) (engine.Result, error) {
 		said, err := d.ask(s, q)
 		return engine.Result{Value: said.text, Keys: answerKeys(said), OutputKeys: []string{"response"}}, err
 	}
-	q.read = func(text string) (value.Value, error) { return structured(s, text) }
+	q.read = func(said answer) (value.Value, error) { return structured(s, said.text) }
 	said, err := d.ask(s, q)
 	if missed := s.FailureOf(err); missed != nil && missed.Reason == reasonBadOutput {
 		q.name = "repair"
-		q.request.Messages = append(q.request.Messages, message("assistant", said.text),
-			message("user", "That cannot be used, because "+missed.Message+". Answer again, with the corrected JSON alone."))
+		q.request.Messages = append(q.request.Messages, agent.Text("assistant", said.text), agent.Text("user", repairRequest(missed)))
 		spent := said.usage
 		said, err = d.ask(s, q)
 		said.usage = engine.AddUsage(spent, said.usage)
 	}
 	keys := answerKeys(said).Set("response", said.text)
-	fields, _ := said.read.(*value.Object)
+	addAnswerFields(s, keys, said.read)
+	return engine.Result{Value: said.read, Keys: keys}, err
+}
+
+func repairRequest(miss error) string {
+	return "That cannot be used, because " + miss.Error() + ". Answer again, with the corrected JSON alone."
+}
+
+// addAnswerFields makes the fields of a structured answer keys of its node.
+func addAnswerFields(s *engine.Step, keys *value.Object, answer value.Value) {
+	fields, _ := answer.(*value.Object)
 	for name, v := range fields.All() {
 		if slices.Contains(s.Node.Schema.Fields(), name) {
 			keys.Set(name, v)
 		}
 	}
-	return engine.Result{Value: said.read, Keys: keys}, err
 }
 
 func answerKeys(said answer) *value.Object {
 	return value.NewObject(2).Set("usage", usageValue(said.usage)).Set("finish_reason", said.finish)
 }
 
-func modelQuestion(s *engine.Step) (question, error) {
-	spec := s.Node.Spec.GetModel()
+// modelQuestion is the request that the fields of model make. The instructions follow the system prompt.
+func modelQuestion(s *engine.Step, spec *flowv1.Model, instructions ...string) (question, error) {
 	request := chatRequest(s, spec.GetModel())
 	request.MaxTokens, request.Temperature, request.OptionsJson = spec.MaxTokens, spec.Temperature, spec.GetOptions()
 	request.ReasoningEffort, request.TopP, request.Stop = spec.GetReasoningEffort(), spec.TopP, spec.GetStop()
@@ -62,14 +72,15 @@ func modelQuestion(s *engine.Step) (question, error) {
 	if s.Node.Schema != nil {
 		// Not every server honours the schema in the request.
 		request.OutputSchemaJson = s.Node.Schema.JSON
-		system = strings.TrimLeft(system+"\n\nAnswer with JSON alone, which must fit this JSON Schema:\n"+s.Node.Schema.JSON, "\n")
+		instructions = append(instructions, "Answer with JSON alone, which must fit this JSON Schema:\n"+s.Node.Schema.JSON)
 	}
-	if system != "" {
-		request.Messages = append(request.Messages, message("system", system))
+	parts := slices.DeleteFunc(append([]string{system}, instructions...), func(part string) bool { return part == "" })
+	if system = strings.Join(parts, "\n\n"); system != "" {
+		request.Messages = append(request.Messages, agent.Text("system", system))
 	}
 	add := func(role, field string) {
 		text, failed := s.Text(field)
-		request.Messages, err = append(request.Messages, message(role, text)), cmp.Or(err, failed)
+		request.Messages, err = append(request.Messages, agent.Text(role, text)), cmp.Or(err, failed)
 	}
 	for i, turn := range spec.GetMessages() {
 		add(turn.GetRole(), "messages."+strconv.Itoa(i)+".text")

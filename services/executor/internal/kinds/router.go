@@ -10,6 +10,7 @@ import (
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/value"
+	"github.com/headrace-dev/headrace/services/executor/internal/agent"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 )
 
@@ -55,10 +56,11 @@ func (d *Deps) routeByModel(s *engine.Step, spec *flowv1.Router) (string, error)
 		none += "_of_these"
 	}
 	instructions += fmt.Sprintf("- %s: no other route fits\n\nAnswer with JSON alone: {\"route\": NAME}", none)
-	request := chatRequest(s, spec.GetModel(), message("system", instructions), message("user", subject))
+	request := chatRequest(s, spec.GetModel(), agent.Text("system", instructions), agent.Text("user", subject))
 	request.OutputSchemaJson = fmt.Sprintf(`{"type":"object","properties":{"route":{"type":"string","enum":%s}},"required":["route"],"additionalProperties":false}`,
 		value.JSON(append(choices, none)))
-	said, err := d.ask(s, question{request: request, read: func(text string) (value.Value, error) {
+	said, err := d.ask(s, question{request: request, read: func(said answer) (value.Value, error) {
+		text := said.text
 		if route := namedRoute(s, text, append(names, none)); route != "" && route != none {
 			return route, nil
 		}
