@@ -1,17 +1,19 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/headrace-dev/headrace/internal/testenv"
 	"github.com/headrace-dev/headrace/internal/testenv/providers"
 )
 
-// The fakes refuse a tool's result that comes without the reasoning or the signature of its call.
+// The fakes refuse reasoning whose signature is wrong. That it comes back at all is checked here, since adapters can do without.
 func TestTheOfficialOpenAIClient(t *testing.T) {
 	python := testenv.Python(t, "openai")
 	inBoth(t, func(t *testing.T, w *workspace) {
@@ -53,8 +55,12 @@ func TestTheOfficialOpenAIClient(t *testing.T) {
 			for i := 1; i < len(chats); i += 2 {
 				answer, results := chats[i].Messages[1], chats[i].Messages[2].Results
 				same(t, fake.API+": results", fmt.Sprint(results), fmt.Sprintf("[{%s cold} {%s warm}]", answer.Calls[0].ID, answer.Calls[1].ID))
-				if slices.Contains([]string{"anthropic", "deepseek"}, fake.API) {
+				switch fake.API {
+				case "anthropic", "bedrock", "deepseek":
 					same(t, fake.API+": reasoning", answer.Reasoning, thought)
+				case "gemini":
+					signature := base64.StdEncoding.EncodeToString([]byte("signed by gemini"))
+					same(t, "gemini: its own signature", strings.Contains(string(chats[i].Body), signature), true)
 				}
 			}
 		}
