@@ -32,7 +32,7 @@ check-generated: $(GENERATORS)
 	scripts/generate.sh --check
 
 bench:
-	scripts/setup-servers.sh postgres litellm
+	scripts/setup-servers.sh postgres litellm langgraph
 	go run ./scripts/bench $(BENCH)
 
 bin/buf: PACKAGE := github.com/bufbuild/buf/cmd/buf

@@ -2,7 +2,7 @@
 # Installs the programs that the tests and benchmarks start, under .cache/.
 # What is already installed is left alone.
 #
-# Usage: scripts/setup-servers.sh [all|postgres|grpcurl|seaweedfs|python|llama|litellm]...
+# Usage: scripts/setup-servers.sh [all|postgres|grpcurl|seaweedfs|valkey|python|llama|litellm|langgraph]...
 set -euo pipefail
 umask 022
 
@@ -68,6 +68,10 @@ setup_seaweedfs() {
   ensure seaweedfs seaweedfs=4.18
 }
 
+setup_valkey() {
+  ensure valkey valkey-server
+}
+
 # gguf and numpy are for the model's conversion; openai is the client that the OpenAI-compatible API is tested with.
 setup_python() {
   ensure python python=3.14 jinja2=3.1 pyyaml=6 gguf=0.17 numpy=2 openai=2
@@ -79,6 +83,13 @@ setup_litellm() {
   ensure peers/litellm python=3.12 litellm=1.82.6 fastapi uvicorn uvloop httptools orjson backoff pyyaml \
     apscheduler pyjwt python-multipart cryptography pynacl websockets email-validator boto3 redis-py rich mcp pip
   "$cache/peers/litellm/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore 'fastapi-sso==0.16.*'
+}
+
+# Another peer of the benchmarks. Its packages come from PyPI, as its users get them.
+setup_langgraph() {
+  ensure peers/langgraph python=3.12 pip
+  "$cache/peers/langgraph/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore \
+    --requirement "$scripts/peers/langgraph/requirements.txt"
 }
 
 # The model is converted from its publisher's safetensors weights.
@@ -104,16 +115,19 @@ for target in "${@:-all}"; do
     postgres) setup_postgres ;;
     grpcurl) setup_grpcurl ;;
     seaweedfs) setup_seaweedfs ;;
+    valkey) setup_valkey ;;
     python) setup_python ;;
     llama) setup_llama ;;
     litellm) setup_litellm ;;
+    langgraph) setup_langgraph ;;
     all)
       setup_postgres
       setup_grpcurl
       setup_seaweedfs
+      setup_valkey
       setup_python
       setup_llama
       ;;
-    *) fail "no target \"$target\"; choose from all, postgres, grpcurl, seaweedfs, python, llama and litellm" ;;
+    *) fail "no target \"$target\"; choose from all, postgres, grpcurl, seaweedfs, valkey, python, llama, litellm and langgraph" ;;
   esac
 done
