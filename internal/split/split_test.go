@@ -1,0 +1,83 @@
+package split_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/split"
+)
+
+func TestCutsWhereAReaderWould(t *testing.T) {
+	for name, c := range map[string]struct {
+		text string
+		opts split.Options
+		want []string
+	}{
+		"blank":        {" \n ", split.Options{Size: 5}, nil},
+		"characters":   {"天地玄黄宇宙洪荒日月盈昃", split.Options{Size: 5}, []string{"天地玄黄宇", "宙洪荒日月", "盈昃"}},
+		"japanese":     {"「雨です。」明日は晴れます。", split.Options{Size: 10}, []string{"「雨です。」", "明日は晴れます。"}},
+		"sentences":    {"We met. Ask Dr. Lee about it.", split.Options{Size: 22}, []string{"We met.", "Ask Dr. Lee about it."}},
+		"paragraphs":   {"One is here.\n\nTwo. Three is long.", split.Options{Size: 22}, []string{"One is here.", "Two. Three is long."}},
+		"headings":     {"# A\n\nSome text.\n\n# B\n\nMore.\n\nAnd more.", split.Options{Size: 30, Overlap: 12}, []string{"# A\n\nSome text.", "# B\n\nMore.\n\nAnd more."}},
+		"code comment": {"```\nx = 1\n# no\ny\n```\n\nAfter the code.", split.Options{Size: 25}, []string{"```\nx = 1\n# no\ny\n```", "After the code."}},
+		"word overlap": {"aa bb cc dd ee", split.Options{Size: 8, Overlap: 3}, []string{"aa bb cc", "cc dd ee"}},
+		"bare overlap": {"abcdefgh", split.Options{Size: 5, Overlap: 2}, []string{"abcde", "defgh"}},
+		"separator":    {"a b;c d e;f", split.Options{Size: 7, Separator: ";"}, []string{"a b;", "c d e;f"}},
+		"accents":      {"abe\u0301cd", split.Options{Size: 3}, []string{"ab", "e\u0301c", "d"}},
+	} {
+		chunks, err := split.Text(c.text, c.opts)
+		var got []string
+		for _, chunk := range chunks {
+			got = append(got, chunk.Text)
+		}
+		if err != nil || !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)
+		}
+	}
+}
+
+func TestChunksFitAndLoseNothing(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{"a", "word", "Word", " ", " ", "      ", "\n", "\r\n", "\n\n", ". ", "。", "」", "、", "日本語", "\u3000",
+		"\n# H\n", "\n```\n", "\n- ", "\n===\n", "e\u0301", "👩\u200d🔬", ";", "\xff"}
+	for range 5000 {
+		var b strings.Builder
+		for range random.IntN(80) {
+			b.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		text, size := b.String(), 1+random.IntN(40)
+		opts := split.Options{Size: size, Overlap: random.IntN(size), Separator: []string{"", "", ";", "\n\n", ". ", " a"}[random.IntN(6)]}
+		chunks, err := split.Text(text, opts)
+		if err != nil {
+			t.Fatal(err)
+		}
+		last := split.Chunk{Start: -1}
+		for _, c := range chunks {
+			switch {
+			case c.Text != text[c.Start:c.End], c.Text == "", c.Text != strings.TrimSpace(c.Text),
+				utf8.RuneCountInString(c.Text) > size,
+				utf8.ValidString(text) && !utf8.ValidString(c.Text),
+				c.Start <= last.Start, c.End <= last.End,
+				c.Start > last.End && strings.TrimSpace(text[last.End:c.Start]) != "",
+				c.Start < last.End && utf8.RuneCountInString(text[c.Start:last.End]) > opts.Overlap:
+				t.Fatalf("%q with %+v: %#v after %#v", text, opts, c, last)
+			}
+			last = c
+		}
+		if strings.TrimSpace(text[last.End:]) != "" {
+			t.Fatalf("%q with %+v: the end is lost", text, opts)
+		}
+	}
+}
+
+func TestBadOptionsAreFaults(t *testing.T) {
+	for _, opts := range []split.Options{{}, {Size: 5, Overlap: 5}, {Size: 5, Overlap: -1}} {
+		if _, err := split.Text("text", opts); fault.Reason(err) != "INVALID_CHUNKING" {
+			t.Errorf("%+v: %v", opts, err)
+		}
+	}
+}
