@@ -26,7 +26,7 @@ const (
 	KindModel      = "model"
 
 	kindGuardrail     = "guardrail"
-	kindKnowledgeBase = "knowledge_base"
+	KindKnowledgeBase = "knowledge_base"
 )
 
 // edgesPerNode bounds a flow's edges as a multiple of the limit on its nodes.

@@ -40,7 +40,7 @@ func (d *Document) Uses() []Use {
 			name := strings.TrimSuffix(strings.TrimSuffix(text, "#INHOUSE"), "#BEDROCK")
 			uses = append(uses, Use{kind, name, name == "pii" || name == "secrets", path})
 		default:
-			uses = append(uses, Use{kind, text, kind == kindKnowledgeBase, path})
+			uses = append(uses, Use{kind, text, kind == KindKnowledgeBase, path})
 		}
 	})
 	return uses

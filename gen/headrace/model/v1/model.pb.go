@@ -806,17 +806,17 @@ const file_headrace_model_v1_model_proto_rawDesc = "" +
 	"connection\x12\x19\n" +
 	"\bmodel_id\x18\x02 \x01(\tR\amodelId\"0\n" +
 	"\x16TestConnectionResponse\x12\x16\n" +
-	"\x06models\x18\x01 \x03(\tR\x06models2\xc4\x05\n" +
+	"\x06models\x18\x01 \x03(\tR\x06models2\xda\x05\n" +
 	"\fModelService\x12f\n" +
 	"\x04Chat\x12\x1e.headrace.model.v1.ChatRequest\x1a\x1c.headrace.model.v1.ChatChunk\"\x1e\xa2\x9f\x19\x1a\n" +
 	"\x06editor\n" +
-	"\x06caller\x12\bexecutor0\x01\x12j\n" +
-	"\x05Embed\x12\x1f.headrace.model.v1.EmbedRequest\x1a .headrace.model.v1.EmbedResponse\"\x1e\xa2\x9f\x19\x1a\n" +
+	"\x06caller\x12\bexecutor0\x01\x12u\n" +
+	"\x05Embed\x12\x1f.headrace.model.v1.EmbedRequest\x1a .headrace.model.v1.EmbedResponse\")\xa2\x9f\x19%\n" +
 	"\x06editor\n" +
-	"\x06caller\x12\bexecutor\x12m\n" +
-	"\x06Rerank\x12 .headrace.model.v1.RerankRequest\x1a!.headrace.model.v1.RerankResponse\"\x1e\xa2\x9f\x19\x1a\n" +
+	"\x06caller\x12\bexecutor\x12\tretrieval\x12x\n" +
+	"\x06Rerank\x12 .headrace.model.v1.RerankRequest\x1a!.headrace.model.v1.RerankResponse\")\xa2\x9f\x19%\n" +
 	"\x06editor\n" +
-	"\x06caller\x12\bexecutor\x12\x82\x01\n" +
+	"\x06caller\x12\bexecutor\x12\tretrieval\x12\x82\x01\n" +
 	"\rGenerateImage\x12'.headrace.model.v1.GenerateImageRequest\x1a(.headrace.model.v1.GenerateImageResponse\"\x1e\xa2\x9f\x19\x1a\n" +
 	"\x06editor\n" +
 	"\x06caller\x12\bexecutor\x12w\n" +

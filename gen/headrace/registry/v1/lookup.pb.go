@@ -67,6 +67,60 @@ func (x *AuthenticateRequest) GetSecret() string {
 	return ""
 }
 
+type GetIdentityRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The key's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The `author_role` of the run's bundle. A key whose role exceeds it is refused.
+	AuthorRole    string `protobuf:"bytes,2,opt,name=author_role,json=authorRole,proto3" json:"author_role,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetIdentityRequest) Reset() {
+	*x = GetIdentityRequest{}
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetIdentityRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetIdentityRequest) ProtoMessage() {}
+
+func (x *GetIdentityRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetIdentityRequest.ProtoReflect.Descriptor instead.
+func (*GetIdentityRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *GetIdentityRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *GetIdentityRequest) GetAuthorRole() string {
+	if x != nil {
+		return x.AuthorRole
+	}
+	return ""
+}
+
 type ResolveBundleRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A reference to a published flow.
@@ -83,7 +137,7 @@ type ResolveBundleRequest struct {
 
 func (x *ResolveBundleRequest) Reset() {
 	*x = ResolveBundleRequest{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[1]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -95,7 +149,7 @@ func (x *ResolveBundleRequest) String() string {
 func (*ResolveBundleRequest) ProtoMessage() {}
 
 func (x *ResolveBundleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[1]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -108,7 +162,7 @@ func (x *ResolveBundleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveBundleRequest.ProtoReflect.Descriptor instead.
 func (*ResolveBundleRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{1}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *ResolveBundleRequest) GetFlow() string {
@@ -151,7 +205,7 @@ type ResolveBundleResponse struct {
 
 func (x *ResolveBundleResponse) Reset() {
 	*x = ResolveBundleResponse{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[2]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -163,7 +217,7 @@ func (x *ResolveBundleResponse) String() string {
 func (*ResolveBundleResponse) ProtoMessage() {}
 
 func (x *ResolveBundleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[2]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -176,7 +230,7 @@ func (x *ResolveBundleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveBundleResponse.ProtoReflect.Descriptor instead.
 func (*ResolveBundleResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{2}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ResolveBundleResponse) GetDigest() string {
@@ -203,7 +257,7 @@ type OpenConnectionRequest struct {
 
 func (x *OpenConnectionRequest) Reset() {
 	*x = OpenConnectionRequest{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[3]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -215,7 +269,7 @@ func (x *OpenConnectionRequest) String() string {
 func (*OpenConnectionRequest) ProtoMessage() {}
 
 func (x *OpenConnectionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[3]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -228,7 +282,7 @@ func (x *OpenConnectionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenConnectionRequest.ProtoReflect.Descriptor instead.
 func (*OpenConnectionRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{3}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *OpenConnectionRequest) GetName() string {
@@ -248,7 +302,7 @@ type OpenConnectionResponse struct {
 
 func (x *OpenConnectionResponse) Reset() {
 	*x = OpenConnectionResponse{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[4]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -260,7 +314,7 @@ func (x *OpenConnectionResponse) String() string {
 func (*OpenConnectionResponse) ProtoMessage() {}
 
 func (x *OpenConnectionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[4]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -273,7 +327,7 @@ func (x *OpenConnectionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenConnectionResponse.ProtoReflect.Descriptor instead.
 func (*OpenConnectionResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{4}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *OpenConnectionResponse) GetConnection() *v1.Connection {
@@ -300,7 +354,7 @@ type GetModelRequest struct {
 
 func (x *GetModelRequest) Reset() {
 	*x = GetModelRequest{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[5]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -312,7 +366,7 @@ func (x *GetModelRequest) String() string {
 func (*GetModelRequest) ProtoMessage() {}
 
 func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[5]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -325,10 +379,54 @@ func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelRequest.ProtoReflect.Descriptor instead.
 func (*GetModelRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{5}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *GetModelRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type GetKnowledgeBaseRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetKnowledgeBaseRequest) Reset() {
+	*x = GetKnowledgeBaseRequest{}
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetKnowledgeBaseRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetKnowledgeBaseRequest) ProtoMessage() {}
+
+func (x *GetKnowledgeBaseRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetKnowledgeBaseRequest.ProtoReflect.Descriptor instead.
+func (*GetKnowledgeBaseRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *GetKnowledgeBaseRequest) GetName() string {
 	if x != nil {
 		return x.Name
 	}
@@ -344,7 +442,7 @@ type ListNamesRequest struct {
 
 func (x *ListNamesRequest) Reset() {
 	*x = ListNamesRequest{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[6]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -356,7 +454,7 @@ func (x *ListNamesRequest) String() string {
 func (*ListNamesRequest) ProtoMessage() {}
 
 func (x *ListNamesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[6]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -369,7 +467,7 @@ func (x *ListNamesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNamesRequest.ProtoReflect.Descriptor instead.
 func (*ListNamesRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{6}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListNamesRequest) GetKind() string {
@@ -388,7 +486,7 @@ type ListNamesResponse struct {
 
 func (x *ListNamesResponse) Reset() {
 	*x = ListNamesResponse{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[7]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -400,7 +498,7 @@ func (x *ListNamesResponse) String() string {
 func (*ListNamesResponse) ProtoMessage() {}
 
 func (x *ListNamesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[7]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -413,7 +511,7 @@ func (x *ListNamesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNamesResponse.ProtoReflect.Descriptor instead.
 func (*ListNamesResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{7}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListNamesResponse) GetNames() []string {
@@ -427,9 +525,13 @@ var File_headrace_registry_v1_lookup_proto protoreflect.FileDescriptor
 
 const file_headrace_registry_v1_lookup_proto_rawDesc = "" +
 	"\n" +
-	"!headrace/registry/v1/lookup.proto\x12\x14headrace.registry.v1\x1a\x1cheadrace/api/v1/access.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1fheadrace/registry/v1/keys.proto\"2\n" +
+	"!headrace/registry/v1/lookup.proto\x12\x14headrace.registry.v1\x1a\x1cheadrace/api/v1/access.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1fheadrace/registry/v1/keys.proto\"2\n" +
 	"\x13AuthenticateRequest\x12\x1b\n" +
-	"\x06secret\x18\x01 \x01(\tB\x03\x80\x01\x01R\x06secret\"\x93\x02\n" +
+	"\x06secret\x18\x01 \x01(\tB\x03\x80\x01\x01R\x06secret\"I\n" +
+	"\x12GetIdentityRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1f\n" +
+	"\vauthor_role\x18\x02 \x01(\tR\n" +
+	"authorRole\"\x93\x02\n" +
 	"\x14ResolveBundleRequest\x12\x12\n" +
 	"\x04flow\x18\x01 \x01(\tR\x04flow\x120\n" +
 	"\x06source\x18\x02 \x01(\v2\x18.headrace.flow.v1.SourceR\x06source\x12V\n" +
@@ -449,17 +551,22 @@ const file_headrace_registry_v1_lookup_proto_rawDesc = "" +
 	"connection\x12\x1b\n" +
 	"\x06secret\x18\x02 \x01(\tB\x03\x80\x01\x01R\x06secret\"%\n" +
 	"\x0fGetModelRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"-\n" +
+	"\x17GetKnowledgeBaseRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"&\n" +
 	"\x10ListNamesRequest\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\")\n" +
 	"\x11ListNamesResponse\x12\x14\n" +
-	"\x05names\x18\x01 \x03(\tR\x05names2\xf4\x04\n" +
-	"\rLookupService\x12\x82\x01\n" +
-	"\fAuthenticate\x12).headrace.registry.v1.AuthenticateRequest\x1a\x19.headrace.registry.v1.Key\",\xa2\x9f\x19(\x12\rflow-registry\x12\bexecutor\x12\rmodel-gateway\x12x\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names2\xe3\x06\n" +
+	"\rLookupService\x12\x8d\x01\n" +
+	"\fAuthenticate\x12).headrace.registry.v1.AuthenticateRequest\x1a\x19.headrace.registry.v1.Key\"7\xa2\x9f\x193\x12\rflow-registry\x12\bexecutor\x12\rmodel-gateway\x12\tretrieval\x12b\n" +
+	"\vGetIdentity\x12(.headrace.registry.v1.GetIdentityRequest\x1a\x19.headrace.registry.v1.Key\"\x0e\xa2\x9f\x19\n" +
+	"\x12\bexecutor\x12x\n" +
 	"\rResolveBundle\x12*.headrace.registry.v1.ResolveBundleRequest\x1a+.headrace.registry.v1.ResolveBundleResponse\"\x0e\xa2\x9f\x19\n" +
-	"\x12\bexecutor\x12\x8a\x01\n" +
-	"\x0eOpenConnection\x12+.headrace.registry.v1.OpenConnectionRequest\x1a,.headrace.registry.v1.OpenConnectionResponse\"\x1d\xa2\x9f\x19\x19\x12\bexecutor\x12\rmodel-gateway\x12d\n" +
-	"\bGetModel\x12%.headrace.registry.v1.GetModelRequest\x1a\x1c.headrace.flow.v1.NamedModel\"\x13\xa2\x9f\x19\x0f\x12\rmodel-gateway\x12q\n" +
+	"\x12\bexecutor\x12\x95\x01\n" +
+	"\x0eOpenConnection\x12+.headrace.registry.v1.OpenConnectionRequest\x1a,.headrace.registry.v1.OpenConnectionResponse\"(\xa2\x9f\x19$\x12\bexecutor\x12\rmodel-gateway\x12\tretrieval\x12d\n" +
+	"\bGetModel\x12%.headrace.registry.v1.GetModelRequest\x1a\x1c.headrace.flow.v1.NamedModel\"\x13\xa2\x9f\x19\x0f\x12\rmodel-gateway\x12s\n" +
+	"\x10GetKnowledgeBase\x12-.headrace.registry.v1.GetKnowledgeBaseRequest\x1a\x1f.headrace.flow.v1.KnowledgeBase\"\x0f\xa2\x9f\x19\v\x12\tretrieval\x12q\n" +
 	"\tListNames\x12&.headrace.registry.v1.ListNamesRequest\x1a'.headrace.registry.v1.ListNamesResponse\"\x13\xa2\x9f\x19\x0f\x12\rmodel-gatewayBFZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3"
 
 var (
@@ -474,38 +581,45 @@ func file_headrace_registry_v1_lookup_proto_rawDescGZIP() []byte {
 	return file_headrace_registry_v1_lookup_proto_rawDescData
 }
 
-var file_headrace_registry_v1_lookup_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_headrace_registry_v1_lookup_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_headrace_registry_v1_lookup_proto_goTypes = []any{
-	(*AuthenticateRequest)(nil),    // 0: headrace.registry.v1.AuthenticateRequest
-	(*ResolveBundleRequest)(nil),   // 1: headrace.registry.v1.ResolveBundleRequest
-	(*ResolveBundleResponse)(nil),  // 2: headrace.registry.v1.ResolveBundleResponse
-	(*OpenConnectionRequest)(nil),  // 3: headrace.registry.v1.OpenConnectionRequest
-	(*OpenConnectionResponse)(nil), // 4: headrace.registry.v1.OpenConnectionResponse
-	(*GetModelRequest)(nil),        // 5: headrace.registry.v1.GetModelRequest
-	(*ListNamesRequest)(nil),       // 6: headrace.registry.v1.ListNamesRequest
-	(*ListNamesResponse)(nil),      // 7: headrace.registry.v1.ListNamesResponse
-	nil,                            // 8: headrace.registry.v1.ResolveBundleRequest.SecretsEntry
-	(*v1.Source)(nil),              // 9: headrace.flow.v1.Source
-	(*v1.Connection)(nil),          // 10: headrace.flow.v1.Connection
-	(*Key)(nil),                    // 11: headrace.registry.v1.Key
-	(*v1.NamedModel)(nil),          // 12: headrace.flow.v1.NamedModel
+	(*AuthenticateRequest)(nil),     // 0: headrace.registry.v1.AuthenticateRequest
+	(*GetIdentityRequest)(nil),      // 1: headrace.registry.v1.GetIdentityRequest
+	(*ResolveBundleRequest)(nil),    // 2: headrace.registry.v1.ResolveBundleRequest
+	(*ResolveBundleResponse)(nil),   // 3: headrace.registry.v1.ResolveBundleResponse
+	(*OpenConnectionRequest)(nil),   // 4: headrace.registry.v1.OpenConnectionRequest
+	(*OpenConnectionResponse)(nil),  // 5: headrace.registry.v1.OpenConnectionResponse
+	(*GetModelRequest)(nil),         // 6: headrace.registry.v1.GetModelRequest
+	(*GetKnowledgeBaseRequest)(nil), // 7: headrace.registry.v1.GetKnowledgeBaseRequest
+	(*ListNamesRequest)(nil),        // 8: headrace.registry.v1.ListNamesRequest
+	(*ListNamesResponse)(nil),       // 9: headrace.registry.v1.ListNamesResponse
+	nil,                             // 10: headrace.registry.v1.ResolveBundleRequest.SecretsEntry
+	(*v1.Source)(nil),               // 11: headrace.flow.v1.Source
+	(*v1.Connection)(nil),           // 12: headrace.flow.v1.Connection
+	(*Key)(nil),                     // 13: headrace.registry.v1.Key
+	(*v1.NamedModel)(nil),           // 14: headrace.flow.v1.NamedModel
+	(*v1.KnowledgeBase)(nil),        // 15: headrace.flow.v1.KnowledgeBase
 }
 var file_headrace_registry_v1_lookup_proto_depIdxs = []int32{
-	9,  // 0: headrace.registry.v1.ResolveBundleRequest.source:type_name -> headrace.flow.v1.Source
-	8,  // 1: headrace.registry.v1.ResolveBundleRequest.secrets:type_name -> headrace.registry.v1.ResolveBundleRequest.SecretsEntry
-	10, // 2: headrace.registry.v1.OpenConnectionResponse.connection:type_name -> headrace.flow.v1.Connection
+	11, // 0: headrace.registry.v1.ResolveBundleRequest.source:type_name -> headrace.flow.v1.Source
+	10, // 1: headrace.registry.v1.ResolveBundleRequest.secrets:type_name -> headrace.registry.v1.ResolveBundleRequest.SecretsEntry
+	12, // 2: headrace.registry.v1.OpenConnectionResponse.connection:type_name -> headrace.flow.v1.Connection
 	0,  // 3: headrace.registry.v1.LookupService.Authenticate:input_type -> headrace.registry.v1.AuthenticateRequest
-	1,  // 4: headrace.registry.v1.LookupService.ResolveBundle:input_type -> headrace.registry.v1.ResolveBundleRequest
-	3,  // 5: headrace.registry.v1.LookupService.OpenConnection:input_type -> headrace.registry.v1.OpenConnectionRequest
-	5,  // 6: headrace.registry.v1.LookupService.GetModel:input_type -> headrace.registry.v1.GetModelRequest
-	6,  // 7: headrace.registry.v1.LookupService.ListNames:input_type -> headrace.registry.v1.ListNamesRequest
-	11, // 8: headrace.registry.v1.LookupService.Authenticate:output_type -> headrace.registry.v1.Key
-	2,  // 9: headrace.registry.v1.LookupService.ResolveBundle:output_type -> headrace.registry.v1.ResolveBundleResponse
-	4,  // 10: headrace.registry.v1.LookupService.OpenConnection:output_type -> headrace.registry.v1.OpenConnectionResponse
-	12, // 11: headrace.registry.v1.LookupService.GetModel:output_type -> headrace.flow.v1.NamedModel
-	7,  // 12: headrace.registry.v1.LookupService.ListNames:output_type -> headrace.registry.v1.ListNamesResponse
-	8,  // [8:13] is the sub-list for method output_type
-	3,  // [3:8] is the sub-list for method input_type
+	1,  // 4: headrace.registry.v1.LookupService.GetIdentity:input_type -> headrace.registry.v1.GetIdentityRequest
+	2,  // 5: headrace.registry.v1.LookupService.ResolveBundle:input_type -> headrace.registry.v1.ResolveBundleRequest
+	4,  // 6: headrace.registry.v1.LookupService.OpenConnection:input_type -> headrace.registry.v1.OpenConnectionRequest
+	6,  // 7: headrace.registry.v1.LookupService.GetModel:input_type -> headrace.registry.v1.GetModelRequest
+	7,  // 8: headrace.registry.v1.LookupService.GetKnowledgeBase:input_type -> headrace.registry.v1.GetKnowledgeBaseRequest
+	8,  // 9: headrace.registry.v1.LookupService.ListNames:input_type -> headrace.registry.v1.ListNamesRequest
+	13, // 10: headrace.registry.v1.LookupService.Authenticate:output_type -> headrace.registry.v1.Key
+	13, // 11: headrace.registry.v1.LookupService.GetIdentity:output_type -> headrace.registry.v1.Key
+	3,  // 12: headrace.registry.v1.LookupService.ResolveBundle:output_type -> headrace.registry.v1.ResolveBundleResponse
+	5,  // 13: headrace.registry.v1.LookupService.OpenConnection:output_type -> headrace.registry.v1.OpenConnectionResponse
+	14, // 14: headrace.registry.v1.LookupService.GetModel:output_type -> headrace.flow.v1.NamedModel
+	15, // 15: headrace.registry.v1.LookupService.GetKnowledgeBase:output_type -> headrace.flow.v1.KnowledgeBase
+	9,  // 16: headrace.registry.v1.LookupService.ListNames:output_type -> headrace.registry.v1.ListNamesResponse
+	10, // [10:17] is the sub-list for method output_type
+	3,  // [3:10] is the sub-list for method input_type
 	3,  // [3:3] is the sub-list for extension type_name
 	3,  // [3:3] is the sub-list for extension extendee
 	0,  // [0:3] is the sub-list for field type_name
@@ -523,7 +637,7 @@ func file_headrace_registry_v1_lookup_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_registry_v1_lookup_proto_rawDesc), len(file_headrace_registry_v1_lookup_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -20,11 +20,13 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	LookupService_Authenticate_FullMethodName   = "/headrace.registry.v1.LookupService/Authenticate"
-	LookupService_ResolveBundle_FullMethodName  = "/headrace.registry.v1.LookupService/ResolveBundle"
-	LookupService_OpenConnection_FullMethodName = "/headrace.registry.v1.LookupService/OpenConnection"
-	LookupService_GetModel_FullMethodName       = "/headrace.registry.v1.LookupService/GetModel"
-	LookupService_ListNames_FullMethodName      = "/headrace.registry.v1.LookupService/ListNames"
+	LookupService_Authenticate_FullMethodName     = "/headrace.registry.v1.LookupService/Authenticate"
+	LookupService_GetIdentity_FullMethodName      = "/headrace.registry.v1.LookupService/GetIdentity"
+	LookupService_ResolveBundle_FullMethodName    = "/headrace.registry.v1.LookupService/ResolveBundle"
+	LookupService_OpenConnection_FullMethodName   = "/headrace.registry.v1.LookupService/OpenConnection"
+	LookupService_GetModel_FullMethodName         = "/headrace.registry.v1.LookupService/GetModel"
+	LookupService_GetKnowledgeBase_FullMethodName = "/headrace.registry.v1.LookupService/GetKnowledgeBase"
+	LookupService_ListNames_FullMethodName        = "/headrace.registry.v1.LookupService/ListNames"
 )
 
 // LookupServiceClient is the client API for LookupService service.
@@ -35,12 +37,16 @@ const (
 type LookupServiceClient interface {
 	// Returns the key that has this secret.
 	Authenticate(ctx context.Context, in *AuthenticateRequest, opts ...grpc.CallOption) (*Key, error)
+	// Returns the key that an agent's `identity` names.
+	GetIdentity(ctx context.Context, in *GetIdentityRequest, opts ...grpc.CallOption) (*Key, error)
 	// Gathers a flow and all that it reaches, as they stand now.
 	ResolveBundle(ctx context.Context, in *ResolveBundleRequest, opts ...grpc.CallOption) (*ResolveBundleResponse, error)
 	// Returns a connection with its secret.
 	OpenConnection(ctx context.Context, in *OpenConnectionRequest, opts ...grpc.CallOption) (*OpenConnectionResponse, error)
 	// Returns a named model.
 	GetModel(ctx context.Context, in *GetModelRequest, opts ...grpc.CallOption) (*v1.NamedModel, error)
+	// Returns the definition of a knowledge base.
+	GetKnowledgeBase(ctx context.Context, in *GetKnowledgeBaseRequest, opts ...grpc.CallOption) (*v1.KnowledgeBase, error)
 	// Lists the names of the workspace's documents of one kind.
 	ListNames(ctx context.Context, in *ListNamesRequest, opts ...grpc.CallOption) (*ListNamesResponse, error)
 }
@@ -57,6 +63,16 @@ func (c *lookupServiceClient) Authenticate(ctx context.Context, in *Authenticate
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Key)
 	err := c.cc.Invoke(ctx, LookupService_Authenticate_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *lookupServiceClient) GetIdentity(ctx context.Context, in *GetIdentityRequest, opts ...grpc.CallOption) (*Key, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Key)
+	err := c.cc.Invoke(ctx, LookupService_GetIdentity_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -93,6 +109,16 @@ func (c *lookupServiceClient) GetModel(ctx context.Context, in *GetModelRequest,
 	return out, nil
 }
 
+func (c *lookupServiceClient) GetKnowledgeBase(ctx context.Context, in *GetKnowledgeBaseRequest, opts ...grpc.CallOption) (*v1.KnowledgeBase, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(v1.KnowledgeBase)
+	err := c.cc.Invoke(ctx, LookupService_GetKnowledgeBase_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *lookupServiceClient) ListNames(ctx context.Context, in *ListNamesRequest, opts ...grpc.CallOption) (*ListNamesResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListNamesResponse)
@@ -111,12 +137,16 @@ func (c *lookupServiceClient) ListNames(ctx context.Context, in *ListNamesReques
 type LookupServiceServer interface {
 	// Returns the key that has this secret.
 	Authenticate(context.Context, *AuthenticateRequest) (*Key, error)
+	// Returns the key that an agent's `identity` names.
+	GetIdentity(context.Context, *GetIdentityRequest) (*Key, error)
 	// Gathers a flow and all that it reaches, as they stand now.
 	ResolveBundle(context.Context, *ResolveBundleRequest) (*ResolveBundleResponse, error)
 	// Returns a connection with its secret.
 	OpenConnection(context.Context, *OpenConnectionRequest) (*OpenConnectionResponse, error)
 	// Returns a named model.
 	GetModel(context.Context, *GetModelRequest) (*v1.NamedModel, error)
+	// Returns the definition of a knowledge base.
+	GetKnowledgeBase(context.Context, *GetKnowledgeBaseRequest) (*v1.KnowledgeBase, error)
 	// Lists the names of the workspace's documents of one kind.
 	ListNames(context.Context, *ListNamesRequest) (*ListNamesResponse, error)
 	mustEmbedUnimplementedLookupServiceServer()
@@ -132,6 +162,9 @@ type UnimplementedLookupServiceServer struct{}
 func (UnimplementedLookupServiceServer) Authenticate(context.Context, *AuthenticateRequest) (*Key, error) {
 	return nil, status.Error(codes.Unimplemented, "method Authenticate not implemented")
 }
+func (UnimplementedLookupServiceServer) GetIdentity(context.Context, *GetIdentityRequest) (*Key, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetIdentity not implemented")
+}
 func (UnimplementedLookupServiceServer) ResolveBundle(context.Context, *ResolveBundleRequest) (*ResolveBundleResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ResolveBundle not implemented")
 }
@@ -140,6 +173,9 @@ func (UnimplementedLookupServiceServer) OpenConnection(context.Context, *OpenCon
 }
 func (UnimplementedLookupServiceServer) GetModel(context.Context, *GetModelRequest) (*v1.NamedModel, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetModel not implemented")
+}
+func (UnimplementedLookupServiceServer) GetKnowledgeBase(context.Context, *GetKnowledgeBaseRequest) (*v1.KnowledgeBase, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetKnowledgeBase not implemented")
 }
 func (UnimplementedLookupServiceServer) ListNames(context.Context, *ListNamesRequest) (*ListNamesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListNames not implemented")
@@ -179,6 +215,24 @@ func _LookupService_Authenticate_Handler(srv interface{}, ctx context.Context, d
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(LookupServiceServer).Authenticate(ctx, req.(*AuthenticateRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _LookupService_GetIdentity_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetIdentityRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LookupServiceServer).GetIdentity(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LookupService_GetIdentity_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LookupServiceServer).GetIdentity(ctx, req.(*GetIdentityRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -237,6 +291,24 @@ func _LookupService_GetModel_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _LookupService_GetKnowledgeBase_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetKnowledgeBaseRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LookupServiceServer).GetKnowledgeBase(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LookupService_GetKnowledgeBase_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LookupServiceServer).GetKnowledgeBase(ctx, req.(*GetKnowledgeBaseRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _LookupService_ListNames_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListNamesRequest)
 	if err := dec(in); err != nil {
@@ -267,6 +339,10 @@ var LookupService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _LookupService_Authenticate_Handler,
 		},
 		{
+			MethodName: "GetIdentity",
+			Handler:    _LookupService_GetIdentity_Handler,
+		},
+		{
 			MethodName: "ResolveBundle",
 			Handler:    _LookupService_ResolveBundle_Handler,
 		},
@@ -277,6 +353,10 @@ var LookupService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetModel",
 			Handler:    _LookupService_GetModel_Handler,
+		},
+		{
+			MethodName: "GetKnowledgeBase",
+			Handler:    _LookupService_GetKnowledgeBase_Handler,
 		},
 		{
 			MethodName: "ListNames",

@@ -13,7 +13,18 @@ const mostNames = 10_000
 
 // GetModel implements LookupService.
 func (s *Server) GetModel(ctx context.Context, req *registryv1.GetModelRequest) (*flowv1.NamedModel, error) {
-	revision, err := resolve.Revision(ctx, s.store.View(ctx), flow.KindModel, req.GetName())
+	doc, err := s.document(ctx, flow.KindModel, req.GetName())
+	return doc.GetModel(), err
+}
+
+// GetKnowledgeBase implements LookupService.
+func (s *Server) GetKnowledgeBase(ctx context.Context, req *registryv1.GetKnowledgeBaseRequest) (*flowv1.KnowledgeBase, error) {
+	doc, err := s.document(ctx, flow.KindKnowledgeBase, req.GetName())
+	return doc.GetKnowledgeBase(), err
+}
+
+func (s *Server) document(ctx context.Context, kind, ref string) (*flowv1.Document, error) {
+	revision, err := resolve.Revision(ctx, s.store.View(ctx), kind, ref)
 	if err != nil {
 		return nil, err
 	}
@@ -21,7 +32,7 @@ func (s *Server) GetModel(ctx context.Context, req *registryv1.GetModelRequest) 
 	if err != nil {
 		return nil, err
 	}
-	return doc.Proto.GetModel(), nil
+	return doc.Proto, nil
 }
 
 // ListNames implements LookupService.
