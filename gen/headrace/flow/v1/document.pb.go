@@ -339,7 +339,9 @@ func (x *Connection) GetRequestsPerMinute() int32 {
 type Bundle struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The first is the flow that runs.
-	Documents     []*Pinned `protobuf:"bytes,1,rep,name=documents,proto3" json:"documents,omitempty"`
+	Documents []*Pinned `protobuf:"bytes,1,rep,name=documents,proto3" json:"documents,omitempty"`
+	// The least role among those who wrote its flows, agents and tools, which no identity may exceed. Empty if no agent has one.
+	AuthorRole    string `protobuf:"bytes,2,opt,name=author_role,json=authorRole,proto3" json:"author_role,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -379,6 +381,13 @@ func (x *Bundle) GetDocuments() []*Pinned {
 		return x.Documents
 	}
 	return nil
+}
+
+func (x *Bundle) GetAuthorRole() string {
+	if x != nil {
+		return x.AuthorRole
+	}
+	return ""
 }
 
 // One document of a bundle.
@@ -599,11 +608,11 @@ const file_headrace_flow_v1_document_proto_rawDesc = "" +
 	"\bglossary\x18\x10 \x01(\v2$.headrace.flow.v1.GlossaryDefinitionH\x00R\bglossary\x125\n" +
 	"\atrigger\x18\x11 \x01(\v2\x19.headrace.flow.v1.TriggerH\x00R\atrigger\x124\n" +
 	"\x05model\x18\x12 \x01(\v2\x1c.headrace.flow.v1.NamedModelH\x00R\x05modelB\x06\n" +
-	"\x04kind\"\xa7\x04\n" +
+	"\x04kind\"\xb8\x04\n" +
 	"\n" +
-	"Connection\x12\xb8\x01\n" +
-	"\x04type\x18\x01 \x01(\tB\xa3\x01\xbaH\x9f\x01\xc8\x01\x01r\x99\x01R\x06openaiR\x05localR\tanthropicR\x06geminiR\x06googleR\abedrockR\bdeepseekR\x04qwenR\x04groqR\x05llamaR\amistralR\x04kimiR\n" +
-	"openrouterR\btogetherR\x06ollamaR\x04vllmR\topenshiftR\x03awsR\x04httpR\x04type\x12\x19\n" +
+	"Connection\x12\xc9\x01\n" +
+	"\x04type\x18\x01 \x01(\tB\xb4\x01\xbaH\xb0\x01\xc8\x01\x01r\xaa\x01R\x06openaiR\x05localR\tanthropicR\x06geminiR\x06googleR\abedrockR\bdeepseekR\x04qwenR\x04groqR\x05llamaR\amistralR\x04kimiR\n" +
+	"openrouterR\btogetherR\x06ollamaR\x04vllmR\topenshiftR\x03awsR\bpostgresR\x05redisR\x04httpR\x04type\x12\x19\n" +
 	"\bbase_url\x18\x02 \x01(\tR\abaseUrl\x12\x16\n" +
 	"\x06region\x18\x03 \x01(\tR\x06region\x12C\n" +
 	"\aheaders\x18\x04 \x03(\v2).headrace.flow.v1.Connection.HeadersEntryR\aheaders\x12\x1d\n" +
@@ -614,9 +623,11 @@ const file_headrace_flow_v1_document_proto_rawDesc = "" +
 	"\x13requests_per_minute\x18\x15 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x11requestsPerMinute\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"@\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"a\n" +
 	"\x06Bundle\x126\n" +
-	"\tdocuments\x18\x01 \x03(\v2\x18.headrace.flow.v1.PinnedR\tdocuments\"\xf8\x01\n" +
+	"\tdocuments\x18\x01 \x03(\v2\x18.headrace.flow.v1.PinnedR\tdocuments\x12\x1f\n" +
+	"\vauthor_role\x18\x02 \x01(\tR\n" +
+	"authorRole\"\xf8\x01\n" +
 	"\x06Pinned\x126\n" +
 	"\bdocument\x18\x01 \x01(\v2\x1a.headrace.flow.v1.DocumentR\bdocument\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x05R\brevision\x129\n" +
