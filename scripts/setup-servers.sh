@@ -2,7 +2,7 @@
 # Installs the programs that the tests and benchmarks start, under .cache/.
 # What is already installed is left alone.
 #
-# Usage: scripts/setup-servers.sh [all|postgres|grpcurl|seaweedfs|valkey|python|llama|litellm|langgraph]...
+# Usage: scripts/setup-servers.sh [all|postgres|grpcurl|seaweedfs|valkey|python|mcp|llama|litellm|langgraph]...
 set -euo pipefail
 umask 022
 
@@ -77,6 +77,18 @@ setup_python() {
   ensure python python=3.14 jinja2=3.1 pyyaml=6 gguf=0.17 numpy=2 openai=2
 }
 
+# The official MCP SDK for Python, of which conda-forge has only version 1, and the official conformance suite.
+setup_mcp() {
+  local sdk=mcp==2.4.1 suite=@modelcontextprotocol/conformance@0.2.0-alpha.12
+  setup_python
+  "$cache/python/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore "$sdk"
+  ensure node nodejs=22
+  installed mcp-conformance "$suite" && return
+  PATH=$cache/node/bin:$PATH npm install --silent --ignore-scripts --no-audit --no-fund --prefix "$cache/mcp-conformance" "$suite"
+  ln -sfn node_modules/.bin "$cache/mcp-conformance/bin"
+  echo "$suite" >"$cache/mcp-conformance/.installed"
+}
+
 # A peer of the benchmarks, and no part of "all". It lies a folder deeper, where tests do not look for programs.
 # The packages after litellm are what its proxy imports; conda-forge lacks one of them.
 setup_litellm() {
@@ -117,6 +129,7 @@ for target in "${@:-all}"; do
     seaweedfs) setup_seaweedfs ;;
     valkey) setup_valkey ;;
     python) setup_python ;;
+    mcp) setup_mcp ;;
     llama) setup_llama ;;
     litellm) setup_litellm ;;
     langgraph) setup_langgraph ;;
@@ -126,6 +139,7 @@ for target in "${@:-all}"; do
       setup_seaweedfs
       setup_valkey
       setup_python
+      setup_mcp
       setup_llama
       ;;
     *) fail "no target \"$target\"; choose from all, postgres, grpcurl, seaweedfs, valkey, python, llama, litellm and langgraph" ;;
