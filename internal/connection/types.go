@@ -29,6 +29,10 @@ func defaultAddress(document *flowv1.Connection) string {
 		return "https://openrouter.ai/api/v1"
 	case "together":
 		return "https://api.together.xyz/v1"
+	case "tavily":
+		return "https://api.tavily.com"
+	case "brave":
+		return "https://api.search.brave.com"
 	case "ollama":
 		return "http://localhost:11434/v1"
 	default:
@@ -43,6 +47,8 @@ func secretHeader(kind, secret string) (name, value string) {
 		return "X-Api-Key", secret
 	case "gemini", "google":
 		return "X-Goog-Api-Key", secret
+	case "brave":
+		return "X-Subscription-Token", secret
 	default:
 		return "Authorization", "Bearer " + secret
 	}

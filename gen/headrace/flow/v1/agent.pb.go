@@ -205,88 +205,6 @@ func (x *Skill) GetEnablesTools() []string {
 	return nil
 }
 
-// Where an agent keeps a session's conversation.
-type AgentMemory struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// `default` is the platform's own database.
-	Store string `protobuf:"bytes,1,opt,name=store,proto3" json:"store,omitempty"`
-	// How many of the latest messages the model is shown.
-	Window *int32 `protobuf:"varint,2,opt,name=window,proto3,oneof" json:"window,omitempty"`
-	// Flows that give the same name share the memory.
-	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
-	// Whose memory it is; the session's if omitted.
-	ActorId *string `protobuf:"bytes,4,opt,name=actor_id,json=actorId,proto3,oneof" json:"actor_id,omitempty"`
-	// The connection to the store. `postgres` and `redis` need one.
-	Connection    string `protobuf:"bytes,5,opt,name=connection,proto3" json:"connection,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *AgentMemory) Reset() {
-	*x = AgentMemory{}
-	mi := &file_headrace_flow_v1_agent_proto_msgTypes[2]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *AgentMemory) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*AgentMemory) ProtoMessage() {}
-
-func (x *AgentMemory) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_flow_v1_agent_proto_msgTypes[2]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use AgentMemory.ProtoReflect.Descriptor instead.
-func (*AgentMemory) Descriptor() ([]byte, []int) {
-	return file_headrace_flow_v1_agent_proto_rawDescGZIP(), []int{2}
-}
-
-func (x *AgentMemory) GetStore() string {
-	if x != nil {
-		return x.Store
-	}
-	return ""
-}
-
-func (x *AgentMemory) GetWindow() int32 {
-	if x != nil && x.Window != nil {
-		return *x.Window
-	}
-	return 0
-}
-
-func (x *AgentMemory) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-func (x *AgentMemory) GetActorId() string {
-	if x != nil && x.ActorId != nil {
-		return *x.ActorId
-	}
-	return ""
-}
-
-func (x *AgentMemory) GetConnection() string {
-	if x != nil {
-		return x.Connection
-	}
-	return ""
-}
-
 var File_headrace_flow_v1_agent_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_agent_proto_rawDesc = "" +
@@ -308,18 +226,7 @@ const file_headrace_flow_v1_agent_proto_rawDesc = "" +
 	"\vdescription\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\vdescription\x12(\n" +
 	"\bkeywords\x18\x03 \x03(\tB\f\xbaH\t\x92\x01\x06\"\x04r\x02\x10\x01R\bkeywords\x12/\n" +
 	"\x0fprompt_fragment\x18\x04 \x01(\tB\x06\xaa\x9f\x19\x02\b\x01R\x0epromptFragment\x12#\n" +
-	"\renables_tools\x18\x05 \x03(\tR\fenablesTools\"\x90\x02\n" +
-	"\vAgentMemory\x12U\n" +
-	"\x05store\x18\x01 \x01(\tB?\xbaH/r-R\adefaultR\x06bufferR\bpostgresR\x05redisR\tagentcore\xaa\x9f\x19\t\x12\adefaultR\x05store\x12$\n" +
-	"\x06window\x18\x02 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01H\x00R\x06window\x88\x01\x01\x12\x12\n" +
-	"\x04name\x18\x03 \x01(\tR\x04name\x12&\n" +
-	"\bactor_id\x18\x04 \x01(\tB\x06\xaa\x9f\x19\x02\b\x01H\x01R\aactorId\x88\x01\x01\x120\n" +
-	"\n" +
-	"connection\x18\x05 \x01(\tB\x10\xaa\x9f\x19\f\x1a\n" +
-	"connectionR\n" +
-	"connectionB\t\n" +
-	"\a_windowB\v\n" +
-	"\t_actor_idB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
+	"\renables_tools\x18\x05 \x03(\tR\fenablesToolsB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
 
 var (
 	file_headrace_flow_v1_agent_proto_rawDescOnce sync.Once
@@ -333,15 +240,14 @@ func file_headrace_flow_v1_agent_proto_rawDescGZIP() []byte {
 	return file_headrace_flow_v1_agent_proto_rawDescData
 }
 
-var file_headrace_flow_v1_agent_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_headrace_flow_v1_agent_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_headrace_flow_v1_agent_proto_goTypes = []any{
 	(*Retriever)(nil),           // 0: headrace.flow.v1.Retriever
 	(*Skill)(nil),               // 1: headrace.flow.v1.Skill
-	(*AgentMemory)(nil),         // 2: headrace.flow.v1.AgentMemory
-	(*durationpb.Duration)(nil), // 3: google.protobuf.Duration
+	(*durationpb.Duration)(nil), // 2: google.protobuf.Duration
 }
 var file_headrace_flow_v1_agent_proto_depIdxs = []int32{
-	3, // 0: headrace.flow.v1.Retriever.expires_after:type_name -> google.protobuf.Duration
+	2, // 0: headrace.flow.v1.Retriever.expires_after:type_name -> google.protobuf.Duration
 	1, // [1:1] is the sub-list for method output_type
 	1, // [1:1] is the sub-list for method input_type
 	1, // [1:1] is the sub-list for extension type_name
@@ -356,14 +262,13 @@ func file_headrace_flow_v1_agent_proto_init() {
 	}
 	file_headrace_flow_v1_options_proto_init()
 	file_headrace_flow_v1_agent_proto_msgTypes[0].OneofWrappers = []any{}
-	file_headrace_flow_v1_agent_proto_msgTypes[2].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_flow_v1_agent_proto_rawDesc), len(file_headrace_flow_v1_agent_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   2,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

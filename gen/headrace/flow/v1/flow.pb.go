@@ -277,6 +277,9 @@ type Node struct {
 	//	*Node_Embed
 	//	*Node_GenerateImage
 	//	*Node_Agent
+	//	*Node_Mcp
+	//	*Node_WebSearch
+	//	*Node_Memory
 	Kind          isNode_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -573,6 +576,33 @@ func (x *Node) GetAgent() *Agent {
 	return nil
 }
 
+func (x *Node) GetMcp() *Mcp {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_Mcp); ok {
+			return x.Mcp
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetWebSearch() *WebSearch {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_WebSearch); ok {
+			return x.WebSearch
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetMemory() *Memory {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_Memory); ok {
+			return x.Memory
+		}
+	}
+	return nil
+}
+
 type isNode_Kind interface {
 	isNode_Kind()
 }
@@ -665,6 +695,18 @@ type Node_Agent struct {
 	Agent *Agent `protobuf:"bytes,41,opt,name=agent,proto3,oneof"`
 }
 
+type Node_Mcp struct {
+	Mcp *Mcp `protobuf:"bytes,42,opt,name=mcp,proto3,oneof"`
+}
+
+type Node_WebSearch struct {
+	WebSearch *WebSearch `protobuf:"bytes,43,opt,name=web_search,json=webSearch,proto3,oneof"`
+}
+
+type Node_Memory struct {
+	Memory *Memory `protobuf:"bytes,44,opt,name=memory,proto3,oneof"`
+}
+
 func (*Node_Start) isNode_Kind() {}
 
 func (*Node_Output) isNode_Kind() {}
@@ -708,6 +750,12 @@ func (*Node_Embed) isNode_Kind() {}
 func (*Node_GenerateImage) isNode_Kind() {}
 
 func (*Node_Agent) isNode_Kind() {}
+
+func (*Node_Mcp) isNode_Kind() {}
+
+func (*Node_WebSearch) isNode_Kind() {}
+
+func (*Node_Memory) isNode_Kind() {}
 
 // Lets a model call tools, round after round, until it answers, and passes on that answer as `model` does.
 // It has the fields of `model` beside its own.
@@ -1038,7 +1086,7 @@ var File_headrace_flow_v1_flow_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\n" +
-	"\x1bheadrace/flow/v1/flow.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1eheadrace/flow/v1/control.proto\x1a\x1cheadrace/flow/v1/logic.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\x1a\x1cheadrace/flow/v1/tools.proto\"\xb5\x02\n" +
+	"\x1bheadrace/flow/v1/flow.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1eheadrace/flow/v1/control.proto\x1a\x1cheadrace/flow/v1/logic.proto\x1a\x1aheadrace/flow/v1/mcp.proto\x1a\x1dheadrace/flow/v1/memory.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\x1a\x1cheadrace/flow/v1/tools.proto\"\xb5\x02\n" +
 	"\x04Flow\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12)\n" +
 	"\finput_schema\x18\x03 \x01(\tB\x06\xaa\x9f\x19\x02\b\aR\vinputSchema\x124\n" +
@@ -1054,7 +1102,7 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\x02to\x18\x03 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02to\"&\n" +
 	"\bPosition\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x01R\x01x\x12\f\n" +
-	"\x01y\x18\x02 \x01(\x01R\x01y\"\xcf\f\n" +
+	"\x01y\x18\x02 \x01(\x01R\x01y\"\xec\r\n" +
 	"\x04Node\x12\x1f\n" +
 	"\x04name\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x01R\x04name\x126\n" +
 	"\bposition\x18\x02 \x01(\v2\x1a.headrace.flow.v1.PositionR\bposition\x12+\n" +
@@ -1090,7 +1138,11 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\fcurrent_time\x18& \x01(\v2\x1d.headrace.flow.v1.CurrentTimeH\x00R\vcurrentTime\x12/\n" +
 	"\x05embed\x18' \x01(\v2\x17.headrace.flow.v1.EmbedH\x00R\x05embed\x12H\n" +
 	"\x0egenerate_image\x18( \x01(\v2\x1f.headrace.flow.v1.GenerateImageH\x00R\rgenerateImage\x12/\n" +
-	"\x05agent\x18) \x01(\v2\x17.headrace.flow.v1.AgentH\x00R\x05agentB\x06\n" +
+	"\x05agent\x18) \x01(\v2\x17.headrace.flow.v1.AgentH\x00R\x05agent\x12)\n" +
+	"\x03mcp\x18* \x01(\v2\x15.headrace.flow.v1.McpH\x00R\x03mcp\x12<\n" +
+	"\n" +
+	"web_search\x18+ \x01(\v2\x1b.headrace.flow.v1.WebSearchH\x00R\twebSearch\x122\n" +
+	"\x06memory\x18, \x01(\v2\x18.headrace.flow.v1.MemoryH\x00R\x06memoryB\x06\n" +
 	"\x04kind\"\xb1\n" +
 	"\n" +
 	"\x05Agent\x12\x1d\n" +
@@ -1187,9 +1239,12 @@ var file_headrace_flow_v1_flow_proto_goTypes = []any{
 	(*CurrentTime)(nil),         // 26: headrace.flow.v1.CurrentTime
 	(*Embed)(nil),               // 27: headrace.flow.v1.Embed
 	(*GenerateImage)(nil),       // 28: headrace.flow.v1.GenerateImage
-	(*Retriever)(nil),           // 29: headrace.flow.v1.Retriever
-	(*Skill)(nil),               // 30: headrace.flow.v1.Skill
-	(*AgentMemory)(nil),         // 31: headrace.flow.v1.AgentMemory
+	(*Mcp)(nil),                 // 29: headrace.flow.v1.Mcp
+	(*WebSearch)(nil),           // 30: headrace.flow.v1.WebSearch
+	(*Memory)(nil),              // 31: headrace.flow.v1.Memory
+	(*Retriever)(nil),           // 32: headrace.flow.v1.Retriever
+	(*Skill)(nil),               // 33: headrace.flow.v1.Skill
+	(*AgentMemory)(nil),         // 34: headrace.flow.v1.AgentMemory
 }
 var file_headrace_flow_v1_flow_proto_depIdxs = []int32{
 	3,  // 0: headrace.flow.v1.Flow.nodes:type_name -> headrace.flow.v1.Node
@@ -1220,19 +1275,22 @@ var file_headrace_flow_v1_flow_proto_depIdxs = []int32{
 	27, // 25: headrace.flow.v1.Node.embed:type_name -> headrace.flow.v1.Embed
 	28, // 26: headrace.flow.v1.Node.generate_image:type_name -> headrace.flow.v1.GenerateImage
 	4,  // 27: headrace.flow.v1.Node.agent:type_name -> headrace.flow.v1.Agent
-	14, // 28: headrace.flow.v1.Agent.chat:type_name -> headrace.flow.v1.Model
-	6,  // 29: headrace.flow.v1.Agent.tools:type_name -> headrace.flow.v1.Tool
-	29, // 30: headrace.flow.v1.Agent.retrievers:type_name -> headrace.flow.v1.Retriever
-	30, // 31: headrace.flow.v1.Agent.skills:type_name -> headrace.flow.v1.Skill
-	31, // 32: headrace.flow.v1.Agent.memory:type_name -> headrace.flow.v1.AgentMemory
-	4,  // 33: headrace.flow.v1.NamedAgent.agent:type_name -> headrace.flow.v1.Agent
-	7,  // 34: headrace.flow.v1.Tool.expires_after:type_name -> google.protobuf.Duration
-	3,  // 35: headrace.flow.v1.Tool.node:type_name -> headrace.flow.v1.Node
-	36, // [36:36] is the sub-list for method output_type
-	36, // [36:36] is the sub-list for method input_type
-	36, // [36:36] is the sub-list for extension type_name
-	36, // [36:36] is the sub-list for extension extendee
-	0,  // [0:36] is the sub-list for field type_name
+	29, // 28: headrace.flow.v1.Node.mcp:type_name -> headrace.flow.v1.Mcp
+	30, // 29: headrace.flow.v1.Node.web_search:type_name -> headrace.flow.v1.WebSearch
+	31, // 30: headrace.flow.v1.Node.memory:type_name -> headrace.flow.v1.Memory
+	14, // 31: headrace.flow.v1.Agent.chat:type_name -> headrace.flow.v1.Model
+	6,  // 32: headrace.flow.v1.Agent.tools:type_name -> headrace.flow.v1.Tool
+	32, // 33: headrace.flow.v1.Agent.retrievers:type_name -> headrace.flow.v1.Retriever
+	33, // 34: headrace.flow.v1.Agent.skills:type_name -> headrace.flow.v1.Skill
+	34, // 35: headrace.flow.v1.Agent.memory:type_name -> headrace.flow.v1.AgentMemory
+	4,  // 36: headrace.flow.v1.NamedAgent.agent:type_name -> headrace.flow.v1.Agent
+	7,  // 37: headrace.flow.v1.Tool.expires_after:type_name -> google.protobuf.Duration
+	3,  // 38: headrace.flow.v1.Tool.node:type_name -> headrace.flow.v1.Node
+	39, // [39:39] is the sub-list for method output_type
+	39, // [39:39] is the sub-list for method input_type
+	39, // [39:39] is the sub-list for extension type_name
+	39, // [39:39] is the sub-list for extension extendee
+	0,  // [0:39] is the sub-list for field type_name
 }
 
 func init() { file_headrace_flow_v1_flow_proto_init() }
@@ -1243,6 +1301,8 @@ func file_headrace_flow_v1_flow_proto_init() {
 	file_headrace_flow_v1_agent_proto_init()
 	file_headrace_flow_v1_control_proto_init()
 	file_headrace_flow_v1_logic_proto_init()
+	file_headrace_flow_v1_mcp_proto_init()
+	file_headrace_flow_v1_memory_proto_init()
 	file_headrace_flow_v1_models_proto_init()
 	file_headrace_flow_v1_options_proto_init()
 	file_headrace_flow_v1_tools_proto_init()
@@ -1270,6 +1330,9 @@ func file_headrace_flow_v1_flow_proto_init() {
 		(*Node_Embed)(nil),
 		(*Node_GenerateImage)(nil),
 		(*Node_Agent)(nil),
+		(*Node_Mcp)(nil),
+		(*Node_WebSearch)(nil),
+		(*Node_Memory)(nil),
 	}
 	file_headrace_flow_v1_flow_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}

@@ -223,6 +223,70 @@ func (x *CurrentTime) GetTimeZone() string {
 	return ""
 }
 
+// Searches the web and passes on the results.
+type WebSearch struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A connection of the type `searxng`, `tavily` or `brave`.
+	Connection string `protobuf:"bytes,1,opt,name=connection,proto3" json:"connection,omitempty"`
+	// What to search for.
+	Query *string `protobuf:"bytes,2,opt,name=query,proto3,oneof" json:"query,omitempty"`
+	// The most results to pass on.
+	MaxResults    *int32 `protobuf:"varint,3,opt,name=max_results,json=maxResults,proto3,oneof" json:"max_results,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WebSearch) Reset() {
+	*x = WebSearch{}
+	mi := &file_headrace_flow_v1_tools_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WebSearch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WebSearch) ProtoMessage() {}
+
+func (x *WebSearch) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_flow_v1_tools_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WebSearch.ProtoReflect.Descriptor instead.
+func (*WebSearch) Descriptor() ([]byte, []int) {
+	return file_headrace_flow_v1_tools_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *WebSearch) GetConnection() string {
+	if x != nil {
+		return x.Connection
+	}
+	return ""
+}
+
+func (x *WebSearch) GetQuery() string {
+	if x != nil && x.Query != nil {
+		return *x.Query
+	}
+	return ""
+}
+
+func (x *WebSearch) GetMaxResults() int32 {
+	if x != nil && x.MaxResults != nil {
+		return *x.MaxResults
+	}
+	return 0
+}
+
 var File_headrace_flow_v1_tools_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_tools_proto_rawDesc = "" +
@@ -263,7 +327,20 @@ const file_headrace_flow_v1_tools_proto_rawDesc = "" +
 	"\x04date\x12\x1aThe date, as `2027-01-31`.\"'\n" +
 	"\x04time\x12\x1fThe time of day, as `14:05:00`.\"\"\n" +
 	"\aweekday\x12\x17The day's English name.\"\x1b\n" +
-	"\x04unix\x12\x13Seconds since 1970.2 Gives the present date and time.B>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
+	"\x04unix\x12\x13Seconds since 1970.2 Gives the present date and time.\"\x96\x03\n" +
+	"\tWebSearch\x126\n" +
+	"\n" +
+	"connection\x18\x01 \x01(\tB\x16\xbaH\x03\xc8\x01\x01\xaa\x9f\x19\f\x1a\n" +
+	"connectionR\n" +
+	"connection\x123\n" +
+	"\x05query\x18\x02 \x01(\tB\x18\xaa\x9f\x19\x14\b\x01\x12\x10{current_output}H\x00R\x05query\x88\x01\x01\x126\n" +
+	"\vmax_results\x18\x03 \x01(\x05B\x10\xbaH\x06\x1a\x04\x18\x14(\x01\xaa\x9f\x19\x03\x12\x015H\x01R\n" +
+	"maxResults\x88\x01\x01:\xc9\x01\xb2\x9f\x19\xc4\x01\n" +
+	"\x05Tools\":\n" +
+	"\aresults\x12/`{title, url, text}` for each page, best first.*,\n" +
+	"\x05query\x12#What to search for, in a few words.2QSearches the web, and gives the title, address and an excerpt of each page found.B\b\n" +
+	"\x06_queryB\x0e\n" +
+	"\f_max_resultsB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
 
 var (
 	file_headrace_flow_v1_tools_proto_rawDescOnce sync.Once
@@ -277,15 +354,16 @@ func file_headrace_flow_v1_tools_proto_rawDescGZIP() []byte {
 	return file_headrace_flow_v1_tools_proto_rawDescData
 }
 
-var file_headrace_flow_v1_tools_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_headrace_flow_v1_tools_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_headrace_flow_v1_tools_proto_goTypes = []any{
 	(*Http)(nil),        // 0: headrace.flow.v1.Http
 	(*Calculator)(nil),  // 1: headrace.flow.v1.Calculator
 	(*CurrentTime)(nil), // 2: headrace.flow.v1.CurrentTime
-	nil,                 // 3: headrace.flow.v1.Http.HeadersEntry
+	(*WebSearch)(nil),   // 3: headrace.flow.v1.WebSearch
+	nil,                 // 4: headrace.flow.v1.Http.HeadersEntry
 }
 var file_headrace_flow_v1_tools_proto_depIdxs = []int32{
-	3, // 0: headrace.flow.v1.Http.headers:type_name -> headrace.flow.v1.Http.HeadersEntry
+	4, // 0: headrace.flow.v1.Http.headers:type_name -> headrace.flow.v1.Http.HeadersEntry
 	1, // [1:1] is the sub-list for method output_type
 	1, // [1:1] is the sub-list for method input_type
 	1, // [1:1] is the sub-list for extension type_name
@@ -301,13 +379,14 @@ func file_headrace_flow_v1_tools_proto_init() {
 	file_headrace_flow_v1_options_proto_init()
 	file_headrace_flow_v1_tools_proto_msgTypes[0].OneofWrappers = []any{}
 	file_headrace_flow_v1_tools_proto_msgTypes[1].OneofWrappers = []any{}
+	file_headrace_flow_v1_tools_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_flow_v1_tools_proto_rawDesc), len(file_headrace_flow_v1_tools_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
