@@ -96,12 +96,10 @@ func (c *compiler) checkAgent(n *Node, agent *flowv1.Agent) {
 			c.report(join(path, "name"), "another skill has this name")
 		}
 		if named[skill.GetName()] = true; !c.doc.broken[n.kindPath("tools")] {
-			c.checkEnabled(join(path, "enables_tools"), skill.GetEnablesTools(), tools)
+			c.checkEnabled(join(path, "enables_tools"), skill.GetEnablesTools(), tools, n.Tools)
 		}
 	}
-	if memory := agent.GetMemory(); (memory.GetStore() == "postgres" || memory.GetStore() == "redis") && memory.GetConnection() == "" {
-		c.report(n.kindPath("memory.connection"), "the store %s needs a connection", memory.GetStore())
-	}
+	c.checkMemory(n, "memory.", agent.GetMemory())
 }
 
 // adopt makes n the agent that it uses, with the fields of model that n sets itself in place of that one's.
@@ -149,7 +147,9 @@ func (c *compiler) compileTools(n *Node, tools, written []*flowv1.Tool) (names [
 		if n.Tools = append(n.Tools, tool); c.doc.broken[join(path, "name")] {
 			name = ""
 		}
-		if earlier, repeated := first[name]; repeated && name != "" {
+		if tool.IsServer() { // No model sees its name, so it may share it.
+			names = append(names, name)
+		} else if earlier, repeated := first[name]; repeated && name != "" {
 			c.report(join(path, "name"), "the tool on line %d is called %s too; give one another name", c.doc.place(earlier).Line, fault.Quote(name))
 		} else {
 			names, first[name] = append(names, name), path
@@ -158,12 +158,12 @@ func (c *compiler) compileTools(n *Node, tools, written []*flowv1.Tool) (names [
 	return names
 }
 
-func (r *reporter) checkEnabled(path string, enabled, tools []string) {
+func (r *reporter) checkEnabled(path string, enabled, tools []string, compiled []*Tool) {
 	if slices.Contains(tools, "") {
 		return
 	}
 	for i, name := range enabled {
-		if !r.full() && !slices.Contains(tools, name) {
+		if !r.full() && !slices.Contains(tools, name) && !mayServe(compiled, name) {
 			r.report(join(path, i), "the agent has no tool %s%s", fault.Quote(name), suggest.HintOrList(name, tools))
 		}
 	}

@@ -113,6 +113,10 @@ func (c *compiler) checkKind(n *Node) {
 		c.needsMode(n, "mode", "model", "prompt", "model", "max_tokens")
 	case *flowv1.Node_Agent:
 		c.checkAgent(n, kind.Agent)
+	case *flowv1.Node_Memory:
+		c.checkMemoryNode(n, kind.Memory)
+	case *flowv1.Node_Mcp:
+		c.checkMCP(n, kind.Mcp)
 	case *flowv1.Node_Http:
 		c.checkRequest(n, kind.Http)
 	case *flowv1.Node_CurrentTime:

@@ -21,9 +21,13 @@ import (
 	"github.com/headrace-dev/headrace/services/executor/internal/driver"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 	"github.com/headrace-dev/headrace/services/executor/internal/kinds"
+	"github.com/headrace-dev/headrace/services/executor/internal/memory"
 	"github.com/headrace-dev/headrace/services/executor/internal/notify"
 	"github.com/headrace-dev/headrace/services/executor/internal/store"
 )
+
+// bufferBytes is what all histories in the memory store buffer may take together.
+const bufferBytes = 64 << 20
 
 // Config is the executor's settings. Start from DefaultConfig.
 type Config struct {
@@ -69,8 +73,9 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 		return nil, err
 	}
 	server := &api.Server{Store: st, Bundles: bundles.New(deps.Lookup, st), Bus: notify.Bus{Conn: deps.Bus}, Limits: cfg.Limits}
+	stores := &memory.Stores{Platform: memory.Platform(deps.DB), Buffer: memory.Buffer(bufferBytes)}
 	eng := &engine.Engine{
-		Kinds:  kinds.Table(&kinds.Deps{Models: deps.Models, Connections: deps.Connections, Transport: deps.Egress.Transport(), Files: st}),
+		Kinds:  kinds.Table(&kinds.Deps{Lookup: deps.Lookup, Models: deps.Models, Connections: deps.Connections, Transport: deps.Egress.Transport(), Files: st, Memory: stores}),
 		Limits: cfg.Limits, Sessions: st, Workers: make(chan struct{}, cfg.Workers), Log: deps.Log,
 	}
 	server.Driver, err = driver.New(ctx,

@@ -20,7 +20,9 @@ type job struct {
 	// target is where its text may stream; nil if it may not.
 	target *target
 	// A node that runs within another's step has these.
-	locals     *value.Object
+	locals *value.Object
+	// callers is the place of the node whose tool this is.
+	callers    []string
 	atMostOnce bool
 
 	began   time.Time

@@ -53,7 +53,7 @@ func (s *Step) Once(work func() (value.Value, error)) (value.Value, error) {
 // The node reads what the step's node can, and locals.
 func (s *Step) RunNode(n *flow.Node, arrived value.Value, locals *value.Object) (Result, error) {
 	r := s.run()
-	j := &job{frame: s.job.frame, node: n, arrivals: []Arrival{{From: s.Node.Name, Value: arrived}}, locals: locals, atMostOnce: s.AtMostOnce()}
+	j := &job{frame: s.job.frame, node: n, arrivals: []Arrival{{From: s.Node.Name, Value: arrived}}, locals: locals, callers: s.Place(), atMostOnce: s.AtMostOnce()}
 	r.mu.Lock()
 	s.job.begin()
 	j.rec = s.rec.child(segment(n.Name))

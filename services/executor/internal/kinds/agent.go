@@ -17,10 +17,14 @@ import (
 
 func (d *Deps) agent(s *engine.Step) (engine.Result, error) {
 	spec := s.Node.Spec.GetAgent()
-	if len(spec.GetRetrievers()) > 0 || len(spec.GetGuardrails()) > 0 || spec.GetMemory() != nil || spec.GetIdentity() != "" {
-		return engine.Result{}, fault.Refused("NOT_SUPPORTED", "this release cannot run an agent that has retrievers, guardrails, memory or an identity")
+	if len(spec.GetRetrievers()) > 0 || len(spec.GetGuardrails()) > 0 {
+		return engine.Result{}, fault.Refused("NOT_SUPPORTED", "this release cannot run an agent that has retrievers or guardrails")
 	}
 	loop, err := d.agentLoop(s, spec)
+	if err != nil {
+		return engine.Result{}, err
+	}
+	save, err := d.remember(s, spec.GetMemory(), loop)
 	if err != nil {
 		return engine.Result{}, err
 	}
@@ -42,7 +46,7 @@ func (d *Deps) agent(s *engine.Step) (engine.Result, error) {
 	result.Keys.Set("iterations", value.Int(loop.Rounds)).Set("tool_calls", calls).Set("usage", usageValue(loop.Usage)).
 		Set("sources", []value.Value{}).Set("sql_results", []value.Value{})
 	addAnswerFields(s, result.Keys, result.Value)
-	return result, nil
+	return result, save()
 }
 
 // agentLoop sets up the conversation: the skills that the prompt calls for, the tools that are then on offer, and the messages.
@@ -65,6 +69,7 @@ func (d *Deps) agentLoop(s *engine.Step, spec *flowv1.Agent) (*agent.Loop, error
 	if loop.Tools, err = d.toolsOf(setUp, hidden); err != nil {
 		return nil, err
 	}
+	loop.Act = d.asIdentity
 	listed := agent.Describe(loop.Tools)
 	s.Locals.Set("tools", listed)
 	if loop.XML {

@@ -8,8 +8,11 @@ import (
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	"github.com/headrace-dev/headrace/internal/connection"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
+	"github.com/headrace-dev/headrace/services/executor/internal/mcpclient"
+	"github.com/headrace-dev/headrace/services/executor/internal/memory"
 )
 
 // Files holds the files of the workspace that ctx acts in.
@@ -22,11 +25,15 @@ type Files interface {
 
 // Deps is what the kinds reach outside the run.
 type Deps struct {
+	Lookup      registryv1.LookupServiceClient
 	Models      modelv1.ModelServiceClient
 	Connections *connection.Client
 	// Transport must dial through the guard.
 	Transport http.RoundTripper
 	Files     Files
+	Memory    *memory.Stores
+
+	sessions mcpclient.Sessions
 }
 
 // Table returns the kinds by their field's name in Node.
@@ -52,6 +59,9 @@ func Table(d *Deps) map[string]engine.Kind {
 		"calculator":     calculator,
 		"current_time":   currentTime,
 		"agent":          d.agent,
+		"memory":         d.memory,
+		"mcp":            d.mcp,
+		"web_search":     d.webSearch,
 		"embed":          d.embed,
 		"generate_image": d.generateImage,
 	}
