@@ -69,7 +69,7 @@ setup_seaweedfs() {
 }
 
 setup_valkey() {
-  ensure valkey valkey-server
+  ensure valkey valkey-server=9.1
 }
 
 # gguf and numpy are for the model's conversion; openai is the client that the OpenAI-compatible API is tested with.
