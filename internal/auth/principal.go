@@ -9,8 +9,15 @@ const DefaultWorkspace = "default"
 // The roles that code refers to. The protos list who may call each method.
 const (
 	Admin  = "admin"
+	Editor = "editor"
+	Viewer = "viewer"
 	Caller = "caller"
 )
+
+// Covers reports whether a key of the first role may do all that one of the other may.
+func Covers(role, other string) bool {
+	return role == other || role == Admin || role == Editor && (other == Viewer || other == Caller)
+}
 
 // Principal is the API key on whose behalf something is done.
 type Principal struct {

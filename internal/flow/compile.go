@@ -36,7 +36,11 @@ func Compile(bundle *flowv1.Bundle) (*Unit, error) {
 		}
 		return units[position]
 	}
-	return compile(0), r.faults.Err()
+	root := compile(0)
+	if root.Flow != nil {
+		root.Flow.AuthorRole = bundle.GetAuthorRole()
+	}
+	return root, r.faults.Err()
 }
 
 func compileUnit(pinned *flowv1.Pinned, links map[string]*Unit, r *reporter, nesting int) *Unit {

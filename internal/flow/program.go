@@ -43,6 +43,8 @@ type Flow struct {
 	Graph     *Graph
 	// Nodes holds every node, those of loop bodies too, in file order.
 	Nodes []*Node
+	// AuthorRole is the bundle's, and is set only for its first flow.
+	AuthorRole string
 }
 
 // Graph is the nodes that share one state: those of a flow, or of one loop's body.

@@ -48,6 +48,8 @@ type Loop struct {
 	MaxRounds int
 	// MaxResult is the most characters of a tool's result that the model is shown.
 	MaxResult int
+	// Act, if set, returns the step under which a tool runs, once its call is approved. Its error fails the node.
+	Act func(s *engine.Step) (*engine.Step, error)
 	// Screen, if set, sees each tool's result first, within that call's step.
 	Screen func(s *engine.Step, result Result) (Result, error)
 

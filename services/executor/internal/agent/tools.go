@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -103,7 +104,7 @@ func (l *Loop) admit(s *engine.Step, call *modelv1.ToolCall, position int) (tool
 		return tool, nil, fmt.Sprintf("Error: only the first %d calls of a turn are run", mostCalls)
 	}
 	tool, arguments = l.Tools[i], &value.Object{}
-	written, err := s.Limits().Values().Parse([]byte(call.GetArgumentsJson()))
+	written, err := s.Limits().Values().Parse([]byte(cmp.Or(strings.TrimSpace(call.GetArgumentsJson()), "{}")))
 	given, isObject := written.(*value.Object)
 	if err != nil {
 		return tool, nil, fmt.Sprintf("Error: the arguments are not JSON: %v", err)
@@ -119,7 +120,9 @@ func (l *Loop) admit(s *engine.Step, call *modelv1.ToolCall, position int) (tool
 			arguments.Set(name, v)
 		}
 	}
-	arguments = tool.Parameters.Fill(arguments).(*value.Object)
+	if !tool.Open { // An MCP server applies its own defaults, which need not fit its schema.
+		arguments = tool.Parameters.Fill(arguments).(*value.Object)
+	}
 	if err := tool.Parameters.Validate(arguments); err != nil {
 		return tool, nil, fmt.Sprintf("Error: the arguments do not fit the tool's parameters: %v", err)
 	}
@@ -140,8 +143,19 @@ func (l *Loop) call(s *engine.Step, tool Tool, arguments *value.Object) (Result,
 			return Result{Text: strings.TrimSuffix("Not run: a person rejected this call. Their note: "+decision.GetNote(), " Their note: "), Failed: true}, nil
 		}
 	}
-	result, err := tool.Run(s, arguments)
+	acting := s
+	if l.Act != nil {
+		var err error
+		if acting, err = l.Act(s); err != nil {
+			return Result{}, err
+		}
+	}
+	result, err := tool.Run(acting, arguments)
 	if failure := s.FailureOf(err); failure != nil {
+		// A model that is told of a failure may well call again, which the agent's own at_most_once forbids.
+		if failure.Reason == engine.ReasonInterrupted && s.AtMostOnce() {
+			return Result{}, err
+		}
 		result, err = Result{Text: "Error: " + failure.Reason + ": " + failure.Message, Failed: true}, nil
 	} else if reason := fault.Reason(err); reason != "" && s.Context().Err() == nil {
 		result, err = Result{Text: "Error: " + reason + ": " + err.Error(), Failed: true}, nil

@@ -32,7 +32,7 @@ func (j *job) attempts(ctx context.Context) (Result, error) {
 			return result, err
 		}
 		failure := r.failure(ctx, err, j.node.Name, j.rec.id)
-		if failure.Stop || failure.Intended || failure.Reason == reasonInterrupted || failures >= int(spec.GetMaxRetries()) {
+		if failure.Stop || failure.Intended || failure.Reason == ReasonInterrupted || failures >= int(spec.GetMaxRetries()) {
 			return Result{}, failure
 		}
 		r.mu.Lock()

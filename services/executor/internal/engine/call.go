@@ -100,7 +100,7 @@ func (s *Step) AtMostOnce() bool {
 }
 
 func (s *Step) interruption() error {
-	return &Failure{Reason: reasonInterrupted, Message: fmt.Sprintf("%s was interrupted in a call that may have taken effect, and at_most_once forbids making it again", s.Node)}
+	return &Failure{Reason: ReasonInterrupted, Message: fmt.Sprintf("%s was interrupted in a call that may have taken effect, and at_most_once forbids making it again", s.Node)}
 }
 
 func (r *Run) acquireWorker(ctx context.Context) error {

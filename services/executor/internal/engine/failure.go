@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	reasonInterrupted = "INTERRUPTED"
+	// ReasonInterrupted is that of a call which at_most_once keeps from being made again.
+	ReasonInterrupted = "INTERRUPTED"
 	longestMessage    = 64 << 10
 )
 

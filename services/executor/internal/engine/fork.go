@@ -81,7 +81,8 @@ func precedesInRounds(id, from string, was, now []position) bool {
 
 // fits reports whether the new flow has the step's node, of the same kind and with the port that it took.
 func fits(id string, now, was []position, ended *journal.NodeEnded) bool {
-	if len(now) == 0 || len(now) != len(was) {
+	// A step within a node, such as a tool, is no node of the graph even if it has the name of one.
+	if len(now) == 0 || len(now) != len(was) || now[len(now)-1].within != "" {
 		return false
 	}
 	n := now[len(now)-1].node

@@ -78,7 +78,7 @@ func (rec *record) forgetFailures(own bool) {
 	for _, c := range rec.children {
 		c.calling, c.frame, c.parked, c.onWake = c.calling && !own, nil, false, nil
 		if failure := c.done.GetFailure(); failure != nil {
-			c.calling = !own && failure.GetError().GetReason() == reasonInterrupted
+			c.calling = !own && failure.GetError().GetReason() == ReasonInterrupted
 			c.done = nil
 		}
 		if c.wait != nil && c.wait.ended.GetWithdrawn() {

@@ -48,6 +48,9 @@ func (s *Step) LoopCount() int { return s.job.frame.slots[s.Node.Slot].count }
 // Run returns the name of the run's own flow, and the run's id.
 func (s *Step) Run() (flow, id string) { return s.run().spec.Flow.Name, s.run().spec.ID }
 
+// AuthorRole is the role that no identity in the run may exceed.
+func (s *Step) AuthorRole() string { return s.run().spec.Flow.AuthorRole }
+
 // SessionID is the session of the flow that the node is in; empty if it has none.
 func (s *Step) SessionID() string { return s.job.frame.scope.sessionID }
 

@@ -26,11 +26,12 @@ func (d *Deps) chooseSkills(s *engine.Step, spec *flowv1.Agent, prompt string) (
 	words := agent.WordsOf(prompt)
 	described := func(i int) bool { return words.Resembles(spec.GetSkills()[i].GetDescription()) }
 	if spec.GetSkillModel() != "" && strings.TrimSpace(prompt) != "" {
-		near, err := d.nearSkills(s, spec, prompt)
+		recorded, err := d.nearSkills(s, spec, prompt)
 		if err != nil {
 			return nil, nil, err
 		}
-		described = func(i int) bool { return near.([]value.Value)[i] == true }
+		near, _ := recorded.([]value.Value)
+		described = func(i int) bool { return slices.Contains(near, value.Value(spec.GetSkills()[i].GetName())) }
 	}
 	hidden = map[string]bool{}
 	for i, skill := range spec.GetSkills() {
@@ -50,7 +51,7 @@ func (d *Deps) chooseSkills(s *engine.Step, spec *flowv1.Agent, prompt string) (
 	return instructions, hidden, nil
 }
 
-// nearSkills says for each skill whether its description is near enough to the prompt.
+// nearSkills lists the skills whose descriptions are near enough to the prompt. It names them, since a fork may have others.
 func (d *Deps) nearSkills(s *engine.Step, spec *flowv1.Agent, prompt string) (value.Value, error) {
 	return s.Do("skills", func(ctx context.Context, call *engine.Call) (value.Value, error) {
 		request := &modelv1.EmbedRequest{Model: spec.GetSkillModel(), Texts: []string{fault.Clip(prompt, embeddedBytes)}, Origin: originFor(s, "skill_model")}
@@ -63,8 +64,10 @@ func (d *Deps) nearSkills(s *engine.Step, spec *flowv1.Agent, prompt string) (va
 		}
 		call.Usage = reply.GetUsage()
 		var near []value.Value
-		for _, vector := range reply.GetVectors()[1:] {
-			near = append(near, cosine(reply.GetVectors()[0].GetValues(), vector.GetValues()) >= spec.GetSkillThreshold())
+		for i, vector := range reply.GetVectors()[1:] {
+			if cosine(reply.GetVectors()[0].GetValues(), vector.GetValues()) >= spec.GetSkillThreshold() {
+				near = append(near, spec.GetSkills()[i].GetName())
+			}
 		}
 		return near, nil
 	})

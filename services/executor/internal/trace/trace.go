@@ -2,6 +2,7 @@
 package trace
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -23,6 +24,8 @@ type Step struct {
 
 	// retrying says that an attempt has failed and no sign of the next has come.
 	retrying bool
+	// waits holds the ids of its open waits, of which an agent may have several.
+	waits []string
 }
 
 // Trace follows one journal from its first event.
@@ -52,11 +55,16 @@ func (t *Trace) Apply(e *journal.Event) *Step {
 	case *journal.Event_WaitStarted:
 		if s := t.holder(e.GetStep()); s != nil && !event.WaitStarted.GetPause() && !strings.Contains(e.GetStep()[len(s.GetId()):], "~") {
 			s.resume()
-			s.State = executorv1.Step_WAITING
+			s.State, s.waits = executorv1.Step_WAITING, append(s.waits, e.GetStep())
 			return s
 		}
 	case *journal.Event_WaitEnded:
-		if s := t.holder(e.GetStep()); s != nil && !event.WaitEnded.GetWithdrawn() && s.GetState() != executorv1.Step_RUNNING {
+		s := t.holder(e.GetStep())
+		if s == nil {
+			return nil
+		}
+		s.waits = slices.DeleteFunc(s.waits, func(id string) bool { return id == e.GetStep() })
+		if len(s.waits) == 0 && !event.WaitEnded.GetWithdrawn() && s.GetState() != executorv1.Step_RUNNING {
 			s.resume()
 			s.State = executorv1.Step_RUNNING
 			return s

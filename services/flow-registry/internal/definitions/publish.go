@@ -127,7 +127,7 @@ func put(ctx context.Context, tx *store.Tx, doc *flow.Document, secret resolve.S
 		tx.SetSecret(doc.Name, secret.Origin, secret.Sent)
 	case err == nil && current.GetSource() == doc.Text:
 		current.Unchanged = true
-		return current, nil
+		return current, tx.Endorse(ctx, current)
 	}
 	var uses []store.Use
 	for _, use := range doc.Uses() {

@@ -52,7 +52,7 @@ func (s *Server) cacheKey(ctx context.Context, req *registryv1.ResolveBundleRequ
 		if err != nil {
 			return "", err
 		}
-		subject = "source " + sum(sent)
+		subject = "source " + auth.From(ctx).Role + " " + sum(sent) // The sender's role bounds its identities.
 	} else if req.GetFlow() == "" {
 		return "", fault.Invalid("INVALID_REQUEST", "flow or source is required")
 	}

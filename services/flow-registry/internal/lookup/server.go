@@ -10,6 +10,7 @@ import (
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	"github.com/headrace-dev/headrace/internal/cache"
 	"github.com/headrace-dev/headrace/internal/limits"
+	"github.com/headrace-dev/headrace/services/flow-registry/internal/resolve"
 	"github.com/headrace-dev/headrace/services/flow-registry/internal/store"
 	"github.com/headrace-dev/headrace/services/flow-registry/internal/vault"
 )
@@ -49,6 +50,11 @@ func NewServer(records *store.Store, secrets *vault.Vault, keys Authenticator, l
 		digests: cache.NewRecent[string](digestsKept, digestAge),
 		bundles: cache.NewLRU[string, []byte](bundlesKept),
 	}
+}
+
+// GetIdentity implements LookupService.
+func (s *Server) GetIdentity(ctx context.Context, req *registryv1.GetIdentityRequest) (*registryv1.Key, error) {
+	return resolve.Identity(ctx, s.store.View(ctx), req.GetName(), req.GetAuthorRole())
 }
 
 // Authenticate implements LookupService.

@@ -37,7 +37,14 @@ func (l *Linker) Link(ctx context.Context, root *flow.Document) (*flowv1.Bundle,
 	if err := ctx.Err(); err != nil {
 		return nil, nil, err
 	}
-	return flow.Link(root, func(kind, ref string) (*flow.Document, error) { return l.find(ctx, key{kind, ref}) }, l.limits)
+	bundle, faults, err := flow.Link(root, func(kind, ref string) (*flow.Document, error) { return l.find(ctx, key{kind, ref}) }, l.limits)
+	if bundle == nil {
+		return nil, faults, err
+	}
+	if faults, err = l.checkIdentities(ctx, root, bundle); err != nil || len(faults) > 0 {
+		return nil, faults, err
+	}
+	return bundle, nil, nil
 }
 
 // Document returns a revision's document: the same one, by whichever reference it is reached.

@@ -33,6 +33,9 @@ func (v *View) KeyWithSecret(ctx context.Context, secret string) (*registryv1.Ke
 
 // Key returns a key by its name.
 func (v *View) Key(ctx context.Context, name string) (*registryv1.Key, error) {
+	if !storable(name) {
+		return nil, ErrNotFound
+	}
 	return sqldb.One(ctx, v.q, scanKey, selectKeys+`WHERE workspace = $1 AND name = $2`, v.workspace, name)
 }
 

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	"github.com/headrace-dev/headrace/internal/auth"
 	"github.com/headrace-dev/headrace/internal/sqldb"
 )
 
@@ -94,8 +95,9 @@ func (tx *Tx) AddRevision(ctx context.Context, d *registryv1.Definition, uses []
 	tx.change(`INSERT INTO registry_definitions (workspace, kind, name, revision, generation) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (workspace, kind, name) DO UPDATE SET revision = excluded.revision, generation = excluded.generation`,
 		d.Kind, d.Name, d.Revision, tx.generation+1)
-	tx.change(`INSERT INTO registry_revisions (workspace, kind, name, revision, author, create_time, description, source) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-		d.Kind, d.Name, d.Revision, d.Author, now, d.Description, d.Source)
+	tx.change(`INSERT INTO registry_revisions (workspace, kind, name, revision, author, create_time, description, source, author_role)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+		d.Kind, d.Name, d.Revision, d.Author, now, d.Description, d.Source, auth.From(ctx).Role)
 	tx.addUses(d, uses)
 	return nil
 }

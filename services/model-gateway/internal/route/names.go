@@ -40,6 +40,10 @@ func (r *Router) Resolve(ctx context.Context, asked string, origin *modelv1.Orig
 	if origin != nil && !auth.FromService(ctx) {
 		return nil, fault.New(codes.PermissionDenied, "SERVICE_DENIED", "origin: only another service may set it")
 	}
+	// A run may act as an agent's identity, which no listener has checked against this method.
+	if caller := auth.From(ctx); !auth.Covers(caller.Role, auth.Caller) {
+		return nil, fault.New(codes.PermissionDenied, "ROLE_DENIED", "calling a model needs the role editor or caller; the key %q has the role %s", caller.Key, caller.Role)
+	}
 	name, models := cmp.Or(asked, r.cfg.DefaultModel), origin.GetModels()
 	switch {
 	case len(models) > 0:

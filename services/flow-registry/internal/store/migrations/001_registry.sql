@@ -34,6 +34,8 @@ CREATE TABLE registry_revisions (
     name        {text} NOT NULL,
     revision    BIGINT NOT NULL,
     author      TEXT   NOT NULL,
+    -- The role that the author had then, which bounds the identities of agents.
+    author_role TEXT   NOT NULL,
     create_time BIGINT NOT NULL,
     description TEXT   NOT NULL,
     source      TEXT   NOT NULL,
