@@ -142,6 +142,6 @@ for target in "${@:-all}"; do
       setup_mcp
       setup_llama
       ;;
-    *) fail "no target \"$target\"; choose from all, postgres, grpcurl, seaweedfs, valkey, python, llama, litellm and langgraph" ;;
+    *) fail "no target \"$target\"; choose from all, postgres, grpcurl, seaweedfs, valkey, python, mcp, llama, litellm and langgraph" ;;
   esac
 done
