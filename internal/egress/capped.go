@@ -24,18 +24,19 @@ type capped struct {
 
 func (c *capped) Read(p []byte) (int, error) {
 	if c.left < 0 {
-		return 0, c.tooLarge()
+		return 0, TooLarge(c.limit)
 	}
 	if len(p) > c.left {
 		p = p[:c.left+1] // One byte more tells a reply that fits exactly from one that does not.
 	}
 	n, err := c.r.Read(p)
 	if c.left -= n; c.left < 0 {
-		return n - 1, c.tooLarge()
+		return n - 1, TooLarge(c.limit)
 	}
 	return n, err
 }
 
-func (c *capped) tooLarge() error {
-	return fault.New(codes.ResourceExhausted, ReasonTooLarge, "the reply is larger than the limit of %d bytes (--max-reply-bytes)", c.limit)
+// TooLarge is the fault of a reply that has more than limit bytes.
+func TooLarge(limit int) error {
+	return fault.New(codes.ResourceExhausted, ReasonTooLarge, "the reply is larger than the limit of %d bytes (--max-reply-bytes)", limit)
 }
