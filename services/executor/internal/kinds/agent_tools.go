@@ -11,11 +11,12 @@ import (
 func (d *Deps) toolsOf(s *engine.Step, hidden map[string]bool) ([]agent.Tool, error) {
 	var tools []agent.Tool
 	for _, tool := range s.Node.Tools {
-		if !hidden[tool.Name] {
+		if !hidden[tool.Name] && !tool.IsServer() {
 			tools = append(tools, nodeTool(tool))
 		}
 	}
-	return tools, nil
+	served, err := mcpTools(s, hidden)
+	return append(tools, served...), err
 }
 
 // nodeTool runs a tool's node as a step of its own, which alone opens the tool's connection.
