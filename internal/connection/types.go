@@ -47,6 +47,8 @@ func secretHeader(kind, secret string) (name, value string) {
 		return "X-Api-Key", secret
 	case "gemini", "google":
 		return "X-Goog-Api-Key", secret
+	case "qdrant", "pinecone":
+		return "Api-Key", secret
 	case "brave":
 		return "X-Subscription-Token", secret
 	default:
