@@ -10,6 +10,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/testenv"
 	"github.com/headrace-dev/headrace/internal/testenv/deploy"
 	"github.com/headrace-dev/headrace/internal/testenv/scripted"
+	"github.com/headrace-dev/headrace/internal/testenv/searchfake"
 )
 
 // example runs one file of examples/ through the command line. run is `headrace run` on that file.
@@ -66,6 +67,32 @@ var examples = map[string]example{
 		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
 			same(t, "answer", run("a fast kettle").expect(t, 0), "Tea. Now.\n")
 			mentions(t, w.prompts()[2], "Hot water, rather soon", "Make it shorter")
+		},
+	},
+	"orders.yaml": {
+		script: []scripted.Entry{calling("get_order", `{"id": "A-17"}`), calling("refund", `{"id": "A-17", "amount": 28}`), {Text: "It is on its way."}},
+		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
+			asked := pending(t, w.settled(fromJSON[restRun](t, run("Refund A-17", "--json").expect(t, 4)).ID), 1)[0]
+			mentions(t, asked.GetMessage(), `refund with {"amount":28,"id":"A-17"}`)
+			same(t, "answer", w.shell().headrace("approvals", "approve", asked.GetId(), "--wait").expect(t, 0), "It is on its way.\n")
+			same(t, "results", w.toolResults(2), []string{`{"id":"A-17","item":"Teapot","paid":28}`, "Refunded 28 for order A-17."})
+		},
+	},
+	"mcp.yaml": {
+		script: append([]scripted.Entry{toolRound("remote_echo", `{"n": 7}`)}, answers("It said 7.")...),
+		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
+			input := toJSON(t, map[string]string{"server": newSessionServer(t, "").url, "task": "Echo 7"})
+			id := fromJSON[restRun](t, run("--input-json", input, "--json").expect(t, 4)).ID
+			same(t, "answer", w.shell().headrace("approvals", "approve", pending(t, w.settled(id), 1)[0].GetId(), "--wait").expect(t, 0), "It said 7.\n")
+			same(t, "the model got the result", holdsText(w.awaitModel(1).JSON, `got {"n":7}`), true)
+		},
+	},
+	"research.yaml": {
+		script: append([]scripted.Entry{toolRound("web_search", `{"query": "headrace"}`)}, answers("A channel to a mill.")...),
+		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
+			w.connectSearch("search", "tavily", searchfake.Key)
+			same(t, "answer", run("What is a headrace?").expect(t, 0), "A channel to a mill.\n")
+			mentions(t, string(w.awaitModel(1).Body), "https://example.com/3", "About headrace")
 		},
 	},
 	"chat.yaml": {

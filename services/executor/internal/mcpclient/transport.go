@@ -111,7 +111,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	request.Header = header
 	response, err := t.next.RoundTrip(request)
 	if err != nil {
-		x.note(nil, err)
+		x.begin(outcome{broken: err})
 		return nil, err
 	}
 	if response.StatusCode != http.StatusAccepted {
