@@ -75,7 +75,7 @@ func (g *generator) sequence(depth int) block {
 }
 
 func (g *generator) block(depth int) block {
-	choice := g.IntN(10)
+	choice := g.IntN(11)
 	if depth == 0 {
 		choice = g.IntN(4)
 	}
@@ -93,14 +93,22 @@ func (g *generator) block(depth int) block {
 		return g.cycle(depth - 1)
 	case 7, 8:
 		return g.loop(depth - 1)
+	case 9:
+		return g.agent(depth - 1)
 	default:
-		*g.count++
-		name := fmt.Sprint("child", *g.count)
-		source, eval := (&generator{Rand: g.Rand, children: g.children, count: g.count}).flow(name, depth-1)
-		*g.children = append(*g.children, source)
+		name, eval := g.child(depth - 1)
 		node := g.node("subflow: {flow: %s}", name)
 		return block{node, node, eval}
 	}
+}
+
+// child adds another flow to the file.
+func (g *generator) child(depth int) (name string, eval func(string) string) {
+	*g.count++
+	name = fmt.Sprint("child", *g.count)
+	source, eval := (&generator{Rand: g.Rand, children: g.children, count: g.count}).flow(name, depth)
+	*g.children = append(*g.children, source)
+	return name, eval
 }
 
 func (g *generator) approval() block {

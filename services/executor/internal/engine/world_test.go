@@ -201,6 +201,10 @@ func (x *executor) Expire(id string) {
 
 func (w *world) Chat(ctx context.Context, req *modelv1.ChatRequest, _ ...grpc.CallOption) (grpc.ServerStreamingClient[modelv1.ChatChunk], error) {
 	prompt := req.GetMessages()[len(req.GetMessages())-1].GetParts()[0].GetText()
+	reply := func(string) *modelv1.Message { return nil }
+	if len(req.GetTools()) > 0 {
+		prompt, reply = agentTurn(req)
+	}
 	w.mu.Lock()
 	w.prompts = append(w.prompts, prompt)
 	times := len(slices.DeleteFunc(slices.Clone(w.prompts), func(p string) bool { return p != prompt }))
@@ -212,15 +216,20 @@ func (w *world) Chat(ctx context.Context, req *modelv1.ChatRequest, _ ...grpc.Ca
 	}
 	w.mu.Unlock()
 	w.jitter(ctx)
-	return &chunks{ctx: ctx, words: strings.SplitAfter(text, " "), err: err}, nil
+	answer := &chunks{ctx: ctx, words: strings.SplitAfter(text, " "), message: reply(text), err: err}
+	if answer.message != nil && req.GetWhole() {
+		answer.words = nil
+	}
+	return answer, nil
 }
 
 // chunks sends each word, hanging at the word "hang", and then the error or the finish.
 type chunks struct {
 	grpc.ClientStream
-	ctx   context.Context
-	words []string
-	err   error
+	ctx     context.Context
+	words   []string
+	message *modelv1.Message
+	err     error
 }
 
 func (c *chunks) Recv() (*modelv1.ChatChunk, error) {
@@ -238,5 +247,5 @@ func (c *chunks) Recv() (*modelv1.ChatChunk, error) {
 		return nil, c.err
 	}
 	c.err = io.EOF
-	return &modelv1.ChatChunk{Content: &modelv1.ChatChunk_Finish{Finish: &modelv1.Finish{Reason: "stop", Usage: &modelv1.Usage{TotalTokens: 1}}}}, nil
+	return &modelv1.ChatChunk{Content: &modelv1.ChatChunk_Finish{Finish: &modelv1.Finish{Reason: "stop", Message: c.message, Usage: &modelv1.Usage{TotalTokens: 1}}}}, nil
 }
