@@ -26,7 +26,7 @@ type asker struct {
 }
 
 func (c *cli) newAsker(api *api) *asker {
-	return &asker{approvals: api.approvals, in: bufio.NewReader(c.Stdin), out: c.stderr, later: map[string]bool{}}
+	return &asker{approvals: api.approvals, in: c.lines, out: c.stderr, later: map[string]bool{}}
 }
 
 // ask reports whether the approval is now decided, here or elsewhere.

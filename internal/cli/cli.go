@@ -5,6 +5,7 @@ package cli
 //go:generate go test -run ^TestReferenceIsCurrent$ . -update
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"os"
@@ -70,12 +71,15 @@ type cli struct {
 	// understood is set once the arguments, flags and variables have been accepted.
 	understood bool
 	stdinTaken bool
+	// lines is standard input for all that read it by the line.
+	lines      *bufio.Reader
 	disconnect func() error
 }
 
 func newCLI(process Process) *cli {
 	return &cli{
 		Process:  process,
+		lines:    bufio.NewReader(process.Stdin),
 		settings: settings{platform: app.DefaultConfig()},
 		stdout:   &output{to: process.Stdout, tame: process.StdoutTerminal},
 		// Messages end up on a terminal sooner or later, by way of a log if not directly.
@@ -86,8 +90,8 @@ func newCLI(process Process) *cli {
 
 func (c *cli) root() *cobra.Command {
 	root := group("headrace", "Run, check and serve AI agent flows",
-		c.runCommand(), c.validateCommand(), c.applyCommand(), c.serveCommand(),
-		c.runsCommand(), c.approvalsCommand(), c.flowsCommand(), c.filesCommand(),
+		c.runCommand(), c.chatCommand(), c.validateCommand(), c.applyCommand(), c.serveCommand(),
+		c.runsCommand(), c.approvalsCommand(), c.flowsCommand(), c.filesCommand(), c.kbCommand(),
 		c.modelsCommand(), c.connectionsCommand(), c.budgetsCommand(),
 		c.keysCommand(), c.workspacesCommand(), c.schemaCommand(), c.versionCommand(),
 	)

@@ -20,6 +20,8 @@ type following struct {
 	since string
 	// bystander makes Ctrl-C leave the run alone.
 	bystander bool
+	// quiet leaves out the steps that succeed.
+	quiet bool
 }
 
 func declareFollowing(flags *pflag.FlagSet) *following {
@@ -45,7 +47,7 @@ type follower struct {
 // follow shows a run as it goes on, and ends the command with the run's outcome.
 func (c *cli) follow(ctx context.Context, api *api, id string, how following) error {
 	f := &follower{cli: c, following: how, api: api, id: id, view: c.newView(), asked: map[string]bool{}, decided: map[string]bool{}}
-	if how.since != "" {
+	if f.view.quiet = how.quiet; how.since != "" {
 		f.decided[how.since], f.view.history = true, true
 	}
 	if c.StdinTerminal && c.StderrTerminal && !c.json {

@@ -29,7 +29,7 @@ approvals are asked there. Ctrl-C cancels the run.`,
 	}
 	cmd.Flags().StringVar(&req.InputJson, "input-json", "", "the input as a `JSON` value, or - to read that from standard input")
 	cmd.Flags().StringArrayVar(&files, "file", nil, "upload the file at `PATH` and attach it to the run; may be repeated")
-	cmd.Flags().StringVar(&req.SessionId, "session", "", "the `ID` of a session, whose runs share variables")
+	cmd.Flags().StringVar(&req.SessionId, "session", "", "the `ID` of a session, whose runs share variables and memory")
 	following := declareFollowing(cmd.Flags())
 	cmd.RunE = c.calling(func(ctx context.Context, api *api, args []string) (err error) {
 		if req.Source, req.Flow, err = c.fileOrName(ctx, args[0]); err != nil {

@@ -18,6 +18,8 @@ type view struct {
 	history bool
 	// everyStep lists the steps also where standard error is no terminal.
 	everyStep bool
+	// quiet leaves out the steps that succeed.
+	quiet bool
 }
 
 func (c *cli) newView() *view {
@@ -63,7 +65,7 @@ func (v *view) step(step *executorv1.Step) {
 	switch step.GetState() {
 	case executorv1.Step_SUCCEEDED:
 		// The steps of loops, cycles and subflows may be thousands, and only count in the status line.
-		if (v.everyStep || !strings.ContainsAny(step.GetId(), "/~")) && !v.answer.begun() {
+		if (v.everyStep || !strings.ContainsAny(step.GetId(), "/~")) && !v.quiet && !v.answer.begun() {
 			v.say("✓ %s  %s", oneLine(step.GetId()), shortDuration(step.GetDuration().AsDuration()))
 		}
 	case executorv1.Step_RETRYING, executorv1.Step_HANDLED, executorv1.Step_FAILED:

@@ -25,19 +25,32 @@ func BaseURL(document *flowv1.Connection) (*url.URL, error) {
 	if address == "" {
 		return nil, fmt.Errorf("a connection of type %q needs a base_url", document.GetType())
 	}
-	base, err := url.Parse(address)
-	switch {
-	case err != nil || defaultPort(base.Scheme) == "":
-		return nil, errors.New("base_url must be a URL that starts with http:// or https://")
-	case base.User != nil:
-		return nil, errors.New("base_url must not hold a user name or password; use secret_env")
-	case base.Hostname() == "":
+	base, err := parseAddress(document.GetType(), address)
+	if err != nil {
+		return nil, err
+	}
+	if base.Hostname() == "" {
 		return nil, errors.New("base_url has no host")
 	}
 	if port, err := strconv.ParseUint(cmp.Or(base.Port(), defaultPort(base.Scheme)), 10, 16); err != nil || port == 0 {
 		return nil, errors.New("the port of base_url must be from 1 to 65535")
 	}
 	return base, nil
+}
+
+func parseAddress(kind, address string) (*url.URL, error) {
+	if databaseSchemes[kind] != nil {
+		return databaseURL(kind, address)
+	}
+	base, err := url.Parse(address)
+	switch {
+	case err != nil || base.Scheme != "http" && base.Scheme != "https":
+		return nil, errors.New("base_url must be a URL that starts with http:// or https://")
+	case base.User != nil:
+		return nil, errors.New("base_url must not hold a user name or password; use secret_env")
+	default:
+		return base, nil
+	}
 }
 
 // Origin returns scheme://host:port in one spelling: lower case, and always with the port.
@@ -67,6 +80,10 @@ func defaultPort(scheme string) string {
 		return "80"
 	case "https":
 		return "443"
+	case "postgres":
+		return "5432"
+	case "redis", "rediss":
+		return "6379"
 	default:
 		return ""
 	}

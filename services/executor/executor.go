@@ -16,6 +16,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/rpc"
 	"github.com/headrace-dev/headrace/internal/sqldb"
+	"github.com/headrace-dev/headrace/internal/userdb"
 	"github.com/headrace-dev/headrace/services/executor/internal/api"
 	"github.com/headrace-dev/headrace/services/executor/internal/bundles"
 	"github.com/headrace-dev/headrace/services/executor/internal/driver"
@@ -63,7 +64,8 @@ type Deps struct {
 
 // Service is one executor.
 type Service struct {
-	server *api.Server
+	server    *api.Server
+	databases *userdb.Pools
 }
 
 // New brings the executor's tables up to date and takes a lease, which Run keeps.
@@ -73,7 +75,11 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 		return nil, err
 	}
 	server := &api.Server{Store: st, Bundles: bundles.New(deps.Lookup, st), Bus: notify.Bus{Conn: deps.Bus}, Limits: cfg.Limits}
-	stores := &memory.Stores{Platform: memory.Platform(deps.DB), Buffer: memory.Buffer(bufferBytes)}
+	databases := userdb.New(deps.Egress.DialContext, cfg.Limits.ReplyBytes)
+	stores := &memory.Stores{
+		Platform: memory.Platform(deps.DB), Buffer: memory.Buffer(bufferBytes),
+		Databases: databases, Transport: deps.Egress.Transport(), ReplyBytes: cfg.Limits.ReplyBytes,
+	}
 	eng := &engine.Engine{
 		Kinds:  kinds.Table(&kinds.Deps{Lookup: deps.Lookup, Models: deps.Models, Connections: deps.Connections, Transport: deps.Egress.Transport(), Files: st, Memory: stores}),
 		Limits: cfg.Limits, Sessions: st, Workers: make(chan struct{}, cfg.Workers), Log: deps.Log,
@@ -81,7 +87,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 	server.Driver, err = driver.New(ctx,
 		driver.Config{MaxRuns: cfg.MaxRuns, Lease: cfg.Lease, DrainTimeout: cfg.DrainTimeout, OneShot: cfg.OneShot},
 		driver.Deps{Engine: eng, Store: st, Bundles: server.Bundles, Bus: server.Bus, Log: deps.Log})
-	return &Service{server}, err
+	return &Service{server, databases}, err
 }
 
 // Services lists what to register.
@@ -89,4 +95,7 @@ func (s *Service) Services() []rpc.Service { return s.server.Services() }
 
 // Run drives runs until ctx ends. It then commits the calls in flight and releases its runs,
 // after which streams and calls that wait end as UNAVAILABLE.
-func (s *Service) Run(ctx context.Context) error { return s.server.Driver.Run(ctx) }
+func (s *Service) Run(ctx context.Context) error {
+	defer s.databases.Close()
+	return s.server.Driver.Run(ctx)
+}

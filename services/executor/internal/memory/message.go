@@ -79,9 +79,3 @@ func Decode(encoded []byte) (messages []Message, err error) {
 	}
 	return messages, nil
 }
-
-// The reasons with which a store outside the platform fails. Only the second is worth another try.
-const (
-	ReasonFailed      = "MEMORY_FAILED"
-	ReasonUnreachable = "MEMORY_UNREACHABLE"
-)
