@@ -71,9 +71,11 @@ const (
 // platform is a fresh deployment with an empty database.
 type platform struct {
 	*deploy.Replica
-	api  deploy.Client
-	key  string
-	stop func()
+	api deploy.Client
+	key string
+	// databaseURL is empty on SQLite.
+	databaseURL string
+	stop        func()
 }
 
 // deploy starts a platform and publishes flows on it.
@@ -97,7 +99,7 @@ func (l *lab) deploy(ctx context.Context, as layout, flows string) (p *platform,
 		stopNATS()
 		return nil, err
 	}
-	p = &platform{Replica: d.Replicas[0], api: d.Replicas[0].Client(d.AdminKey), key: d.AdminKey, stop: func() { d.Stop(); stopNATS() }}
+	p = &platform{Replica: d.Replicas[0], api: d.Replicas[0].Client(d.AdminKey), key: d.AdminKey, databaseURL: cfg.DatabaseURL, stop: func() { d.Stop(); stopNATS() }}
 	if _, err = p.api.Definitions.Publish(ctx, &registryv1.PublishRequest{Sources: []*flowv1.Source{{Text: flows}}}); err != nil {
 		p.stop()
 	}

@@ -23,6 +23,7 @@ func sections() []section {
 	return []section{
 		{"chain10", chain10},
 		{"calls10", calls10},
+		{"agent3", agent3},
 		{"gateway", modelGateway},
 		{"waiting", waiting},
 		{"growth", growth},

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -40,7 +41,7 @@ func chainOf(name string, count int, node string) string {
 func chain10(ctx context.Context, l *lab) error {
 	text := strings.Repeat("x", 200)
 	flow := chainOf("chain10", 10, `transform: {template: "{{ current_output }}#"}`)
-	return l.compare(ctx, workload{name: "chain10", flow: flow, input: strconv.Quote(text), want: strconv.Quote(text + "0123456789")})
+	return l.compareWithDBOS(ctx, workload{name: "chain10", flow: flow, input: strconv.Quote(text), want: strconv.Quote(text + "0123456789")})
 }
 
 const mockReply = `{"ok":true}`
@@ -58,22 +59,29 @@ func calls10(ctx context.Context, l *lab) error {
 	mock := newMock()
 	defer mock.Close()
 	flow := chainOf("calls10", 10, `http: {url: "`+mock.URL+`", json: {text: "{input}"}}`)
-	return l.compare(ctx, workload{name: "calls10", flow: flow, input: strconv.Quote(strings.Repeat("x", 200)), want: mockReply, mockURL: mock.URL})
+	return l.compareWithDBOS(ctx, workload{name: "calls10", flow: flow, input: strconv.Quote(strings.Repeat("x", 200)), want: mockReply, mockURL: mock.URL})
 }
 
 // contender measures a workload at one caller and at many.
 type contender struct {
-	name    string
+	name string
+	// short names a peer in the headings.
+	short   string
 	measure func() (alone, busy load.Result, err error)
 
 	latencies, rates []float64
 }
 
-func (l *lab) compare(ctx context.Context, w workload) error {
-	peer, err := l.dbos(ctx, w)
+func (l *lab) compareWithDBOS(ctx context.Context, w workload) error {
+	binary, err := l.buildPeer(ctx, "dbos")
 	if err != nil {
 		return err
 	}
+	return l.compare(ctx, w, l.library(ctx, "DBOS", "DBOS Go, PostgreSQL, no API", binary,
+		"-workload", w.name, "-mock-url", w.mockURL, "-warmup", warmUp.String(), "-duration", l.duration.String()))
+}
+
+func (l *lab) compare(ctx context.Context, w workload, peer *contender) error {
 	contenders := []*contender{peer}
 	for _, c := range []*contender{
 		l.headrace(ctx, w, onPostgres, "gRPC"), l.headrace(ctx, w, onPostgres, "REST"), l.headrace(ctx, w, split, "gRPC"), l.headrace(ctx, w, onSQLite, "gRPC"),
@@ -91,7 +99,7 @@ func (l *lab) compare(ctx context.Context, w workload) error {
 			c.latencies, c.rates = append(c.latencies, alone.P50), append(c.rates, float64(busy.Runs)/busy.Seconds)
 		}
 	}
-	printHeader(w.name, "p50, 1 caller", "Against DBOS", fmt.Sprintf("Runs/s, %d callers", busyCallers), "Against DBOS")
+	printHeader(w.name, "p50, 1 caller", "Against "+peer.short, fmt.Sprintf("Runs/s, %d callers", busyCallers), "Against "+peer.short)
 	for _, c := range contenders {
 		latency, rate := median(c.latencies), median(c.rates)
 		printRow(c.name, fmt.Sprintf("%.2f ms", latency), fmt.Sprintf("%.2f", latency/median(peer.latencies)), fmt.Sprintf("%.0f", rate), fmt.Sprintf("%.1fx", rate/median(peer.rates)))
@@ -99,16 +107,15 @@ func (l *lab) compare(ctx context.Context, w workload) error {
 	return nil
 }
 
-func (l *lab) dbos(ctx context.Context, w workload) (*contender, error) {
-	binary, err := l.buildPeer(ctx, "dbos")
-	return &contender{name: "DBOS Go, PostgreSQL, no API", measure: func() (alone, busy load.Result, err error) {
+// library is a peer that drives itself on a database of its own, and prints its result.
+func (l *lab) library(ctx context.Context, short, name, program string, args ...string) *contender {
+	return &contender{name: name, short: short, measure: func() (alone, busy load.Result, err error) {
 		database, err := l.postgres.CreateDatabase(ctx)
 		once := func(callers int, into *load.Result) {
 			if err != nil {
 				return
 			}
-			peer := exec.CommandContext(ctx, binary, "-database-url", database, "-workload", w.name, "-mock-url", w.mockURL,
-				"-callers", strconv.Itoa(callers), "-warmup", warmUp.String(), "-duration", l.duration.String())
+			peer := exec.CommandContext(ctx, program, slices.Concat(args, []string{"-database-url", database, "-callers", strconv.Itoa(callers)})...)
 			peer.Stderr = os.Stderr
 			var printed []byte
 			if printed, err = peer.Output(); err == nil {
@@ -118,7 +125,7 @@ func (l *lab) dbos(ctx context.Context, w workload) (*contender, error) {
 		once(1, &alone)
 		once(busyCallers, &busy)
 		return alone, busy, err
-	}}, err
+	}}
 }
 
 func (l *lab) headrace(ctx context.Context, w workload, as layout, through string) *contender {
