@@ -73,13 +73,13 @@ var examples = map[string]example{
 		script: []scripted.Entry{calling("get_order", `{"id": "A-17"}`), calling("refund", `{"id": "A-17", "amount": 28}`), {Text: "It is on its way."}},
 		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
 			asked := pending(t, w.settled(fromJSON[restRun](t, run("Refund A-17", "--json").expect(t, 4)).ID), 1)[0]
-			mentions(t, asked.GetMessage(), `refund with {"amount":28,"id":"A-17"}`)
+			mentions(t, asked.GetMessage(), `refund with {"id":"A-17","amount":28}`)
 			same(t, "answer", w.shell().headrace("approvals", "approve", asked.GetId(), "--wait").expect(t, 0), "It is on its way.\n")
 			same(t, "results", w.toolResults(2), []string{`{"id":"A-17","item":"Teapot","paid":28}`, "Refunded 28 for order A-17."})
 		},
 	},
 	"mcp.yaml": {
-		script: append([]scripted.Entry{toolRound("remote_echo", `{"n": 7}`)}, answers("It said 7.")...),
+		script: append([]scripted.Entry{calling("remote_echo", `{"n": 7}`)}, answers("It said 7.")...),
 		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
 			input := toJSON(t, map[string]string{"server": newSessionServer(t, "").url, "task": "Echo 7"})
 			id := fromJSON[restRun](t, run("--input-json", input, "--json").expect(t, 4)).ID
@@ -88,11 +88,19 @@ var examples = map[string]example{
 		},
 	},
 	"research.yaml": {
-		script: append([]scripted.Entry{toolRound("web_search", `{"query": "headrace"}`)}, answers("A channel to a mill.")...),
+		script: append([]scripted.Entry{calling("web_search", `{"query": "headrace"}`)}, answers("A channel to a mill.")...),
 		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
 			w.connectSearch("search", "tavily", searchfake.Key)
 			same(t, "answer", run("What is a headrace?").expect(t, 0), "A channel to a mill.\n")
 			mentions(t, string(w.awaitModel(1).Body), "https://example.com/3", "About headrace")
+		},
+	},
+	"remember.yaml": {
+		script: answers("Nice to meet you.", "Ada."),
+		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
+			run("My name is Ada", "--session", "demo").expect(t, 0)
+			same(t, "answer", run("What is my name?", "--session", "demo").expect(t, 0), "Ada.\n")
+			same(t, "the conversation", w.conversation(1)[1:], []string{"My name is Ada", "Nice to meet you.", "What is my name?"})
 		},
 	},
 	"chat.yaml": {

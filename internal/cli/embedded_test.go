@@ -119,3 +119,20 @@ func TestKeys(t *testing.T) {
 	sh.run(exitFailed, "keys", "delete", "ci")
 	contains(t, sh.run(0, "workspaces", "create", "team", "--json").stdout, `"workspace":"team"`, `"secret"`)
 }
+
+func TestChatKeepsOneSessionAndAsksForApprovals(t *testing.T) {
+	sh, file := newShell(t), writeFile(t, "echo.yaml", `name: echo
+nodes:
+  - {name: Start, start: {}}
+  - {name: Check, approval: {message: "Keep {input}?"}}
+  - {name: Keep, memory: {operation: append, text: "{input}"}}
+  - {name: Read, memory: {}}
+  - {name: Say, transform: {template: "{% for m in current_output %}<{{ m.text }}>{% endfor %}"}}
+  - {name: Done, output: {}}
+`)
+	contains(t, sh.run(exitInvalid, "chat", "-").stderr, "standard input")
+	sh.terminal, sh.stdin = true, "one\r\ny\n\n\nnever\nn\n\ntwo\\\nlines\ny\n\n/new\nthree\ny\n\n/exit\nunread\n"
+	got := sh.run(0, "chat", file)
+	same(t, got.stdout, "<one>\n<one><two\nlines>\n<three>\n")
+	contains(t, got.stderr, "--session chat-", "Keep never?", "REJECTED")
+}
