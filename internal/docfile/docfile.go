@@ -29,7 +29,7 @@ const (
 // MaxUnpacked is the most that the parts of an Office file may add up to.
 const MaxUnpacked = 256 << 20
 
-// Text decodes UTF-8, UTF-16 with a byte-order mark, or else Windows-1252. Every line end becomes "\n".
+// Text decodes UTF-8, UTF-16 with a byte-order mark, or else Windows-1252.
 func Text(data []byte) (string, error) {
 	unmarked := encoding.Encoding(charmap.Windows1252)
 	if IsUTF8(data) {
@@ -53,7 +53,12 @@ func Decode(data []byte, declared encoding.Encoding) (string, error) {
 	if err != nil || bytes.IndexByte(data, 0) >= 0 {
 		return "", fault.Invalid(Unsupported, "the file is binary, or UTF-16 without a byte-order mark; if it is text, save it as UTF-8")
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(string(data), "\uFFFD")), nil
+	return strings.ToValidUTF8(string(data), "\uFFFD"), nil
+}
+
+// UnixLines makes every line end "\n".
+func UnixLines(text string) string {
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 }
 
 // IsCompound reports whether data is in the container of Office 97, which also wraps encrypted files of later versions.

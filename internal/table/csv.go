@@ -18,6 +18,9 @@ func CSV(data []byte) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !strings.Contains(text, "\r\n") {
+		text = docfile.UnixLines(text)
+	}
 	text, comma, err := delimiter(text)
 	if err != nil {
 		return nil, err
@@ -35,7 +38,7 @@ func CSV(data []byte) (*Table, error) {
 	if err != nil {
 		return nil, fault.Invalid(docfile.Corrupt, "line 1: %q cannot separate values", comma)
 	}
-	if len(rows) == 0 {
+	if len(rows) == 0 || strings.Trim(text, ",;| \t\r\n") == "" {
 		return nil, fault.Invalid(docfile.NoText, "the table is empty")
 	}
 	header := findHeader(rows)
@@ -53,6 +56,7 @@ func records(text string, comma rune, lazy bool, limit int) (rows [][]string, li
 	reader := csv.NewReader(strings.NewReader(text))
 	reader.Comma, reader.LazyQuotes, reader.FieldsPerRecord, reader.TrimLeadingSpace = comma, lazy, -1, comma > ' '
 	for len(rows) < limit {
+		start := reader.InputOffset()
 		row, err := reader.Read()
 		if errors.Is(err, io.EOF) {
 			break
@@ -60,7 +64,7 @@ func records(text string, comma rune, lazy bool, limit int) (rows [][]string, li
 		if err != nil {
 			return nil, nil, err
 		}
-		if trim(row) {
+		if restoreLineEnds(row, text[start:reader.InputOffset()]); trim(row) {
 			line, _ := reader.FieldPos(0)
 			rows, lines = append(rows, row), append(lines, line)
 		}
@@ -68,7 +72,25 @@ func records(text string, comma rune, lazy bool, limit int) (rows [][]string, li
 	return rows, lines, nil
 }
 
-var declaration = regexp.MustCompile(`^"?(?i:sep)=([^\n])"?[,;\t ]*(?m:$)`)
+// restoreLineEnds gives values back the "\r\n" that the reader made "\n".
+func restoreLineEnds(row []string, source string) {
+	source = strings.Trim(source, "\r\n")
+	if !strings.Contains(source, "\r\n") {
+		return
+	}
+	for i, value := range row {
+		lines := strings.Split(value, "\n")
+		for j := range lines[1:] {
+			var line string
+			if line, source, _ = strings.Cut(source, "\n"); strings.HasSuffix(line, "\r") {
+				lines[j] += "\r"
+			}
+		}
+		row[i] = strings.Join(lines, "\n")
+	}
+}
+
+var declaration = regexp.MustCompile(`^"?(?i:sep)=([^\r\n])"?[,;\t \r]*(?m:$)`)
 
 // oneColumn is a delimiter that no file uses.
 const oneColumn = '\x1f'

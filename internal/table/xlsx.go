@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	"github.com/xuri/excelize/v2"
 
@@ -10,7 +11,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/fault"
 )
 
-// XLSX returns a table for each visible sheet that has a value. Values are as
+// XLSX returns the tables of the visible sheets, most often one each. Values are as
 // the sheet shows them, formulas give their saved result, and dates in the
 // reader's local format become 2024-12-31.
 func XLSX(ctx context.Context, data []byte) (tables []*Table, err error) {
@@ -33,23 +34,45 @@ func XLSX(ctx context.Context, data []byte) (tables []*Table, err error) {
 	if len(book.GetSheetList()) == 0 {
 		return nil, corruptWorkbook()
 	}
-	cells := 0
+	cells, sources := 0, sheetXML(book)
 	for _, name := range book.GetSheetList() {
 		if visible, _ := book.GetSheetVisible(name); !visible {
 			continue
 		}
-		rows, err := sheetRows(ctx, book, name, &cells)
+		found, err := sheetTables(ctx, book, name, sources[name], &cells)
 		if err != nil {
 			return nil, err
 		}
-		if len(rows) == 0 {
+		tables = append(tables, found...)
+	}
+	return tables, nil
+}
+
+// sheetTables adds to cells all that it reads or makes.
+func sheetTables(ctx context.Context, book *excelize.File, name string, source []byte, cells *int) (tables []*Table, err error) {
+	sheet, err := sheetRows(ctx, book, name, cells)
+	if err != nil {
+		return nil, err
+	}
+	if err := sheet.unmerge(source, cells); err != nil {
+		return nil, err
+	}
+	parts, err := sheet.separate(cells)
+	if err != nil {
+		return nil, err
+	}
+	for _, rows := range parts {
+		if rows = slices.DeleteFunc(rows, func(row []string) bool { return filled(row) == 0 }); len(rows) == 0 {
 			continue
+		}
+		for _, row := range rows {
+			*cells -= len(row)
 		}
 		t, err := shape(rows, findHeader(rows))
 		if err != nil {
 			return nil, err
 		}
-		if cells += len(t.Rows) * len(t.Columns); cells > 2*MaxCells { // Padding short rows takes room too.
+		if *cells += len(rows) * cap(t.Columns); *cells > MaxCells { // Short rows have been padded.
 			return nil, tooManyCells()
 		}
 		t.Name, tables = name, append(tables, t)
@@ -57,7 +80,7 @@ func XLSX(ctx context.Context, data []byte) (tables []*Table, err error) {
 	return tables, nil
 }
 
-func sheetRows(ctx context.Context, book *excelize.File, name string, cells *int) (rows [][]string, err error) {
+func sheetRows(ctx context.Context, book *excelize.File, name string, cells *int) (rows grid, err error) {
 	sheet, err := book.Rows(name)
 	if err != nil {
 		return nil, corruptWorkbook()
@@ -71,9 +94,8 @@ func sheetRows(ctx context.Context, book *excelize.File, name string, cells *int
 		if *cells += max(1, len(row)); *cells > MaxCells {
 			return nil, tooManyCells()
 		}
-		if trim(row) {
-			rows = append(rows, row)
-		}
+		trim(row)
+		rows = append(rows, row)
 	}
 	if sheet.Error() != nil {
 		return nil, corruptWorkbook()

@@ -66,7 +66,7 @@ func (l *Loader) read(ctx context.Context, name, mediaType string, data []byte) 
 		return readCSV(data)
 	}
 	text, err := docfile.Text(data)
-	switch {
+	switch text = docfile.UnixLines(text); {
 	case err != nil:
 		return nil, err
 	case kind == "json":
