@@ -61,14 +61,6 @@ func newSessionServer(t *testing.T, key string) *sessionServer {
 	return s
 }
 
-// toolRound is a model's turn that calls tools, given as names and arguments by turns.
-func toolRound(calls ...string) (turn scripted.Entry) {
-	for i := 0; i < len(calls); i += 2 {
-		turn.Tools = append(turn.Tools, scripted.ToolCall{Name: calls[i], Arguments: calls[i+1]})
-	}
-	return turn
-}
-
 // toolsOffered names the tools in a request to the model.
 func toolsOffered(t *testing.T, request scripted.Request) (names []string) {
 	type tool struct{ Function struct{ Name string } }

@@ -28,7 +28,7 @@ func TestMCPOnThePythonSDK(t *testing.T) {
 		succeeded(t, w.try(url, `{name: A, agent: {tools: [{mcp: {url: "{current_output}", prefix: py_}}]}}`), "done")
 		same(t, "tools", toolsOffered(t, w.awaitModel(0)), []string{"py_add", "py_docs_search", "py_picture", "py_refuse"})
 		mentions(t, string(w.awaitModel(1).Body), "4242", "Page 4 covers tea.", "out of stock", "image/png, 8 bytes", "do not fit")
-	}, toolRound("py_add", `{"a": 4241}`, "py_docs_search", `{"query": "tea"}`, "py_refuse", "{}", "py_picture", "{}", "py_add", `{"a": "x"}`), scripted.Entry{Text: "done"})
+	}, calling("py_add", `{"a": 4241}`, "py_docs_search", `{"query": "tea"}`, "py_refuse", "{}", "py_picture", "{}", "py_add", `{"a": "x"}`), scripted.Entry{Text: "done"})
 }
 
 func TestAnMCPSessionServesOneRun(t *testing.T) {
@@ -101,5 +101,5 @@ func TestAnAgentWithSeveralMCPServers(t *testing.T) {
 		failed(t, w.try(first.url, `{name: A, agent: {tools: [{mcp: {url: "{input}"}}],
       skills: [{name: keys, description: Keys, prompt_fragment: Careful., enables_tools: [leek]}]}}`), "MCP_TOOL_NOT_FOUND", `"leak"`)
 		failed(t, w.try("", `{name: A, agent: {tools: [{mcp: {url: BASE/absent}}]}}`), "MCP_ERROR")
-	}, toolRound("echo", "{}", "odd_schema", `{"n": "y"}`, "echo_2", `{"n": 2}`, "leak", "{}", "vanish", "{}"), scripted.Entry{Text: "done"})
+	}, calling("echo", "{}", "odd_schema", `{"n": "y"}`, "echo_2", `{"n": 2}`, "leak", "{}", "vanish", "{}"), scripted.Entry{Text: "done"})
 }
