@@ -49,6 +49,7 @@ type ServerConfig struct {
 	Targets                                      []string
 	HTTPAddr, GRPCAddr, InternalAddr, PprofAddr  string
 	RegistryAddr, ExecutorAddr, ModelGatewayAddr string
+	RetrievalAddr                                string
 	AdminKey, ClusterSecret                      string
 }
 

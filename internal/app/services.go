@@ -11,6 +11,7 @@ import (
 	"github.com/headrace-dev/headrace/services/executor"
 	registry "github.com/headrace-dev/headrace/services/flow-registry"
 	modelgateway "github.com/headrace-dev/headrace/services/model-gateway"
+	"github.com/headrace-dev/headrace/services/retrieval"
 )
 
 func (p *process) buildRegistry(ctx context.Context) ([]rpc.Service, error) {
@@ -44,6 +45,21 @@ func (p *process) buildModelGateway(ctx context.Context) (_ []rpc.Service, err e
 	}
 	p.onClose(models.Close)
 	return models.Services(), nil
+}
+
+func (p *process) buildRetrieval(ctx context.Context) ([]rpc.Service, error) {
+	service, err := retrieval.New(ctx, retrieval.Config{Limits: p.cfg.Limits}, retrieval.Deps{
+		DB:     p.db,
+		Lookup: p.lookup(retrievalTarget),
+		Models: modelv1.NewModelServiceClient(p.client(retrievalTarget, modelTarget)),
+		Egress: p.egress,
+		Log:    p.log.With("service", retrievalTarget),
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.onClose(service.Close)
+	return service.Services(), nil
 }
 
 func (p *process) buildExecutor(ctx context.Context) ([]rpc.Service, error) {
@@ -93,10 +109,11 @@ func (p *process) buildGateway(ctx context.Context) (_ []rpc.Service, err error)
 		}
 	}
 	p.rest, err = gateway.New(ctx, gateway.Config{Limits: p.cfg.Limits}, gateway.Deps{
-		Registry: p.client(gatewayTarget, registryTarget),
-		Executor: p.client(gatewayTarget, executorTarget),
-		Models:   p.client(gatewayTarget, modelTarget),
-		Log:      p.log.With("service", gatewayTarget),
+		Registry:  p.client(gatewayTarget, registryTarget),
+		Executor:  p.client(gatewayTarget, executorTarget),
+		Models:    p.client(gatewayTarget, modelTarget),
+		Retrieval: p.client(gatewayTarget, retrievalTarget),
+		Log:       p.log.With("service", gatewayTarget),
 	})
 	return nil, err
 }

@@ -10,6 +10,7 @@ import (
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/rpc"
 	"github.com/headrace-dev/headrace/internal/suggest"
@@ -17,11 +18,12 @@ import (
 
 // A target's name is also its identity in calls to other services.
 const (
-	allTargets     = "all"
-	registryTarget = "flow-registry"
-	modelTarget    = "model-gateway"
-	executorTarget = "executor"
-	gatewayTarget  = rpc.Gateway
+	allTargets      = "all"
+	registryTarget  = "flow-registry"
+	modelTarget     = "model-gateway"
+	retrievalTarget = "retrieval"
+	executorTarget  = "executor"
+	gatewayTarget   = rpc.Gateway
 )
 
 // target is a service that a process may host.
@@ -60,17 +62,25 @@ func table() targetSet {
 		addr:         func(c *ServerConfig) *string { return &c.ModelGatewayAddr },
 		build:        (*process).buildModelGateway,
 	}, {
+		name:         retrievalTarget,
+		usesDatabase: true,
+		calls:        []string{registryTarget, modelTarget},
+		public:       []*grpc.ServiceDesc{&retrievalv1.RetrievalService_ServiceDesc},
+		addrFlag:     "retrieval-addr",
+		addr:         func(c *ServerConfig) *string { return &c.RetrievalAddr },
+		build:        (*process).buildRetrieval,
+	}, {
 		name:         executorTarget,
 		usesDatabase: true,
 		usesBus:      true,
-		calls:        []string{registryTarget, modelTarget},
+		calls:        []string{registryTarget, modelTarget, retrievalTarget},
 		public:       []*grpc.ServiceDesc{&executorv1.RunService_ServiceDesc, &executorv1.ApprovalService_ServiceDesc, &executorv1.FileService_ServiceDesc},
 		addrFlag:     "executor-addr",
 		addr:         func(c *ServerConfig) *string { return &c.ExecutorAddr },
 		build:        (*process).buildExecutor,
 	}, {
 		name:  gatewayTarget,
-		calls: []string{registryTarget, modelTarget, executorTarget},
+		calls: []string{registryTarget, modelTarget, retrievalTarget, executorTarget},
 		build: (*process).buildGateway,
 	}}
 }

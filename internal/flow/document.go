@@ -158,3 +158,6 @@ func SecretVariables(src *flowv1.Source) []string {
 	}
 	return names
 }
+
+// IsName reports whether a document could have this name, given that it is not too long.
+func IsName(name string) bool { return documentName.MatchString(name) }

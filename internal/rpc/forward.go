@@ -66,21 +66,29 @@ func (f forwarder) forwardUnary(_ any, ctx context.Context, decode func(any) err
 	})
 }
 
-// forwardStream sends all requests and then all replies, since no method interleaves them.
+// forwardStream relays requests and replies side by side, since a method may answer while its caller still sends.
 func (f forwarder) forwardStream(_ any, caller grpc.ServerStream) error {
-	ctx, cancel := context.WithCancel(withCallersKey(caller.Context()))
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(withCallersKey(caller.Context()))
+	defer cancel(nil)
 	callee, err := f.conn.NewStream(ctx, &f.stream, f.method)
 	if err != nil {
 		return err
 	}
-	if err := relay(f.request, caller.RecvMsg, callee.SendMsg, f.stream.ClientStreams); err != nil {
-		return err
+	// The end of the call unblocks this goroutine.
+	go func() {
+		err := relay(f.request, caller.RecvMsg, callee.SendMsg, f.stream.ClientStreams)
+		if err == nil {
+			err = callee.CloseSend()
+		}
+		if err != nil {
+			cancel(err)
+		}
+	}()
+	err = relay(f.reply, callee.RecvMsg, caller.SendMsg, f.stream.ServerStreams)
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
-	if err := callee.CloseSend(); err != nil {
-		return err
-	}
-	return fault.Relay(relay(f.reply, callee.RecvMsg, caller.SendMsg, f.stream.ServerStreams))
+	return fault.Relay(err)
 }
 
 // relay copies one message, or many until either side has finished.

@@ -24,7 +24,13 @@ func valuesToJSON(req protoreflect.Message) error {
 	fields := req.Descriptor().Fields()
 	for i := range fields.Len() {
 		field := fields.Get(i)
-		if !IsValue(field) || !req.Has(field) {
+		if field.Message() == nil || field.IsMap() || !req.Has(field) {
+			continue
+		}
+		if !IsValue(field) {
+			if err := innerValuesToJSON(field, req.Get(field)); err != nil {
+				return err
+			}
 			continue
 		}
 		twin := fields.Get(i + 1)
@@ -43,6 +49,19 @@ func valuesToJSON(req protoreflect.Message) error {
 		req.Clear(field)
 	}
 	return nil
+}
+
+func innerValuesToJSON(field protoreflect.FieldDescriptor, held protoreflect.Value) (err error) {
+	switch {
+	case !mayHoldValue(field.Message()):
+	case field.IsList():
+		for i := 0; i < held.List().Len() && err == nil; i++ {
+			err = valuesToJSON(held.List().Get(i).Message())
+		}
+	default:
+		err = valuesToJSON(held.Message())
+	}
+	return err
 }
 
 // holdsValues remembers, by descriptor, whether a message has a Value at any depth. Most have none, and need no walk.

@@ -106,6 +106,11 @@ func (d *Deployment) start(ctx context.Context) error {
 			return err
 		}
 		peers = append(peers, "--model-gateway-addr="+models.internalAddr)
+		retrieval, err := d.serve(ctx, "retrieval", "retrieval", peers...)
+		if err != nil {
+			return err
+		}
+		peers = append(peers, "--retrieval-addr="+retrieval.internalAddr)
 	}
 	for i := range max(d.cfg.Replicas, 1) {
 		if err := d.addReplica(ctx, i, peers); err != nil {

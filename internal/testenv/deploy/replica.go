@@ -13,6 +13,7 @@ import (
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
 	"github.com/headrace-dev/headrace/internal/rpc"
 )
 
@@ -38,6 +39,7 @@ type Client struct {
 	Definitions registryv1.DefinitionServiceClient
 	Flows       registryv1.FlowServiceClient
 	Keys        registryv1.KeyServiceClient
+	Retrieval   retrievalv1.RetrievalServiceClient
 }
 
 // Client returns stubs whose calls carry key, or no key if it is empty.
@@ -53,6 +55,7 @@ func (r *Replica) Client(key string) Client {
 		Definitions: registryv1.NewDefinitionServiceClient(conn),
 		Flows:       registryv1.NewFlowServiceClient(conn),
 		Keys:        registryv1.NewKeyServiceClient(conn),
+		Retrieval:   retrievalv1.NewRetrievalServiceClient(conn),
 	}
 }
 
