@@ -22,8 +22,10 @@ import (
 
 // The one memory that the fake has, and the secret and region of a connection to it.
 const (
-	MemoryID, StrategyID = "support-a1B2c3D4e5", "facts-f6G7h8I9j0"
-	Secret, Region       = "AKIAEXAMPLEEXAMPLE00:not-a-real-key", "eu-west-1"
+	MemoryID   = "support-a1B2c3D4e5"
+	StrategyID = "facts-f6G7h8I9j0"
+	Secret     = "AKIAEXAMPLEEXAMPLE00:not-a-real-key"
+	Region     = "eu-west-1"
 	// pageSize is below what callers ask for, as a page of the service may be.
 	pageSize = 7
 )
