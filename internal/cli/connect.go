@@ -12,6 +12,7 @@ import (
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
 	"github.com/headrace-dev/headrace/internal/app"
 	"github.com/headrace-dev/headrace/internal/rpc"
 )
@@ -26,6 +27,7 @@ type api struct {
 	keys        registryv1.KeyServiceClient
 	models      modelv1.ModelServiceClient
 	spending    modelv1.SpendingServiceClient
+	retrieval   retrievalv1.RetrievalServiceClient
 }
 
 // calling turns the body of a command that calls the API into its RunE.
@@ -44,6 +46,7 @@ func (c *cli) calling(do func(ctx context.Context, api *api, args []string) erro
 			keys:        registryv1.NewKeyServiceClient(conn),
 			models:      modelv1.NewModelServiceClient(conn),
 			spending:    modelv1.NewSpendingServiceClient(conn),
+			retrieval:   retrievalv1.NewRetrievalServiceClient(conn),
 		}, args)
 	}
 }

@@ -35,6 +35,18 @@ func count(into *int) pflag.Value {
 	}}
 }
 
+// optionalCount is a flag for a number from 0, whose default the service knows.
+func optionalCount(into **int32) pflag.Value {
+	return checkedFlag{"N", func() string { return "" }, func(text string) error {
+		n, err := strconv.ParseUint(text, 10, 31)
+		if err != nil {
+			return errors.New("give a whole number that is not negative")
+		}
+		*into = new(int32(n))
+		return nil
+	}}
+}
+
 // size is a flag for a number of bytes, with or without a unit.
 func size(into *int, most int) pflag.Value {
 	return checkedFlag{"SIZE", func() string { return byteSize(*into) }, func(text string) error {

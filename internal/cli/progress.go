@@ -60,8 +60,12 @@ func (p *progress) draw() {
 		fmt.Fprintf(&line, " and %d more", others)
 	}
 	fmt.Fprintf(&line, "  (%d done)", p.done)
-	if line.String() != p.shown {
-		p.shown = line.String()
+	p.write(line.String())
+}
+
+func (p *progress) write(line string) {
+	if line != p.shown {
+		p.shown = line
 		_ = p.to.raw(eraseLine + wrapOff + p.shown + wrapOn)
 	}
 }
