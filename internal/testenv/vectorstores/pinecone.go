@@ -14,7 +14,7 @@ import (
 var pineconeName = regexp.MustCompile(`^[\x01-\x7f]{1,512}$`)
 
 // PineconeServer is a fake of one serverless index's data plane, in version 2025-04.
-// It is eventually consistent: each query indexes one more write, after it has been answered.
+// It is eventually consistent: it indexes one more write after every second query.
 type PineconeServer struct {
 	// URL is the base_url of a connection to the index.
 	URL string
@@ -29,6 +29,7 @@ type pineconeNamespace struct {
 	records map[string]record
 	indexed int // the sequence number of the last write that shows
 	pending []func()
+	waited  bool // whether a query has missed the first pending write
 }
 
 var errNoNamespace = errors.New("namespace not found")
@@ -85,7 +86,10 @@ func (n *pineconeNamespace) log(header http.Header, write func()) {
 }
 
 func (n *pineconeNamespace) indexOne() {
-	if len(n.pending) > 0 {
+	if len(n.pending) == 0 {
+		return
+	}
+	if n.waited = !n.waited; !n.waited {
 		n.pending[0]()
 		n.pending = n.pending[1:]
 		n.indexed++
