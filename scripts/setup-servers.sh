@@ -104,6 +104,12 @@ setup_langgraph() {
     --requirement "$scripts/peers/langgraph/requirements.txt"
 }
 
+# What the corpus test of retrieval runs its embedding model with. No part of "all".
+setup_minilm() {
+  setup_python
+  "$cache/python/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore onnxruntime==1.32.0 tokenizers==0.22.2
+}
+
 # The model is converted from its publisher's safetensors weights.
 setup_llama() {
   local gguf=$cache/models/${model#*/}.gguf download=$cache/models/download file
@@ -131,6 +137,7 @@ for target in "${@:-all}"; do
     python) setup_python ;;
     mcp) setup_mcp ;;
     llama) setup_llama ;;
+    minilm) setup_minilm ;;
     litellm) setup_litellm ;;
     langgraph) setup_langgraph ;;
     all)
@@ -142,6 +149,6 @@ for target in "${@:-all}"; do
       setup_mcp
       setup_llama
       ;;
-    *) fail "no target \"$target\"; choose from all, postgres, grpcurl, seaweedfs, valkey, python, mcp, llama, litellm and langgraph" ;;
+    *) fail "no target \"$target\"; choose from all, postgres, grpcurl, seaweedfs, valkey, python, mcp, llama, minilm, litellm and langgraph" ;;
   esac
 done
