@@ -25,6 +25,7 @@ func sections() []section {
 		{"calls10", calls10},
 		{"agent3", agent3},
 		{"gateway", modelGateway},
+		{"search", search},
 		{"waiting", waiting},
 		{"growth", growth},
 		{"start", start},
