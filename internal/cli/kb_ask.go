@@ -35,7 +35,7 @@ With --json, the result has the passages as "results" and, from a model, the
 		Example: `  headrace kb ask handbook "How long do refunds take?" --from ./docs
   headrace kb ask handbook "How long do refunds take?" --model openai/gpt-4o-mini`,
 	}
-	from := cmd.Flags().StringArray("from", nil, "first bring the knowledge base up to date with `PATH`, as ingest --prune does; may be repeated")
+	from := cmd.Flags().StringArray("from", nil, "first ingest the new and changed files at `PATH`; may be repeated")
 	searching := declareSearching(cmd.Flags())
 	cmd.RunE = c.calling(func(ctx context.Context, api *api, args []string) error {
 		question, err := c.readValue(ctx, args[1])
@@ -44,7 +44,7 @@ With --json, the result has the passages as "results" and, from a model, the
 		}
 		var outcome error
 		if len(*from) > 0 {
-			report, err := c.ingest(ctx, api, &ingesting{settings: &retrievalv1.IngestRequest{Name: args[0]}, prune: true}, *from)
+			report, err := c.ingest(ctx, api, &ingesting{settings: &retrievalv1.IngestRequest{Name: args[0]}}, *from)
 			if err != nil {
 				return err
 			}

@@ -90,6 +90,14 @@ func documentLines(name string, data []byte) (string, bool) {
 	}
 	text, _ := docfile.Text(data) // The service names the cause.
 	text = docfile.UnixLines(text)
+	var records []json.RawMessage
+	if strings.HasPrefix(strings.TrimSpace(text), "[") && json.Unmarshal([]byte(text), &records) == nil { // saved as one array
+		var lines strings.Builder
+		for _, record := range records {
+			lines.WriteString(strings.ReplaceAll(string(record), "\n", " ") + "\n")
+		}
+		text = lines.String()
+	}
 	for line := range strings.Lines(text) {
 		var has struct{ Text *string }
 		if json.Unmarshal([]byte(line), &has) == nil && has.Text != nil {

@@ -56,7 +56,7 @@ func (s *splitter) classify(pos int, last, stop rune, stopAt int) boundary {
 	sentence := endsSentence(s.text[:stopAt], stop, following)
 	breaks := strings.Count(s.text[pos:next], "\n")
 	switch {
-	case breaks == 0 && sentence:
+	case breaks == 0 && sentence && following != '|': // a table's cell keeps its bar
 		return atSentence
 	case breaks == 0, s.headings.ends[pos]: // a heading stays with what it heads
 		return atWord

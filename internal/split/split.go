@@ -104,8 +104,8 @@ func (s *splitter) cut(start, done int) (int, boundary) {
 	return limit, inCharacter
 }
 
-// resume returns the start of the chunk after text[start:end]: the first
-// sentence, or failing that word, inside the overlap. A section starts afresh.
+// resume returns the start of the chunk after text[start:end]: the first paragraph
+// or row inside the overlap, or else sentence, or else word. A section starts afresh.
 func (s *splitter) resume(start, end int, kind boundary) int {
 	next := s.skipSpace(end)
 	if s.Overlap == 0 || kind >= atHeading {
@@ -123,7 +123,7 @@ func (s *splitter) resume(start, end int, kind boundary) int {
 	// A word is broken at the start of a chunk only if one was at the end of the last.
 	best, bestKind := next, min(kind, atWord)-1
 	for pos, found := range s.boundaries(max(start, before-width), end) {
-		if found = min(found, atSentence); pos < end && found > bestKind {
+		if found = min(found, atItem); pos < end && found > bestKind {
 			best, bestKind = s.skipSpace(pos), found
 		}
 	}

@@ -27,6 +27,7 @@ func TestCutsWhereAReaderWould(t *testing.T) {
 		"word overlap": {"aa bb cc dd ee", split.Options{Size: 8, Overlap: 3}, []string{"aa bb cc", "cc dd ee"}},
 		"bare overlap": {"abcdefgh", split.Options{Size: 5, Overlap: 2}, []string{"abcde", "defgh"}},
 		"separator":    {"a b;c d e;f", split.Options{Size: 7, Separator: ";"}, []string{"a b;", "c d e;f"}},
+		"table rows":   {"| One. | Two. |\n| Six. |\n| Ten. |", split.Options{Size: 25, Overlap: 14}, []string{"| One. | Two. |\n| Six. |", "| Six. |\n| Ten. |"}},
 		"accents":      {"abe\u0301cd", split.Options{Size: 3}, []string{"ab", "e\u0301c", "d"}},
 	} {
 		chunks, err := split.Text(c.text, c.opts)
