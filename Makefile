@@ -19,6 +19,7 @@ test-all:
 # Checks the product against data that is not in the repository, in the folder HEADRACE_CORPUS.
 test-corpus:
 	@test -d "$(HEADRACE_CORPUS)" || { echo "set HEADRACE_CORPUS to the folder that holds the data"; exit 1; }
+	scripts/setup-servers.sh presidio
 	HEADRACE_CORPUS="$(abspath $(HEADRACE_CORPUS))" go test -tags corpus -run Corpus ./...
 
 lint: bin/golangci-lint bin/buf
@@ -32,7 +33,7 @@ check-generated: $(GENERATORS)
 	scripts/generate.sh --check
 
 bench:
-	scripts/setup-servers.sh postgres litellm langgraph
+	scripts/setup-servers.sh postgres litellm langgraph presidio
 	go run ./scripts/bench $(BENCH)
 
 bin/buf: PACKAGE := github.com/bufbuild/buf/cmd/buf

@@ -2,7 +2,7 @@
 # Installs the programs that the tests and benchmarks start, under .cache/.
 # What is already installed is left alone.
 #
-# Usage: scripts/setup-servers.sh [all|postgres|grpcurl|seaweedfs|valkey|python|mcp|llama|litellm|langgraph]...
+# Usage: scripts/setup-servers.sh [all|postgres|grpcurl|seaweedfs|valkey|python|mcp|llama|litellm|langgraph|presidio]...
 set -euo pipefail
 umask 022
 
@@ -110,6 +110,13 @@ setup_minilm() {
   "$cache/python/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore onnxruntime==1.32.0 tokenizers==0.22.2
 }
 
+# The peer of the guardrail's detectors, in the benchmarks and the corpus test. It needs no spaCy model.
+setup_presidio() {
+  ensure peers/presidio python=3.12 pip
+  "$cache/peers/presidio/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore \
+    --requirement "$scripts/peers/presidio/requirements.txt"
+}
+
 # The model is converted from its publisher's safetensors weights.
 setup_llama() {
   local gguf=$cache/models/${model#*/}.gguf download=$cache/models/download file
@@ -140,6 +147,7 @@ for target in "${@:-all}"; do
     minilm) setup_minilm ;;
     litellm) setup_litellm ;;
     langgraph) setup_langgraph ;;
+    presidio) setup_presidio ;;
     all)
       setup_postgres
       setup_grpcurl
@@ -149,6 +157,6 @@ for target in "${@:-all}"; do
       setup_mcp
       setup_llama
       ;;
-    *) fail "no target \"$target\"; choose from all, postgres, grpcurl, seaweedfs, valkey, python, mcp, llama, minilm, litellm and langgraph" ;;
+    *) fail "no target \"$target\"; choose from all, postgres, grpcurl, seaweedfs, valkey, python, mcp, llama, minilm, litellm, langgraph and presidio" ;;
   esac
 done
