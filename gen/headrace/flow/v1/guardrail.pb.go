@@ -268,8 +268,14 @@ func (*GuardrailRule_Bedrock) isGuardrailRule_Check() {}
 // Looks for personal data.
 type PiiCheck struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What to look for, by Presidio's names; all of these if omitted.
-	Entities      []string `protobuf:"bytes,1,rep,name=entities,proto3" json:"entities,omitempty"`
+	// What to look for, by Presidio's names. `PERSON` and `LOCATION` need a `model` or an `analyzer`. If omitted, all that can be found.
+	Entities []string `protobuf:"bytes,1,rep,name=entities,proto3" json:"entities,omitempty"`
+	// A model that finds names and addresses, as `CONNECTION/MODEL_ID`.
+	Model string `protobuf:"bytes,2,opt,name=model,proto3" json:"model,omitempty"`
+	// An `http` connection to a Presidio analyzer, which finds them instead.
+	Analyzer string `protobuf:"bytes,3,opt,name=analyzer,proto3" json:"analyzer,omitempty"`
+	// The language that the analyzer is told; `en` if omitted.
+	Language      string `protobuf:"bytes,4,opt,name=language,proto3" json:"language,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -309,6 +315,27 @@ func (x *PiiCheck) GetEntities() []string {
 		return x.Entities
 	}
 	return nil
+}
+
+func (x *PiiCheck) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *PiiCheck) GetAnalyzer() string {
+	if x != nil {
+		return x.Analyzer
+	}
+	return ""
+}
+
+func (x *PiiCheck) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
 }
 
 // Looks for keys, tokens and passwords.
@@ -442,7 +469,9 @@ func (x *RegexCheck) GetPattern() string {
 
 // Looks for attempts to override a model's instructions. It cannot mask.
 type PromptInjectionCheck struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A model that is asked when the patterns find nothing, as `CONNECTION/MODEL_ID`. Patterns alone if omitted.
+	Model         string `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -475,6 +504,13 @@ func (x *PromptInjectionCheck) ProtoReflect() protoreflect.Message {
 // Deprecated: Use PromptInjectionCheck.ProtoReflect.Descriptor instead.
 func (*PromptInjectionCheck) Descriptor() ([]byte, []int) {
 	return file_headrace_flow_v1_guardrail_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *PromptInjectionCheck) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
 }
 
 // Has a model judge the text. It cannot mask.
@@ -532,10 +568,10 @@ func (x *JudgeCheck) GetModel() string {
 	return ""
 }
 
-// Has a model score how well the context supports the text. It cannot mask.
+// Has a model score how well the context supports the text, and how well the text answers the query. It cannot mask.
 type GroundingCheck struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The lowest score that passes.
+	// The lowest score that passes; 0.7 if omitted.
 	Threshold *float64 `protobuf:"fixed64,1,opt,name=threshold,proto3,oneof" json:"threshold,omitempty"`
 	// The scorer, as `CONNECTION/MODEL_ID`.
 	Model         string `protobuf:"bytes,2,opt,name=model,proto3" json:"model,omitempty"`
@@ -593,7 +629,9 @@ type BedrockCheck struct {
 	// Its identifier or ARN.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// Its version number, or `DRAFT`.
-	Version       string `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
+	Version string `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
+	// A `bedrock` or `aws` connection. If omitted, the one named `bedrock`, or else the server's AWS credentials.
+	Connection    string `protobuf:"bytes,3,opt,name=connection,proto3" json:"connection,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -642,6 +680,13 @@ func (x *BedrockCheck) GetVersion() string {
 	return ""
 }
 
+func (x *BedrockCheck) GetConnection() string {
+	if x != nil {
+		return x.Connection
+	}
+	return ""
+}
+
 var File_headrace_flow_v1_guardrail_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_guardrail_proto_rawDesc = "" +
@@ -661,18 +706,23 @@ const file_headrace_flow_v1_guardrail_proto_rawDesc = "" +
 	"\x05judge\x18\x0f \x01(\v2\x1c.headrace.flow.v1.JudgeCheckH\x00R\x05judge\x12@\n" +
 	"\tgrounding\x18\x10 \x01(\v2 .headrace.flow.v1.GroundingCheckH\x00R\tgrounding\x12:\n" +
 	"\abedrock\x18\x11 \x01(\v2\x1e.headrace.flow.v1.BedrockCheckH\x00R\abedrockB\x0e\n" +
-	"\x05check\x12\x05\xbaH\x02\b\x01\"\x80\x01\n" +
-	"\bPiiCheck\x12t\n" +
-	"\bentities\x18\x01 \x03(\tBX\xbaHU\x92\x01R\"PrNR\rEMAIL_ADDRESSR\fPHONE_NUMBERR\vCREDIT_CARDR\tIBAN_CODER\x06US_SSNR\n" +
-	"IP_ADDRESSR\x03URLR\bentities\"\x0e\n" +
+	"\x05check\x12\x05\xbaH\x02\b\x01\"\x80\x02\n" +
+	"\bPiiCheck\x12\x86\x01\n" +
+	"\bentities\x18\x01 \x03(\tBj\xbaHg\x92\x01d\"br`R\rEMAIL_ADDRESSR\fPHONE_NUMBERR\vCREDIT_CARDR\tIBAN_CODER\x06US_SSNR\n" +
+	"IP_ADDRESSR\x03URLR\x06PERSONR\bLOCATIONR\bentities\x12!\n" +
+	"\x05model\x18\x02 \x01(\tB\v\xaa\x9f\x19\a\x1a\x05modelR\x05model\x12,\n" +
+	"\banalyzer\x18\x03 \x01(\tB\x10\xaa\x9f\x19\f\x1a\n" +
+	"connectionR\banalyzer\x12\x1a\n" +
+	"\blanguage\x18\x04 \x01(\tR\blanguage\"\x0e\n" +
 	"\fSecretsCheck\"1\n" +
 	"\n" +
 	"WordsCheck\x12#\n" +
 	"\x04list\x18\x01 \x03(\tB\x0f\xbaH\f\xc8\x01\x01\x92\x01\x06\"\x04r\x02\x10\x01R\x04list\".\n" +
 	"\n" +
 	"RegexCheck\x12 \n" +
-	"\apattern\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\apattern\"\x16\n" +
-	"\x14PromptInjectionCheck\"S\n" +
+	"\apattern\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\apattern\"9\n" +
+	"\x14PromptInjectionCheck\x12!\n" +
+	"\x05model\x18\x01 \x01(\tB\v\xaa\x9f\x19\a\x1a\x05modelR\x05model\"S\n" +
 	"\n" +
 	"JudgeCheck\x12\"\n" +
 	"\bcriteria\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\bcriteria\x12!\n" +
@@ -681,10 +731,14 @@ const file_headrace_flow_v1_guardrail_proto_rawDesc = "" +
 	"\tthreshold\x18\x01 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xf0?)\x00\x00\x00\x00\x00\x00\x00\x00H\x00R\tthreshold\x88\x01\x01\x12!\n" +
 	"\x05model\x18\x02 \x01(\tB\v\xaa\x9f\x19\a\x1a\x05modelR\x05modelB\f\n" +
 	"\n" +
-	"_threshold\"H\n" +
+	"_threshold\"z\n" +
 	"\fBedrockCheck\x12\x16\n" +
 	"\x02id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02id\x12 \n" +
-	"\aversion\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\aversionB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
+	"\aversion\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\aversion\x120\n" +
+	"\n" +
+	"connection\x18\x03 \x01(\tB\x10\xaa\x9f\x19\f\x1a\n" +
+	"connectionR\n" +
+	"connectionB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
 
 var (
 	file_headrace_flow_v1_guardrail_proto_rawDescOnce sync.Once

@@ -806,11 +806,11 @@ const file_headrace_model_v1_model_proto_rawDesc = "" +
 	"connection\x12\x19\n" +
 	"\bmodel_id\x18\x02 \x01(\tR\amodelId\"0\n" +
 	"\x16TestConnectionResponse\x12\x16\n" +
-	"\x06models\x18\x01 \x03(\tR\x06models2\xda\x05\n" +
-	"\fModelService\x12f\n" +
-	"\x04Chat\x12\x1e.headrace.model.v1.ChatRequest\x1a\x1c.headrace.model.v1.ChatChunk\"\x1e\xa2\x9f\x19\x1a\n" +
+	"\x06models\x18\x01 \x03(\tR\x06models2\xe5\x05\n" +
+	"\fModelService\x12q\n" +
+	"\x04Chat\x12\x1e.headrace.model.v1.ChatRequest\x1a\x1c.headrace.model.v1.ChatChunk\")\xa2\x9f\x19%\n" +
 	"\x06editor\n" +
-	"\x06caller\x12\bexecutor0\x01\x12u\n" +
+	"\x06caller\x12\bexecutor\x12\tguardrail0\x01\x12u\n" +
 	"\x05Embed\x12\x1f.headrace.model.v1.EmbedRequest\x1a .headrace.model.v1.EmbedResponse\")\xa2\x9f\x19%\n" +
 	"\x06editor\n" +
 	"\x06caller\x12\bexecutor\x12\tretrieval\x12x\n" +

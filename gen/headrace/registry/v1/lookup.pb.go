@@ -433,6 +433,51 @@ func (x *GetKnowledgeBaseRequest) GetName() string {
 	return ""
 }
 
+type GetGuardrailRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A reference.
+	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetGuardrailRequest) Reset() {
+	*x = GetGuardrailRequest{}
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetGuardrailRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetGuardrailRequest) ProtoMessage() {}
+
+func (x *GetGuardrailRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetGuardrailRequest.ProtoReflect.Descriptor instead.
+func (*GetGuardrailRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *GetGuardrailRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
 type ListNamesRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Kind          string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
@@ -442,7 +487,7 @@ type ListNamesRequest struct {
 
 func (x *ListNamesRequest) Reset() {
 	*x = ListNamesRequest{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[8]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -454,7 +499,7 @@ func (x *ListNamesRequest) String() string {
 func (*ListNamesRequest) ProtoMessage() {}
 
 func (x *ListNamesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[8]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -467,7 +512,7 @@ func (x *ListNamesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNamesRequest.ProtoReflect.Descriptor instead.
 func (*ListNamesRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{8}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListNamesRequest) GetKind() string {
@@ -486,7 +531,7 @@ type ListNamesResponse struct {
 
 func (x *ListNamesResponse) Reset() {
 	*x = ListNamesResponse{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[9]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -498,7 +543,7 @@ func (x *ListNamesResponse) String() string {
 func (*ListNamesResponse) ProtoMessage() {}
 
 func (x *ListNamesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[9]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -511,7 +556,7 @@ func (x *ListNamesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNamesResponse.ProtoReflect.Descriptor instead.
 func (*ListNamesResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{9}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListNamesResponse) GetNames() []string {
@@ -525,7 +570,7 @@ var File_headrace_registry_v1_lookup_proto protoreflect.FileDescriptor
 
 const file_headrace_registry_v1_lookup_proto_rawDesc = "" +
 	"\n" +
-	"!headrace/registry/v1/lookup.proto\x12\x14headrace.registry.v1\x1a\x1cheadrace/api/v1/access.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1fheadrace/registry/v1/keys.proto\"2\n" +
+	"!headrace/registry/v1/lookup.proto\x12\x14headrace.registry.v1\x1a\x1cheadrace/api/v1/access.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a headrace/flow/v1/guardrail.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1fheadrace/registry/v1/keys.proto\"2\n" +
 	"\x13AuthenticateRequest\x12\x1b\n" +
 	"\x06secret\x18\x01 \x01(\tB\x03\x80\x01\x01R\x06secret\"I\n" +
 	"\x12GetIdentityRequest\x12\x12\n" +
@@ -553,20 +598,23 @@ const file_headrace_registry_v1_lookup_proto_rawDesc = "" +
 	"\x0fGetModelRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"-\n" +
 	"\x17GetKnowledgeBaseRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\")\n" +
+	"\x13GetGuardrailRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"&\n" +
 	"\x10ListNamesRequest\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\")\n" +
 	"\x11ListNamesResponse\x12\x14\n" +
-	"\x05names\x18\x01 \x03(\tR\x05names2\xe3\x06\n" +
-	"\rLookupService\x12\x8d\x01\n" +
-	"\fAuthenticate\x12).headrace.registry.v1.AuthenticateRequest\x1a\x19.headrace.registry.v1.Key\"7\xa2\x9f\x193\x12\rflow-registry\x12\bexecutor\x12\rmodel-gateway\x12\tretrieval\x12b\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names2\xe8\a\n" +
+	"\rLookupService\x12\x98\x01\n" +
+	"\fAuthenticate\x12).headrace.registry.v1.AuthenticateRequest\x1a\x19.headrace.registry.v1.Key\"B\xa2\x9f\x19>\x12\rflow-registry\x12\bexecutor\x12\rmodel-gateway\x12\tretrieval\x12\tguardrail\x12b\n" +
 	"\vGetIdentity\x12(.headrace.registry.v1.GetIdentityRequest\x1a\x19.headrace.registry.v1.Key\"\x0e\xa2\x9f\x19\n" +
 	"\x12\bexecutor\x12x\n" +
 	"\rResolveBundle\x12*.headrace.registry.v1.ResolveBundleRequest\x1a+.headrace.registry.v1.ResolveBundleResponse\"\x0e\xa2\x9f\x19\n" +
-	"\x12\bexecutor\x12\x95\x01\n" +
-	"\x0eOpenConnection\x12+.headrace.registry.v1.OpenConnectionRequest\x1a,.headrace.registry.v1.OpenConnectionResponse\"(\xa2\x9f\x19$\x12\bexecutor\x12\rmodel-gateway\x12\tretrieval\x12d\n" +
+	"\x12\bexecutor\x12\xa0\x01\n" +
+	"\x0eOpenConnection\x12+.headrace.registry.v1.OpenConnectionRequest\x1a,.headrace.registry.v1.OpenConnectionResponse\"3\xa2\x9f\x19/\x12\bexecutor\x12\rmodel-gateway\x12\tretrieval\x12\tguardrail\x12d\n" +
 	"\bGetModel\x12%.headrace.registry.v1.GetModelRequest\x1a\x1c.headrace.flow.v1.NamedModel\"\x13\xa2\x9f\x19\x0f\x12\rmodel-gateway\x12s\n" +
-	"\x10GetKnowledgeBase\x12-.headrace.registry.v1.GetKnowledgeBaseRequest\x1a\x1f.headrace.flow.v1.KnowledgeBase\"\x0f\xa2\x9f\x19\v\x12\tretrieval\x12q\n" +
+	"\x10GetKnowledgeBase\x12-.headrace.registry.v1.GetKnowledgeBaseRequest\x1a\x1f.headrace.flow.v1.KnowledgeBase\"\x0f\xa2\x9f\x19\v\x12\tretrieval\x12m\n" +
+	"\fGetGuardrail\x12).headrace.registry.v1.GetGuardrailRequest\x1a!.headrace.flow.v1.GuardrailPolicy\"\x0f\xa2\x9f\x19\v\x12\tguardrail\x12q\n" +
 	"\tListNames\x12&.headrace.registry.v1.ListNamesRequest\x1a'.headrace.registry.v1.ListNamesResponse\"\x13\xa2\x9f\x19\x0f\x12\rmodel-gatewayBFZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3"
 
 var (
@@ -581,7 +629,7 @@ func file_headrace_registry_v1_lookup_proto_rawDescGZIP() []byte {
 	return file_headrace_registry_v1_lookup_proto_rawDescData
 }
 
-var file_headrace_registry_v1_lookup_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_headrace_registry_v1_lookup_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_headrace_registry_v1_lookup_proto_goTypes = []any{
 	(*AuthenticateRequest)(nil),     // 0: headrace.registry.v1.AuthenticateRequest
 	(*GetIdentityRequest)(nil),      // 1: headrace.registry.v1.GetIdentityRequest
@@ -591,35 +639,39 @@ var file_headrace_registry_v1_lookup_proto_goTypes = []any{
 	(*OpenConnectionResponse)(nil),  // 5: headrace.registry.v1.OpenConnectionResponse
 	(*GetModelRequest)(nil),         // 6: headrace.registry.v1.GetModelRequest
 	(*GetKnowledgeBaseRequest)(nil), // 7: headrace.registry.v1.GetKnowledgeBaseRequest
-	(*ListNamesRequest)(nil),        // 8: headrace.registry.v1.ListNamesRequest
-	(*ListNamesResponse)(nil),       // 9: headrace.registry.v1.ListNamesResponse
-	nil,                             // 10: headrace.registry.v1.ResolveBundleRequest.SecretsEntry
-	(*v1.Source)(nil),               // 11: headrace.flow.v1.Source
-	(*v1.Connection)(nil),           // 12: headrace.flow.v1.Connection
-	(*Key)(nil),                     // 13: headrace.registry.v1.Key
-	(*v1.NamedModel)(nil),           // 14: headrace.flow.v1.NamedModel
-	(*v1.KnowledgeBase)(nil),        // 15: headrace.flow.v1.KnowledgeBase
+	(*GetGuardrailRequest)(nil),     // 8: headrace.registry.v1.GetGuardrailRequest
+	(*ListNamesRequest)(nil),        // 9: headrace.registry.v1.ListNamesRequest
+	(*ListNamesResponse)(nil),       // 10: headrace.registry.v1.ListNamesResponse
+	nil,                             // 11: headrace.registry.v1.ResolveBundleRequest.SecretsEntry
+	(*v1.Source)(nil),               // 12: headrace.flow.v1.Source
+	(*v1.Connection)(nil),           // 13: headrace.flow.v1.Connection
+	(*Key)(nil),                     // 14: headrace.registry.v1.Key
+	(*v1.NamedModel)(nil),           // 15: headrace.flow.v1.NamedModel
+	(*v1.KnowledgeBase)(nil),        // 16: headrace.flow.v1.KnowledgeBase
+	(*v1.GuardrailPolicy)(nil),      // 17: headrace.flow.v1.GuardrailPolicy
 }
 var file_headrace_registry_v1_lookup_proto_depIdxs = []int32{
-	11, // 0: headrace.registry.v1.ResolveBundleRequest.source:type_name -> headrace.flow.v1.Source
-	10, // 1: headrace.registry.v1.ResolveBundleRequest.secrets:type_name -> headrace.registry.v1.ResolveBundleRequest.SecretsEntry
-	12, // 2: headrace.registry.v1.OpenConnectionResponse.connection:type_name -> headrace.flow.v1.Connection
+	12, // 0: headrace.registry.v1.ResolveBundleRequest.source:type_name -> headrace.flow.v1.Source
+	11, // 1: headrace.registry.v1.ResolveBundleRequest.secrets:type_name -> headrace.registry.v1.ResolveBundleRequest.SecretsEntry
+	13, // 2: headrace.registry.v1.OpenConnectionResponse.connection:type_name -> headrace.flow.v1.Connection
 	0,  // 3: headrace.registry.v1.LookupService.Authenticate:input_type -> headrace.registry.v1.AuthenticateRequest
 	1,  // 4: headrace.registry.v1.LookupService.GetIdentity:input_type -> headrace.registry.v1.GetIdentityRequest
 	2,  // 5: headrace.registry.v1.LookupService.ResolveBundle:input_type -> headrace.registry.v1.ResolveBundleRequest
 	4,  // 6: headrace.registry.v1.LookupService.OpenConnection:input_type -> headrace.registry.v1.OpenConnectionRequest
 	6,  // 7: headrace.registry.v1.LookupService.GetModel:input_type -> headrace.registry.v1.GetModelRequest
 	7,  // 8: headrace.registry.v1.LookupService.GetKnowledgeBase:input_type -> headrace.registry.v1.GetKnowledgeBaseRequest
-	8,  // 9: headrace.registry.v1.LookupService.ListNames:input_type -> headrace.registry.v1.ListNamesRequest
-	13, // 10: headrace.registry.v1.LookupService.Authenticate:output_type -> headrace.registry.v1.Key
-	13, // 11: headrace.registry.v1.LookupService.GetIdentity:output_type -> headrace.registry.v1.Key
-	3,  // 12: headrace.registry.v1.LookupService.ResolveBundle:output_type -> headrace.registry.v1.ResolveBundleResponse
-	5,  // 13: headrace.registry.v1.LookupService.OpenConnection:output_type -> headrace.registry.v1.OpenConnectionResponse
-	14, // 14: headrace.registry.v1.LookupService.GetModel:output_type -> headrace.flow.v1.NamedModel
-	15, // 15: headrace.registry.v1.LookupService.GetKnowledgeBase:output_type -> headrace.flow.v1.KnowledgeBase
-	9,  // 16: headrace.registry.v1.LookupService.ListNames:output_type -> headrace.registry.v1.ListNamesResponse
-	10, // [10:17] is the sub-list for method output_type
-	3,  // [3:10] is the sub-list for method input_type
+	8,  // 9: headrace.registry.v1.LookupService.GetGuardrail:input_type -> headrace.registry.v1.GetGuardrailRequest
+	9,  // 10: headrace.registry.v1.LookupService.ListNames:input_type -> headrace.registry.v1.ListNamesRequest
+	14, // 11: headrace.registry.v1.LookupService.Authenticate:output_type -> headrace.registry.v1.Key
+	14, // 12: headrace.registry.v1.LookupService.GetIdentity:output_type -> headrace.registry.v1.Key
+	3,  // 13: headrace.registry.v1.LookupService.ResolveBundle:output_type -> headrace.registry.v1.ResolveBundleResponse
+	5,  // 14: headrace.registry.v1.LookupService.OpenConnection:output_type -> headrace.registry.v1.OpenConnectionResponse
+	15, // 15: headrace.registry.v1.LookupService.GetModel:output_type -> headrace.flow.v1.NamedModel
+	16, // 16: headrace.registry.v1.LookupService.GetKnowledgeBase:output_type -> headrace.flow.v1.KnowledgeBase
+	17, // 17: headrace.registry.v1.LookupService.GetGuardrail:output_type -> headrace.flow.v1.GuardrailPolicy
+	10, // 18: headrace.registry.v1.LookupService.ListNames:output_type -> headrace.registry.v1.ListNamesResponse
+	11, // [11:19] is the sub-list for method output_type
+	3,  // [3:11] is the sub-list for method input_type
 	3,  // [3:3] is the sub-list for extension type_name
 	3,  // [3:3] is the sub-list for extension extendee
 	0,  // [0:3] is the sub-list for field type_name
@@ -637,7 +689,7 @@ func file_headrace_registry_v1_lookup_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_registry_v1_lookup_proto_rawDesc), len(file_headrace_registry_v1_lookup_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -26,6 +26,7 @@ const (
 	LookupService_OpenConnection_FullMethodName   = "/headrace.registry.v1.LookupService/OpenConnection"
 	LookupService_GetModel_FullMethodName         = "/headrace.registry.v1.LookupService/GetModel"
 	LookupService_GetKnowledgeBase_FullMethodName = "/headrace.registry.v1.LookupService/GetKnowledgeBase"
+	LookupService_GetGuardrail_FullMethodName     = "/headrace.registry.v1.LookupService/GetGuardrail"
 	LookupService_ListNames_FullMethodName        = "/headrace.registry.v1.LookupService/ListNames"
 )
 
@@ -47,6 +48,8 @@ type LookupServiceClient interface {
 	GetModel(ctx context.Context, in *GetModelRequest, opts ...grpc.CallOption) (*v1.NamedModel, error)
 	// Returns the definition of a knowledge base.
 	GetKnowledgeBase(ctx context.Context, in *GetKnowledgeBaseRequest, opts ...grpc.CallOption) (*v1.KnowledgeBase, error)
+	// Returns a guardrail policy.
+	GetGuardrail(ctx context.Context, in *GetGuardrailRequest, opts ...grpc.CallOption) (*v1.GuardrailPolicy, error)
 	// Lists the names of the workspace's documents of one kind.
 	ListNames(ctx context.Context, in *ListNamesRequest, opts ...grpc.CallOption) (*ListNamesResponse, error)
 }
@@ -119,6 +122,16 @@ func (c *lookupServiceClient) GetKnowledgeBase(ctx context.Context, in *GetKnowl
 	return out, nil
 }
 
+func (c *lookupServiceClient) GetGuardrail(ctx context.Context, in *GetGuardrailRequest, opts ...grpc.CallOption) (*v1.GuardrailPolicy, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(v1.GuardrailPolicy)
+	err := c.cc.Invoke(ctx, LookupService_GetGuardrail_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *lookupServiceClient) ListNames(ctx context.Context, in *ListNamesRequest, opts ...grpc.CallOption) (*ListNamesResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListNamesResponse)
@@ -147,6 +160,8 @@ type LookupServiceServer interface {
 	GetModel(context.Context, *GetModelRequest) (*v1.NamedModel, error)
 	// Returns the definition of a knowledge base.
 	GetKnowledgeBase(context.Context, *GetKnowledgeBaseRequest) (*v1.KnowledgeBase, error)
+	// Returns a guardrail policy.
+	GetGuardrail(context.Context, *GetGuardrailRequest) (*v1.GuardrailPolicy, error)
 	// Lists the names of the workspace's documents of one kind.
 	ListNames(context.Context, *ListNamesRequest) (*ListNamesResponse, error)
 	mustEmbedUnimplementedLookupServiceServer()
@@ -176,6 +191,9 @@ func (UnimplementedLookupServiceServer) GetModel(context.Context, *GetModelReque
 }
 func (UnimplementedLookupServiceServer) GetKnowledgeBase(context.Context, *GetKnowledgeBaseRequest) (*v1.KnowledgeBase, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetKnowledgeBase not implemented")
+}
+func (UnimplementedLookupServiceServer) GetGuardrail(context.Context, *GetGuardrailRequest) (*v1.GuardrailPolicy, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetGuardrail not implemented")
 }
 func (UnimplementedLookupServiceServer) ListNames(context.Context, *ListNamesRequest) (*ListNamesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListNames not implemented")
@@ -309,6 +327,24 @@ func _LookupService_GetKnowledgeBase_Handler(srv interface{}, ctx context.Contex
 	return interceptor(ctx, in, info, handler)
 }
 
+func _LookupService_GetGuardrail_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetGuardrailRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LookupServiceServer).GetGuardrail(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LookupService_GetGuardrail_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LookupServiceServer).GetGuardrail(ctx, req.(*GetGuardrailRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _LookupService_ListNames_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListNamesRequest)
 	if err := dec(in); err != nil {
@@ -357,6 +393,10 @@ var LookupService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetKnowledgeBase",
 			Handler:    _LookupService_GetKnowledgeBase_Handler,
+		},
+		{
+			MethodName: "GetGuardrail",
+			Handler:    _LookupService_GetGuardrail_Handler,
 		},
 		{
 			MethodName: "ListNames",

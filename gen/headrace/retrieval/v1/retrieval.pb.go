@@ -1754,7 +1754,7 @@ const file_headrace_retrieval_v1_retrieval_proto_rawDesc = "" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x122\n" +
 	"\x05pages\x18\x03 \x03(\v2\x1c.headrace.retrieval.v1.ChunkR\x05pages\x122\n" +
 	"\bmetadata\x18\x04 \x01(\v2\x16.google.protobuf.ValueR\bmetadata\x12#\n" +
-	"\rmetadata_json\x18\x05 \x01(\tR\fmetadataJson2\x8c\f\n" +
+	"\rmetadata_json\x18\x05 \x01(\tR\fmetadataJson2\x97\f\n" +
 	"\x10RetrievalService\x12\x9f\x01\n" +
 	"\x10GetKnowledgeBase\x12..headrace.retrieval.v1.GetKnowledgeBaseRequest\x1a$.headrace.retrieval.v1.KnowledgeBase\"5\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
@@ -1779,9 +1779,9 @@ const file_headrace_retrieval_v1_retrieval_proto_rawDesc = "" +
 	"\x06Search\x12$.headrace.retrieval.v1.SearchRequest\x1a%.headrace.retrieval.v1.SearchResponse\"Q\xa2\x9f\x19\"\n" +
 	"\x06editor\n" +
 	"\x06viewer\n" +
-	"\x06caller\x12\bexecutor\x82\xd3\xe4\x93\x02%:\x01*\" /v1/knowledgeBases/{name}:search\x12r\n" +
-	"\aExtract\x12%.headrace.retrieval.v1.ExtractRequest\x1a&.headrace.retrieval.v1.ExtractResponse\"\x16\xa2\x9f\x19\x12\n" +
-	"\x06editor\x12\bexecutor(\x01BHZFgithub.com/headrace-dev/headrace/gen/headrace/retrieval/v1;retrievalv1b\x06proto3"
+	"\x06caller\x12\bexecutor\x82\xd3\xe4\x93\x02%:\x01*\" /v1/knowledgeBases/{name}:search\x12}\n" +
+	"\aExtract\x12%.headrace.retrieval.v1.ExtractRequest\x1a&.headrace.retrieval.v1.ExtractResponse\"!\xa2\x9f\x19\x1d\n" +
+	"\x06editor\x12\bexecutor\x12\tguardrail(\x01BHZFgithub.com/headrace-dev/headrace/gen/headrace/retrieval/v1;retrievalv1b\x06proto3"
 
 var (
 	file_headrace_retrieval_v1_retrieval_proto_rawDescOnce sync.Once
