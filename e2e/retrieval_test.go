@@ -1,0 +1,66 @@
+package e2e
+
+import (
+	"crypto/rand"
+	"errors"
+	"io"
+	"net/http"
+	"testing"
+
+	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
+)
+
+func TestAKnowledgeBaseOverREST(t *testing.T) {
+	inBoth(t, func(t *testing.T, w *workspace) {
+		const base = "/v1/knowledgeBases/handbook"
+		expect := func(w *workspace, method, path, body string, status int, words ...string) {
+			t.Helper()
+			got := w.rest(method, path, body)
+			same(t, got.body, got.status, status)
+			mentions(t, got.body, words...)
+		}
+		expect(w, "POST", base+":search", `{"query": "refund"}`, http.StatusNotFound, "KNOWLEDGE_BASE_NOT_FOUND")
+		expect(w, "POST", base+":ingest", `{"documents": [
+			{"id": "faq/a b.md", "text": "Refunds take ten days.", "metadata": {"n": 9007199254740993}},
+			{"id": "b", "text": "Refunds need a receipt.", "metadata": {"n": 9007199254740992}}, {"id": "c", "text": " "}]}`,
+			http.StatusOK, `"stored":2`, "NO_TEXT")
+		caller := w.as("caller").via(1)
+		expect(caller, "POST", base+":search", `{"query": "refund", "top_k": 1, "filter": {"n": 9007199254740993}}`, http.StatusOK,
+			`"document_id":"faq/a b.md","metadata":{"n":9007199254740993}`)
+		expect(caller, "POST", base+":ingest", `{}`, http.StatusForbidden)
+		expect(caller, "POST", base+":search", `{"query": "refund", "pinned": {}}`, http.StatusForbidden)
+		expect(w, "POST", base+":search", `{"query": "refund", "filter": [1]}`, http.StatusBadRequest, "must be an object")
+		expect(w, "GET", base+"/documents?page_size=1", "", http.StatusOK, `"id":"b"`, "next_page_token")
+		expect(w, "GET", base+"/documents/faq%2Fa%20b.md", "", http.StatusOK, "ten days")
+		expect(w, "DELETE", base+"/documents/faq%2Fa%20b.md", "", http.StatusOK)
+		expect(caller, "POST", base+":search", `{"query": "days"}`, http.StatusOK, `"results":[]`)
+		expect(w, "GET", "/v1/knowledgeBases", "", http.StatusOK, `"document_count":1`)
+		expect(w.platform.workspace(t), "POST", base+":search", `{"query": "refund"}`, http.StatusNotFound)
+		expect(w, "DELETE", base, "", http.StatusOK)
+		expect(w, "GET", base, "", http.StatusNotFound)
+	})
+}
+
+func TestAnIngestAnswersWhileItsCallerStillSends(t *testing.T) {
+	inBoth(t, func(t *testing.T, w *workspace) {
+		stream, err := w.Retrieval.StreamIngest(w.ctx)
+		check(t, err)
+		many := &retrievalv1.IngestRequest{Name: "kb"}
+		for range 300 {
+			many.Documents = append(many.Documents, &retrievalv1.Source{Text: rand.Text()})
+		}
+		check(t, stream.Send(many))
+		last, err := stream.Recv()
+		check(t, err)
+		for _, piece := range []*retrievalv1.Source{{Filename: "a.txt", Data: []byte("Mal"), More: true}, {Data: []byte("mö")}} {
+			check(t, stream.Send(&retrievalv1.IngestRequest{Documents: []*retrievalv1.Source{piece}}))
+		}
+		check(t, stream.CloseSend())
+		for next, err := stream.Recv(); !errors.Is(err, io.EOF); next, err = stream.Recv() {
+			check(t, err)
+			last = next
+		}
+		same(t, "stored", last.GetProgress().GetStored(), 301)
+		mentions(t, w.rest("POST", "/v1/knowledgeBases/kb:search", `{"query": "malmo"}`).body, `"document_id":"a.txt"`)
+	})
+}
