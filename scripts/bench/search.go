@@ -55,7 +55,12 @@ func (l *lab) searchAmong(ctx context.Context, data *searchData, modelURL string
 		began = time.Now()
 		exact := data.plainScan(chunks, data.vectors[q])
 		note("plain")
-		for _, mode := range []string{"hybrid", "vector", "keyword"} {
+		// Whichever follows the plain scan finds the processor's caches cold, so the two take turns.
+		modes := []string{"hybrid", "vector", "keyword"}
+		if q%2 == 1 {
+			modes[0], modes[1] = modes[1], modes[0]
+		}
+		for _, mode := range modes {
 			reply, err := p.api.Retrieval.Search(ctx, &retrievalv1.SearchRequest{Name: "kb", Query: data.texts[q], Mode: mode, TopK: new(int32(10))})
 			if note(mode); err != nil {
 				return err
