@@ -39,3 +39,25 @@ func PII(entities []string) (Detector, error) {
 		return slices.DeleteFunc(personalData(s), func(f Finding) bool { return !wanted[f.Type] })
 	}}, nil
 }
+
+// personalData returns every kind's findings. Where two readings of a number compete, the stricter format wins.
+func personalData(s string) []Finding {
+	mail, accounts, hosts := emails(s), ibans(s), ipAddresses(s)
+	numbers := slices.Concat(accounts, hosts, without(cards(s), accounts), ssns(s))
+	calls := without(phones(s), merge(slices.Clone(numbers)))
+	return slices.Concat(mail, urls(s), without(domains(s), mail), numbers, calls)
+}
+
+// without drops the findings that overlap one of taken. Both lists are in order.
+func without(found, taken []Finding) []Finding {
+	kept := found[:0]
+	for _, f := range found {
+		for len(taken) > 0 && taken[0].End <= f.Start {
+			taken = taken[1:]
+		}
+		if len(taken) == 0 || taken[0].Start >= f.End {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
