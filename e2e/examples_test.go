@@ -103,6 +103,15 @@ var examples = map[string]example{
 			same(t, "the conversation", w.conversation(1)[1:], []string{"My name is Ada", "Nice to meet you.", "What is my name?"})
 		},
 	},
+	"handbook.yaml": {
+		script: answers("Ten days [1].", "Still ten [1]."),
+		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
+			first := run("How long do refunds take?", "--file", writeFile(t, "refunds.md", "Refunds take ten days."))
+			same(t, "answer", first.expect(t, 0, "Sources:\n[1] refunds.md"), "Ten days [1].\n")
+			run("And refunds today?").expect(t, 0, "[1] refunds.md")
+			mentions(t, w.prompts()[1], "> Refunds take ten days.")
+		},
+	},
 	"chat.yaml": {
 		script: answers("Nice to meet you.", "Ada."),
 		play: func(t *testing.T, w *workspace, run func(...string) outcome) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/headrace-dev/headrace/gateway"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
 	"github.com/headrace-dev/headrace/internal/connection"
 	"github.com/headrace-dev/headrace/internal/rpc"
 	"github.com/headrace-dev/headrace/services/executor"
@@ -84,6 +85,7 @@ func (p *process) buildExecutor(ctx context.Context) ([]rpc.Service, error) {
 		Blobs:       blobs,
 		Lookup:      lookup,
 		Models:      modelv1.NewModelServiceClient(p.client(executorTarget, modelTarget)),
+		Retrieval:   retrievalv1.NewRetrievalServiceClient(p.client(executorTarget, retrievalTarget)),
 		Connections: connection.NewClient(lookup),
 		Egress:      p.egress,
 		Log:         p.log.With("service", executorTarget),

@@ -102,6 +102,7 @@ func (v *view) conclude(run *executorv1.Run) error {
 				"for the whole answer: headrace runs watch %[1]s", run.GetId())
 		}
 	}
+	v.listSources(run)
 	if run.GetState() != executorv1.Run_SUCCEEDED {
 		v.say("%s", outcome(run, v.embedded()))
 	}

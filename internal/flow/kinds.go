@@ -119,6 +119,14 @@ func (c *compiler) checkKind(n *Node) {
 		c.checkMCP(n, kind.Mcp)
 	case *flowv1.Node_Http:
 		c.checkRequest(n, kind.Http)
+	case *flowv1.Node_LoadDocument:
+		c.checkLoad(n, kind.LoadDocument)
+	case *flowv1.Node_ListFiles:
+		c.checkListing(n, kind.ListFiles)
+	case *flowv1.Node_SplitText:
+		kind.SplitText.Overlap = c.overlapOf(n, kind.SplitText.GetChunkSize(), kind.SplitText.GetOverlap(), n.written.GetSplitText().Overlap != nil)
+	case *flowv1.Node_Ingest:
+		c.checkIngest(n, kind.Ingest)
 	case *flowv1.Node_CurrentTime:
 		if name, literal := n.literal("time_zone"); literal {
 			if _, err := TimeZone(name); err != nil {

@@ -140,7 +140,7 @@ func (c *compiler) argumentsOf(path string, tool *Tool, written *flowv1.Tool) su
 	around, node, at := surroundings{locals: []string{"args"}}, written.GetNode(), join(path, "parameters")
 	subject := kindInfo(kindOf(node)).GetToolArgument()
 	eachString(node.ProtoReflect().Get(kindOf(node)).Message(), "", func(_ field, field, _ string) {
-		if field == subject.GetName() {
+		if field == subject.GetName() || field == "file" && node.GetLoadDocument() != nil {
 			subject = nil
 		}
 	})

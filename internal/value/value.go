@@ -80,3 +80,9 @@ func Plain(v Value) any {
 		return v
 	}
 }
+
+// Field returns one field of v, or null if it has none of that name.
+func Field(v Value, name string) Value {
+	found, _ := Lookup(v, []string{name})
+	return found
+}

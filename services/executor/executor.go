@@ -10,6 +10,7 @@ import (
 
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
 	"github.com/headrace-dev/headrace/internal/blob"
 	"github.com/headrace-dev/headrace/internal/connection"
 	"github.com/headrace-dev/headrace/internal/egress"
@@ -57,6 +58,7 @@ type Deps struct {
 	Blobs       blob.Store
 	Lookup      registryv1.LookupServiceClient
 	Models      modelv1.ModelServiceClient
+	Retrieval   retrievalv1.RetrievalServiceClient
 	Connections *connection.Client
 	Egress      *egress.Guard
 	Log         *slog.Logger
@@ -81,7 +83,9 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 		Databases: databases, Transport: deps.Egress.Transport(), ReplyBytes: cfg.Limits.ReplyBytes,
 	}
 	eng := &engine.Engine{
-		Kinds:  kinds.Table(&kinds.Deps{Lookup: deps.Lookup, Models: deps.Models, Connections: deps.Connections, Transport: deps.Egress.Transport(), Files: st, Memory: stores}),
+		Kinds: kinds.Table(&kinds.Deps{
+			Lookup: deps.Lookup, Models: deps.Models, Retrieval: deps.Retrieval, Connections: deps.Connections, Transport: deps.Egress.Transport(), Files: st, Memory: stores,
+		}),
 		Limits: cfg.Limits, Sessions: st, Workers: make(chan struct{}, cfg.Workers), Log: deps.Log,
 	}
 	server.Driver, err = driver.New(ctx,

@@ -257,7 +257,11 @@ type Run struct {
 	// When a waiting run's next timer is due.
 	WakeTime *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=wake_time,json=wakeTime,proto3" json:"wake_time,omitempty"`
 	// The run that this one was forked from.
-	ForkedFrom    string `protobuf:"bytes,16,opt,name=forked_from,json=forkedFrom,proto3" json:"forked_from,omitempty"`
+	ForkedFrom string `protobuf:"bytes,16,opt,name=forked_from,json=forkedFrom,proto3" json:"forked_from,omitempty"`
+	// The passages that were retrieved on the way to `output`, as a list of `{n, document_id, text, score, metadata}`.
+	// An answer cites them as `[n]`. Absent if there are none; lists of runs leave it out.
+	Sources       *structpb.Value `protobuf:"bytes,17,opt,name=sources,proto3" json:"sources,omitempty"`
+	SourcesJson   string          `protobuf:"bytes,18,opt,name=sources_json,json=sourcesJson,proto3" json:"sources_json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -400,6 +404,20 @@ func (x *Run) GetWakeTime() *timestamppb.Timestamp {
 func (x *Run) GetForkedFrom() string {
 	if x != nil {
 		return x.ForkedFrom
+	}
+	return ""
+}
+
+func (x *Run) GetSources() *structpb.Value {
+	if x != nil {
+		return x.Sources
+	}
+	return nil
+}
+
+func (x *Run) GetSourcesJson() string {
+	if x != nil {
+		return x.SourcesJson
 	}
 	return ""
 }
@@ -1127,7 +1145,7 @@ var File_headrace_executor_v1_resources_proto protoreflect.FileDescriptor
 
 const file_headrace_executor_v1_resources_proto_rawDesc = "" +
 	"\n" +
-	"$headrace/executor/v1/resources.proto\x12\x14headrace.executor.v1\x1a\x1bgoogle/api/visibility.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dheadrace/model/v1/usage.proto\"\xcb\x06\n" +
+	"$headrace/executor/v1/resources.proto\x12\x14headrace.executor.v1\x1a\x1bgoogle/api/visibility.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dheadrace/model/v1/usage.proto\"\xae\a\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x125\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x1f.headrace.executor.v1.Run.StateR\x05state\x12\x12\n" +
@@ -1149,7 +1167,9 @@ const file_headrace_executor_v1_resources_proto_rawDesc = "" +
 	"\bend_time\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x127\n" +
 	"\twake_time\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampR\bwakeTime\x12\x1f\n" +
 	"\vforked_from\x18\x10 \x01(\tR\n" +
-	"forkedFrom\"{\n" +
+	"forkedFrom\x120\n" +
+	"\asources\x18\x11 \x01(\v2\x16.google.protobuf.ValueR\asources\x12/\n" +
+	"\fsources_json\x18\x12 \x01(\tB\f\xfa\xd2\xe4\x93\x02\x06\x12\x04GRPCR\vsourcesJson\"{\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\n" +
 	"\n" +
@@ -1288,29 +1308,30 @@ var file_headrace_executor_v1_resources_proto_depIdxs = []int32{
 	12, // 6: headrace.executor.v1.Run.create_time:type_name -> google.protobuf.Timestamp
 	12, // 7: headrace.executor.v1.Run.end_time:type_name -> google.protobuf.Timestamp
 	12, // 8: headrace.executor.v1.Run.wake_time:type_name -> google.protobuf.Timestamp
-	1,  // 9: headrace.executor.v1.Approval.state:type_name -> headrace.executor.v1.Approval.State
-	10, // 10: headrace.executor.v1.Approval.form:type_name -> google.protobuf.Value
-	12, // 11: headrace.executor.v1.Approval.create_time:type_name -> google.protobuf.Timestamp
-	12, // 12: headrace.executor.v1.Approval.expire_time:type_name -> google.protobuf.Timestamp
-	2,  // 13: headrace.executor.v1.Step.state:type_name -> headrace.executor.v1.Step.State
-	12, // 14: headrace.executor.v1.Step.start_time:type_name -> google.protobuf.Timestamp
-	13, // 15: headrace.executor.v1.Step.duration:type_name -> google.protobuf.Duration
-	10, // 16: headrace.executor.v1.Step.input:type_name -> google.protobuf.Value
-	10, // 17: headrace.executor.v1.Step.output:type_name -> google.protobuf.Value
-	4,  // 18: headrace.executor.v1.Step.error:type_name -> headrace.executor.v1.Failure
-	11, // 19: headrace.executor.v1.Step.usage:type_name -> headrace.model.v1.Usage
-	3,  // 20: headrace.executor.v1.Event.run:type_name -> headrace.executor.v1.Run
-	6,  // 21: headrace.executor.v1.Event.step:type_name -> headrace.executor.v1.Step
-	8,  // 22: headrace.executor.v1.Event.text:type_name -> headrace.executor.v1.Text
-	8,  // 23: headrace.executor.v1.Event.restart:type_name -> headrace.executor.v1.Text
-	8,  // 24: headrace.executor.v1.Event.reply:type_name -> headrace.executor.v1.Text
-	5,  // 25: headrace.executor.v1.Event.approval:type_name -> headrace.executor.v1.Approval
-	12, // 26: headrace.executor.v1.File.create_time:type_name -> google.protobuf.Timestamp
-	27, // [27:27] is the sub-list for method output_type
-	27, // [27:27] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	10, // 9: headrace.executor.v1.Run.sources:type_name -> google.protobuf.Value
+	1,  // 10: headrace.executor.v1.Approval.state:type_name -> headrace.executor.v1.Approval.State
+	10, // 11: headrace.executor.v1.Approval.form:type_name -> google.protobuf.Value
+	12, // 12: headrace.executor.v1.Approval.create_time:type_name -> google.protobuf.Timestamp
+	12, // 13: headrace.executor.v1.Approval.expire_time:type_name -> google.protobuf.Timestamp
+	2,  // 14: headrace.executor.v1.Step.state:type_name -> headrace.executor.v1.Step.State
+	12, // 15: headrace.executor.v1.Step.start_time:type_name -> google.protobuf.Timestamp
+	13, // 16: headrace.executor.v1.Step.duration:type_name -> google.protobuf.Duration
+	10, // 17: headrace.executor.v1.Step.input:type_name -> google.protobuf.Value
+	10, // 18: headrace.executor.v1.Step.output:type_name -> google.protobuf.Value
+	4,  // 19: headrace.executor.v1.Step.error:type_name -> headrace.executor.v1.Failure
+	11, // 20: headrace.executor.v1.Step.usage:type_name -> headrace.model.v1.Usage
+	3,  // 21: headrace.executor.v1.Event.run:type_name -> headrace.executor.v1.Run
+	6,  // 22: headrace.executor.v1.Event.step:type_name -> headrace.executor.v1.Step
+	8,  // 23: headrace.executor.v1.Event.text:type_name -> headrace.executor.v1.Text
+	8,  // 24: headrace.executor.v1.Event.restart:type_name -> headrace.executor.v1.Text
+	8,  // 25: headrace.executor.v1.Event.reply:type_name -> headrace.executor.v1.Text
+	5,  // 26: headrace.executor.v1.Event.approval:type_name -> headrace.executor.v1.Approval
+	12, // 27: headrace.executor.v1.File.create_time:type_name -> google.protobuf.Timestamp
+	28, // [28:28] is the sub-list for method output_type
+	28, // [28:28] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_headrace_executor_v1_resources_proto_init() }

@@ -34,12 +34,16 @@ type Retriever struct {
 	MinScore *float64 `protobuf:"fixed64,3,opt,name=min_score,json=minScore,proto3,oneof" json:"min_score,omitempty"`
 	// `context` searches before the model is asked, and `tool` lets the model search.
 	Mode string `protobuf:"bytes,4,opt,name=mode,proto3" json:"mode,omitempty"`
-	// The metadata that a passage must have.
+	// The metadata that a passage must have. A null in it fails the node.
 	Filter string `protobuf:"bytes,5,opt,name=filter,proto3" json:"filter,omitempty"`
 	// Have a person approve each search.
 	RequiresApproval bool `protobuf:"varint,6,opt,name=requires_approval,json=requiresApproval,proto3" json:"requires_approval,omitempty"`
 	// Reject a search that nobody has approved after this long.
-	ExpiresAfter  *durationpb.Duration `protobuf:"bytes,7,opt,name=expires_after,json=expiresAfter,proto3" json:"expires_after,omitempty"`
+	ExpiresAfter *durationpb.Duration `protobuf:"bytes,7,opt,name=expires_after,json=expiresAfter,proto3" json:"expires_after,omitempty"`
+	// Leave out passages that the knowledge base's reranker scores lower.
+	RerankThreshold *float64 `protobuf:"fixed64,8,opt,name=rerank_threshold,json=rerankThreshold,proto3,oneof" json:"rerank_threshold,omitempty"`
+	// Under `tool`, what the model is told that it holds; the knowledge base's description if omitted.
+	Description   string `protobuf:"bytes,9,opt,name=description,proto3" json:"description,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -121,6 +125,20 @@ func (x *Retriever) GetExpiresAfter() *durationpb.Duration {
 		return x.ExpiresAfter
 	}
 	return nil
+}
+
+func (x *Retriever) GetRerankThreshold() float64 {
+	if x != nil && x.RerankThreshold != nil {
+		return *x.RerankThreshold
+	}
+	return 0
+}
+
+func (x *Retriever) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
 }
 
 // Instructions and tools that an agent takes up when a request calls for them.
@@ -209,18 +227,21 @@ var File_headrace_flow_v1_agent_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_agent_proto_rawDesc = "" +
 	"\n" +
-	"\x1cheadrace/flow/v1/agent.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1eheadrace/flow/v1/options.proto\"\xf8\x02\n" +
+	"\x1cheadrace/flow/v1/agent.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1eheadrace/flow/v1/options.proto\"\x94\x04\n" +
 	"\tRetriever\x12A\n" +
-	"\x0eknowledge_base\x18\x01 \x01(\tB\x1a\xbaH\x03\xc8\x01\x01\xaa\x9f\x19\x10\x1a\x0eknowledge_baseR\rknowledgeBase\x12(\n" +
-	"\x05top_k\x18\x02 \x01(\x05B\x0e\xbaH\x04\x1a\x02(\x01\xaa\x9f\x19\x03\x12\x014H\x00R\x04topK\x88\x01\x01\x12 \n" +
-	"\tmin_score\x18\x03 \x01(\x01H\x01R\bminScore\x88\x01\x01\x125\n" +
+	"\x0eknowledge_base\x18\x01 \x01(\tB\x1a\xbaH\x03\xc8\x01\x01\xaa\x9f\x19\x10\x1a\x0eknowledge_baseR\rknowledgeBase\x12+\n" +
+	"\x05top_k\x18\x02 \x01(\x05B\x11\xbaH\a\x1a\x05\x18\xe8\a(\x01\xaa\x9f\x19\x03\x12\x014H\x00R\x04topK\x88\x01\x01\x129\n" +
+	"\tmin_score\x18\x03 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xf0?)\x00\x00\x00\x00\x00\x00\x00\x00H\x01R\bminScore\x88\x01\x01\x125\n" +
 	"\x04mode\x18\x04 \x01(\tB!\xbaH\x11r\x0fR\acontextR\x04tool\xaa\x9f\x19\t\x12\acontextR\x04mode\x12 \n" +
 	"\x06filter\x18\x05 \x01(\tB\b\xaa\x9f\x19\x04\b\x05(\x01R\x06filter\x12+\n" +
 	"\x11requires_approval\x18\x06 \x01(\bR\x10requiresApproval\x12>\n" +
-	"\rexpires_after\x18\a \x01(\v2\x19.google.protobuf.DurationR\fexpiresAfterB\b\n" +
+	"\rexpires_after\x18\a \x01(\v2\x19.google.protobuf.DurationR\fexpiresAfter\x12G\n" +
+	"\x10rerank_threshold\x18\b \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xf0?)\x00\x00\x00\x00\x00\x00\x00\x00H\x02R\x0frerankThreshold\x88\x01\x01\x12 \n" +
+	"\vdescription\x18\t \x01(\tR\vdescriptionB\b\n" +
 	"\x06_top_kB\f\n" +
 	"\n" +
-	"_min_score\"\xcd\x01\n" +
+	"_min_scoreB\x13\n" +
+	"\x11_rerank_threshold\"\xcd\x01\n" +
 	"\x05Skill\x12\x1a\n" +
 	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\x12(\n" +
 	"\vdescription\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\vdescription\x12(\n" +

@@ -280,6 +280,12 @@ type Node struct {
 	//	*Node_Mcp
 	//	*Node_WebSearch
 	//	*Node_Memory
+	//	*Node_LoadDocument
+	//	*Node_ListFiles
+	//	*Node_SplitText
+	//	*Node_Ingest
+	//	*Node_Retrieve
+	//	*Node_Glossary
 	Kind          isNode_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -603,6 +609,60 @@ func (x *Node) GetMemory() *Memory {
 	return nil
 }
 
+func (x *Node) GetLoadDocument() *LoadDocument {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_LoadDocument); ok {
+			return x.LoadDocument
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetListFiles() *ListFiles {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_ListFiles); ok {
+			return x.ListFiles
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetSplitText() *SplitText {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_SplitText); ok {
+			return x.SplitText
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetIngest() *Ingest {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_Ingest); ok {
+			return x.Ingest
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetRetrieve() *Retrieve {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_Retrieve); ok {
+			return x.Retrieve
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetGlossary() *Glossary {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_Glossary); ok {
+			return x.Glossary
+		}
+	}
+	return nil
+}
+
 type isNode_Kind interface {
 	isNode_Kind()
 }
@@ -707,6 +767,30 @@ type Node_Memory struct {
 	Memory *Memory `protobuf:"bytes,44,opt,name=memory,proto3,oneof"`
 }
 
+type Node_LoadDocument struct {
+	LoadDocument *LoadDocument `protobuf:"bytes,45,opt,name=load_document,json=loadDocument,proto3,oneof"`
+}
+
+type Node_ListFiles struct {
+	ListFiles *ListFiles `protobuf:"bytes,46,opt,name=list_files,json=listFiles,proto3,oneof"`
+}
+
+type Node_SplitText struct {
+	SplitText *SplitText `protobuf:"bytes,47,opt,name=split_text,json=splitText,proto3,oneof"`
+}
+
+type Node_Ingest struct {
+	Ingest *Ingest `protobuf:"bytes,48,opt,name=ingest,proto3,oneof"`
+}
+
+type Node_Retrieve struct {
+	Retrieve *Retrieve `protobuf:"bytes,49,opt,name=retrieve,proto3,oneof"`
+}
+
+type Node_Glossary struct {
+	Glossary *Glossary `protobuf:"bytes,50,opt,name=glossary,proto3,oneof"`
+}
+
 func (*Node_Start) isNode_Kind() {}
 
 func (*Node_Output) isNode_Kind() {}
@@ -756,6 +840,18 @@ func (*Node_Mcp) isNode_Kind() {}
 func (*Node_WebSearch) isNode_Kind() {}
 
 func (*Node_Memory) isNode_Kind() {}
+
+func (*Node_LoadDocument) isNode_Kind() {}
+
+func (*Node_ListFiles) isNode_Kind() {}
+
+func (*Node_SplitText) isNode_Kind() {}
+
+func (*Node_Ingest) isNode_Kind() {}
+
+func (*Node_Retrieve) isNode_Kind() {}
+
+func (*Node_Glossary) isNode_Kind() {}
 
 // Lets a model call tools, round after round, until it answers, and passes on that answer as `model` does.
 // It has the fields of `model` beside its own.
@@ -1086,7 +1182,7 @@ var File_headrace_flow_v1_flow_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\n" +
-	"\x1bheadrace/flow/v1/flow.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1eheadrace/flow/v1/control.proto\x1a\x1cheadrace/flow/v1/logic.proto\x1a\x1aheadrace/flow/v1/mcp.proto\x1a\x1dheadrace/flow/v1/memory.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\x1a\x1cheadrace/flow/v1/tools.proto\"\xb5\x02\n" +
+	"\x1bheadrace/flow/v1/flow.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1eheadrace/flow/v1/control.proto\x1a\x1cheadrace/flow/v1/logic.proto\x1a\x1aheadrace/flow/v1/mcp.proto\x1a\x1dheadrace/flow/v1/memory.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\x1a headrace/flow/v1/retrieval.proto\x1a\x1cheadrace/flow/v1/tools.proto\"\xb5\x02\n" +
 	"\x04Flow\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12)\n" +
 	"\finput_schema\x18\x03 \x01(\tB\x06\xaa\x9f\x19\x02\b\aR\vinputSchema\x124\n" +
@@ -1102,7 +1198,7 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\x02to\x18\x03 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02to\"&\n" +
 	"\bPosition\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x01R\x01x\x12\f\n" +
-	"\x01y\x18\x02 \x01(\x01R\x01y\"\xec\r\n" +
+	"\x01y\x18\x02 \x01(\x01R\x01y\"\xd7\x10\n" +
 	"\x04Node\x12\x1f\n" +
 	"\x04name\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x01R\x04name\x126\n" +
 	"\bposition\x18\x02 \x01(\v2\x1a.headrace.flow.v1.PositionR\bposition\x12+\n" +
@@ -1142,7 +1238,15 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\x03mcp\x18* \x01(\v2\x15.headrace.flow.v1.McpH\x00R\x03mcp\x12<\n" +
 	"\n" +
 	"web_search\x18+ \x01(\v2\x1b.headrace.flow.v1.WebSearchH\x00R\twebSearch\x122\n" +
-	"\x06memory\x18, \x01(\v2\x18.headrace.flow.v1.MemoryH\x00R\x06memoryB\x06\n" +
+	"\x06memory\x18, \x01(\v2\x18.headrace.flow.v1.MemoryH\x00R\x06memory\x12E\n" +
+	"\rload_document\x18- \x01(\v2\x1e.headrace.flow.v1.LoadDocumentH\x00R\floadDocument\x12<\n" +
+	"\n" +
+	"list_files\x18. \x01(\v2\x1b.headrace.flow.v1.ListFilesH\x00R\tlistFiles\x12<\n" +
+	"\n" +
+	"split_text\x18/ \x01(\v2\x1b.headrace.flow.v1.SplitTextH\x00R\tsplitText\x122\n" +
+	"\x06ingest\x180 \x01(\v2\x18.headrace.flow.v1.IngestH\x00R\x06ingest\x128\n" +
+	"\bretrieve\x181 \x01(\v2\x1a.headrace.flow.v1.RetrieveH\x00R\bretrieve\x128\n" +
+	"\bglossary\x182 \x01(\v2\x1a.headrace.flow.v1.GlossaryH\x00R\bglossaryB\x06\n" +
 	"\x04kind\"\xb1\n" +
 	"\n" +
 	"\x05Agent\x12\x1d\n" +
@@ -1242,9 +1346,15 @@ var file_headrace_flow_v1_flow_proto_goTypes = []any{
 	(*Mcp)(nil),                 // 29: headrace.flow.v1.Mcp
 	(*WebSearch)(nil),           // 30: headrace.flow.v1.WebSearch
 	(*Memory)(nil),              // 31: headrace.flow.v1.Memory
-	(*Retriever)(nil),           // 32: headrace.flow.v1.Retriever
-	(*Skill)(nil),               // 33: headrace.flow.v1.Skill
-	(*AgentMemory)(nil),         // 34: headrace.flow.v1.AgentMemory
+	(*LoadDocument)(nil),        // 32: headrace.flow.v1.LoadDocument
+	(*ListFiles)(nil),           // 33: headrace.flow.v1.ListFiles
+	(*SplitText)(nil),           // 34: headrace.flow.v1.SplitText
+	(*Ingest)(nil),              // 35: headrace.flow.v1.Ingest
+	(*Retrieve)(nil),            // 36: headrace.flow.v1.Retrieve
+	(*Glossary)(nil),            // 37: headrace.flow.v1.Glossary
+	(*Retriever)(nil),           // 38: headrace.flow.v1.Retriever
+	(*Skill)(nil),               // 39: headrace.flow.v1.Skill
+	(*AgentMemory)(nil),         // 40: headrace.flow.v1.AgentMemory
 }
 var file_headrace_flow_v1_flow_proto_depIdxs = []int32{
 	3,  // 0: headrace.flow.v1.Flow.nodes:type_name -> headrace.flow.v1.Node
@@ -1278,19 +1388,25 @@ var file_headrace_flow_v1_flow_proto_depIdxs = []int32{
 	29, // 28: headrace.flow.v1.Node.mcp:type_name -> headrace.flow.v1.Mcp
 	30, // 29: headrace.flow.v1.Node.web_search:type_name -> headrace.flow.v1.WebSearch
 	31, // 30: headrace.flow.v1.Node.memory:type_name -> headrace.flow.v1.Memory
-	14, // 31: headrace.flow.v1.Agent.chat:type_name -> headrace.flow.v1.Model
-	6,  // 32: headrace.flow.v1.Agent.tools:type_name -> headrace.flow.v1.Tool
-	32, // 33: headrace.flow.v1.Agent.retrievers:type_name -> headrace.flow.v1.Retriever
-	33, // 34: headrace.flow.v1.Agent.skills:type_name -> headrace.flow.v1.Skill
-	34, // 35: headrace.flow.v1.Agent.memory:type_name -> headrace.flow.v1.AgentMemory
-	4,  // 36: headrace.flow.v1.NamedAgent.agent:type_name -> headrace.flow.v1.Agent
-	7,  // 37: headrace.flow.v1.Tool.expires_after:type_name -> google.protobuf.Duration
-	3,  // 38: headrace.flow.v1.Tool.node:type_name -> headrace.flow.v1.Node
-	39, // [39:39] is the sub-list for method output_type
-	39, // [39:39] is the sub-list for method input_type
-	39, // [39:39] is the sub-list for extension type_name
-	39, // [39:39] is the sub-list for extension extendee
-	0,  // [0:39] is the sub-list for field type_name
+	32, // 31: headrace.flow.v1.Node.load_document:type_name -> headrace.flow.v1.LoadDocument
+	33, // 32: headrace.flow.v1.Node.list_files:type_name -> headrace.flow.v1.ListFiles
+	34, // 33: headrace.flow.v1.Node.split_text:type_name -> headrace.flow.v1.SplitText
+	35, // 34: headrace.flow.v1.Node.ingest:type_name -> headrace.flow.v1.Ingest
+	36, // 35: headrace.flow.v1.Node.retrieve:type_name -> headrace.flow.v1.Retrieve
+	37, // 36: headrace.flow.v1.Node.glossary:type_name -> headrace.flow.v1.Glossary
+	14, // 37: headrace.flow.v1.Agent.chat:type_name -> headrace.flow.v1.Model
+	6,  // 38: headrace.flow.v1.Agent.tools:type_name -> headrace.flow.v1.Tool
+	38, // 39: headrace.flow.v1.Agent.retrievers:type_name -> headrace.flow.v1.Retriever
+	39, // 40: headrace.flow.v1.Agent.skills:type_name -> headrace.flow.v1.Skill
+	40, // 41: headrace.flow.v1.Agent.memory:type_name -> headrace.flow.v1.AgentMemory
+	4,  // 42: headrace.flow.v1.NamedAgent.agent:type_name -> headrace.flow.v1.Agent
+	7,  // 43: headrace.flow.v1.Tool.expires_after:type_name -> google.protobuf.Duration
+	3,  // 44: headrace.flow.v1.Tool.node:type_name -> headrace.flow.v1.Node
+	45, // [45:45] is the sub-list for method output_type
+	45, // [45:45] is the sub-list for method input_type
+	45, // [45:45] is the sub-list for extension type_name
+	45, // [45:45] is the sub-list for extension extendee
+	0,  // [0:45] is the sub-list for field type_name
 }
 
 func init() { file_headrace_flow_v1_flow_proto_init() }
@@ -1305,6 +1421,7 @@ func file_headrace_flow_v1_flow_proto_init() {
 	file_headrace_flow_v1_memory_proto_init()
 	file_headrace_flow_v1_models_proto_init()
 	file_headrace_flow_v1_options_proto_init()
+	file_headrace_flow_v1_retrieval_proto_init()
 	file_headrace_flow_v1_tools_proto_init()
 	file_headrace_flow_v1_flow_proto_msgTypes[0].OneofWrappers = []any{}
 	file_headrace_flow_v1_flow_proto_msgTypes[3].OneofWrappers = []any{
@@ -1333,6 +1450,12 @@ func file_headrace_flow_v1_flow_proto_init() {
 		(*Node_Mcp)(nil),
 		(*Node_WebSearch)(nil),
 		(*Node_Memory)(nil),
+		(*Node_LoadDocument)(nil),
+		(*Node_ListFiles)(nil),
+		(*Node_SplitText)(nil),
+		(*Node_Ingest)(nil),
+		(*Node_Retrieve)(nil),
+		(*Node_Glossary)(nil),
 	}
 	file_headrace_flow_v1_flow_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}

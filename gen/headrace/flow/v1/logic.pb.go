@@ -64,7 +64,7 @@ type Output struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// `passthrough` returns what arrived, `response` has a model write the answer, and `error` fails with `FLOW_ERROR`.
 	Action string `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
-	// What the model is asked under `response`; what arrived if omitted.
+	// What the model is asked under `response`; what arrived if omitted. It is also given the passages found upstream, to cite.
 	Prompt *string `protobuf:"bytes,2,opt,name=prompt,proto3,oneof" json:"prompt,omitempty"`
 	// The model for `response`, as `CONNECTION/MODEL_ID`; `HEADRACE_MODEL` if omitted.
 	Model string `protobuf:"bytes,3,opt,name=model,proto3" json:"model,omitempty"`

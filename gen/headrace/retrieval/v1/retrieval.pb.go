@@ -380,7 +380,9 @@ type Source struct {
 	MediaType string `protobuf:"bytes,7,opt,name=media_type,json=mediaType,proto3" json:"media_type,omitempty"`
 	Data      []byte `protobuf:"bytes,8,opt,name=data,proto3" json:"data,omitempty"`
 	// The file goes on in the next source, of which only `data` and `more` are read.
-	More          bool `protobuf:"varint,9,opt,name=more,proto3" json:"more,omitempty"`
+	More bool `protobuf:"varint,9,opt,name=more,proto3" json:"more,omitempty"`
+	// In place of `text`: the text page by page. No chunk spans two pages.
+	Pages         []*Page `protobuf:"bytes,10,rep,name=pages,proto3" json:"pages,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -478,6 +480,67 @@ func (x *Source) GetMore() bool {
 	return false
 }
 
+func (x *Source) GetPages() []*Page {
+	if x != nil {
+		return x.Pages
+	}
+	return nil
+}
+
+// One page of a text.
+type Page struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// From 1. Its chunks have it as the metadata `page`.
+	Number        int32  `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"`
+	Text          string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Page) Reset() {
+	*x = Page{}
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Page) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Page) ProtoMessage() {}
+
+func (x *Page) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Page.ProtoReflect.Descriptor instead.
+func (*Page) Descriptor() ([]byte, []int) {
+	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Page) GetNumber() int32 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
+func (x *Page) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 type IngestRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The knowledge base.
@@ -496,7 +559,7 @@ type IngestRequest struct {
 
 func (x *IngestRequest) Reset() {
 	*x = IngestRequest{}
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[5]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -508,7 +571,7 @@ func (x *IngestRequest) String() string {
 func (*IngestRequest) ProtoMessage() {}
 
 func (x *IngestRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[5]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -521,7 +584,7 @@ func (x *IngestRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IngestRequest.ProtoReflect.Descriptor instead.
 func (*IngestRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{5}
+	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *IngestRequest) GetName() string {
@@ -580,7 +643,7 @@ type IngestResponse struct {
 
 func (x *IngestResponse) Reset() {
 	*x = IngestResponse{}
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[6]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -592,7 +655,7 @@ func (x *IngestResponse) String() string {
 func (*IngestResponse) ProtoMessage() {}
 
 func (x *IngestResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[6]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -605,7 +668,7 @@ func (x *IngestResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IngestResponse.ProtoReflect.Descriptor instead.
 func (*IngestResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{6}
+	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *IngestResponse) GetResults() []*IngestResult {
@@ -647,7 +710,7 @@ type IngestResult struct {
 
 func (x *IngestResult) Reset() {
 	*x = IngestResult{}
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[7]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -659,7 +722,7 @@ func (x *IngestResult) String() string {
 func (*IngestResult) ProtoMessage() {}
 
 func (x *IngestResult) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[7]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -672,7 +735,7 @@ func (x *IngestResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IngestResult.ProtoReflect.Descriptor instead.
 func (*IngestResult) Descriptor() ([]byte, []int) {
-	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{7}
+	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *IngestResult) GetId() string {
@@ -726,7 +789,7 @@ type IngestProgress struct {
 
 func (x *IngestProgress) Reset() {
 	*x = IngestProgress{}
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[8]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -738,7 +801,7 @@ func (x *IngestProgress) String() string {
 func (*IngestProgress) ProtoMessage() {}
 
 func (x *IngestProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[8]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -751,7 +814,7 @@ func (x *IngestProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IngestProgress.ProtoReflect.Descriptor instead.
 func (*IngestProgress) Descriptor() ([]byte, []int) {
-	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{8}
+	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *IngestProgress) GetStored() int32 {
@@ -798,7 +861,7 @@ type GetKnowledgeBaseRequest struct {
 
 func (x *GetKnowledgeBaseRequest) Reset() {
 	*x = GetKnowledgeBaseRequest{}
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[9]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -810,7 +873,7 @@ func (x *GetKnowledgeBaseRequest) String() string {
 func (*GetKnowledgeBaseRequest) ProtoMessage() {}
 
 func (x *GetKnowledgeBaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[9]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -823,7 +886,7 @@ func (x *GetKnowledgeBaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetKnowledgeBaseRequest.ProtoReflect.Descriptor instead.
 func (*GetKnowledgeBaseRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{9}
+	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *GetKnowledgeBaseRequest) GetName() string {
@@ -844,7 +907,7 @@ type ListKnowledgeBasesRequest struct {
 
 func (x *ListKnowledgeBasesRequest) Reset() {
 	*x = ListKnowledgeBasesRequest{}
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[10]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -856,7 +919,7 @@ func (x *ListKnowledgeBasesRequest) String() string {
 func (*ListKnowledgeBasesRequest) ProtoMessage() {}
 
 func (x *ListKnowledgeBasesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[10]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -869,7 +932,7 @@ func (x *ListKnowledgeBasesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKnowledgeBasesRequest.ProtoReflect.Descriptor instead.
 func (*ListKnowledgeBasesRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{10}
+	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListKnowledgeBasesRequest) GetPageSize() int32 {
@@ -897,7 +960,7 @@ type ListKnowledgeBasesResponse struct {
 
 func (x *ListKnowledgeBasesResponse) Reset() {
 	*x = ListKnowledgeBasesResponse{}
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[11]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -909,7 +972,7 @@ func (x *ListKnowledgeBasesResponse) String() string {
 func (*ListKnowledgeBasesResponse) ProtoMessage() {}
 
 func (x *ListKnowledgeBasesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[11]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -922,7 +985,7 @@ func (x *ListKnowledgeBasesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKnowledgeBasesResponse.ProtoReflect.Descriptor instead.
 func (*ListKnowledgeBasesResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{11}
+	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ListKnowledgeBasesResponse) GetKnowledgeBases() []*KnowledgeBase {
@@ -950,7 +1013,7 @@ type DeleteKnowledgeBaseRequest struct {
 
 func (x *DeleteKnowledgeBaseRequest) Reset() {
 	*x = DeleteKnowledgeBaseRequest{}
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[12]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -962,7 +1025,7 @@ func (x *DeleteKnowledgeBaseRequest) String() string {
 func (*DeleteKnowledgeBaseRequest) ProtoMessage() {}
 
 func (x *DeleteKnowledgeBaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[12]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -975,7 +1038,7 @@ func (x *DeleteKnowledgeBaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteKnowledgeBaseRequest.ProtoReflect.Descriptor instead.
 func (*DeleteKnowledgeBaseRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{12}
+	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *DeleteKnowledgeBaseRequest) GetName() string {
@@ -1004,7 +1067,7 @@ type GetDocumentRequest struct {
 
 func (x *GetDocumentRequest) Reset() {
 	*x = GetDocumentRequest{}
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[13]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1016,7 +1079,7 @@ func (x *GetDocumentRequest) String() string {
 func (*GetDocumentRequest) ProtoMessage() {}
 
 func (x *GetDocumentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[13]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1029,7 +1092,7 @@ func (x *GetDocumentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDocumentRequest.ProtoReflect.Descriptor instead.
 func (*GetDocumentRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{13}
+	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *GetDocumentRequest) GetName() string {
@@ -1059,7 +1122,7 @@ type ListDocumentsRequest struct {
 
 func (x *ListDocumentsRequest) Reset() {
 	*x = ListDocumentsRequest{}
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[14]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1071,7 +1134,7 @@ func (x *ListDocumentsRequest) String() string {
 func (*ListDocumentsRequest) ProtoMessage() {}
 
 func (x *ListDocumentsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[14]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1084,7 +1147,7 @@ func (x *ListDocumentsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDocumentsRequest.ProtoReflect.Descriptor instead.
 func (*ListDocumentsRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{14}
+	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ListDocumentsRequest) GetName() string {
@@ -1119,7 +1182,7 @@ type ListDocumentsResponse struct {
 
 func (x *ListDocumentsResponse) Reset() {
 	*x = ListDocumentsResponse{}
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[15]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1131,7 +1194,7 @@ func (x *ListDocumentsResponse) String() string {
 func (*ListDocumentsResponse) ProtoMessage() {}
 
 func (x *ListDocumentsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[15]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1144,7 +1207,7 @@ func (x *ListDocumentsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDocumentsResponse.ProtoReflect.Descriptor instead.
 func (*ListDocumentsResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{15}
+	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ListDocumentsResponse) GetDocuments() []*Document {
@@ -1173,7 +1236,7 @@ type DeleteDocumentRequest struct {
 
 func (x *DeleteDocumentRequest) Reset() {
 	*x = DeleteDocumentRequest{}
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[16]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1185,7 +1248,7 @@ func (x *DeleteDocumentRequest) String() string {
 func (*DeleteDocumentRequest) ProtoMessage() {}
 
 func (x *DeleteDocumentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[16]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1198,7 +1261,7 @@ func (x *DeleteDocumentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteDocumentRequest.ProtoReflect.Descriptor instead.
 func (*DeleteDocumentRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{16}
+	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *DeleteDocumentRequest) GetName() string {
@@ -1239,7 +1302,7 @@ type SearchRequest struct {
 
 func (x *SearchRequest) Reset() {
 	*x = SearchRequest{}
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[17]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1251,7 +1314,7 @@ func (x *SearchRequest) String() string {
 func (*SearchRequest) ProtoMessage() {}
 
 func (x *SearchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[17]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1264,7 +1327,7 @@ func (x *SearchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchRequest.ProtoReflect.Descriptor instead.
 func (*SearchRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{17}
+	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *SearchRequest) GetName() string {
@@ -1341,7 +1404,7 @@ type SearchResponse struct {
 
 func (x *SearchResponse) Reset() {
 	*x = SearchResponse{}
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[18]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1353,7 +1416,7 @@ func (x *SearchResponse) String() string {
 func (*SearchResponse) ProtoMessage() {}
 
 func (x *SearchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[18]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1366,7 +1429,7 @@ func (x *SearchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchResponse.ProtoReflect.Descriptor instead.
 func (*SearchResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{18}
+	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *SearchResponse) GetResults() []*SearchResult {
@@ -1401,7 +1464,7 @@ type SearchResult struct {
 
 func (x *SearchResult) Reset() {
 	*x = SearchResult{}
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[19]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1413,7 +1476,7 @@ func (x *SearchResult) String() string {
 func (*SearchResult) ProtoMessage() {}
 
 func (x *SearchResult) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[19]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1426,7 +1489,7 @@ func (x *SearchResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchResult.ProtoReflect.Descriptor instead.
 func (*SearchResult) Descriptor() ([]byte, []int) {
-	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{19}
+	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *SearchResult) GetText() string {
@@ -1485,7 +1548,7 @@ type ExtractRequest struct {
 
 func (x *ExtractRequest) Reset() {
 	*x = ExtractRequest{}
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[20]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1497,7 +1560,7 @@ func (x *ExtractRequest) String() string {
 func (*ExtractRequest) ProtoMessage() {}
 
 func (x *ExtractRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[20]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1510,7 +1573,7 @@ func (x *ExtractRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtractRequest.ProtoReflect.Descriptor instead.
 func (*ExtractRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{20}
+	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ExtractRequest) GetFilename() string {
@@ -1550,7 +1613,7 @@ type ExtractResponse struct {
 
 func (x *ExtractResponse) Reset() {
 	*x = ExtractResponse{}
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[21]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1562,7 +1625,7 @@ func (x *ExtractResponse) String() string {
 func (*ExtractResponse) ProtoMessage() {}
 
 func (x *ExtractResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[21]
+	mi := &file_headrace_retrieval_v1_retrieval_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1575,7 +1638,7 @@ func (x *ExtractResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtractResponse.ProtoReflect.Descriptor instead.
 func (*ExtractResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{21}
+	return file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ExtractResponse) GetText() string {
@@ -1654,7 +1717,7 @@ const file_headrace_retrieval_v1_retrieval_proto_rawDesc = "" +
 	"definition\x127\n" +
 	"\tembedding\x18\x02 \x01(\v2\x19.headrace.model.v1.OriginR\tembedding\x125\n" +
 	"\breranker\x18\x03 \x01(\v2\x19.headrace.model.v1.OriginR\breranker\x120\n" +
-	"\x14store_connection_ref\x18\x04 \x01(\tR\x12storeConnectionRef\"\xfe\x01\n" +
+	"\x14store_connection_ref\x18\x04 \x01(\tR\x12storeConnectionRef\"\xb1\x02\n" +
 	"\x06Source\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x122\n" +
@@ -1665,7 +1728,12 @@ const file_headrace_retrieval_v1_retrieval_proto_rawDesc = "" +
 	"\n" +
 	"media_type\x18\a \x01(\tR\tmediaType\x12\x12\n" +
 	"\x04data\x18\b \x01(\fR\x04data\x12\x12\n" +
-	"\x04more\x18\t \x01(\bR\x04more\"\xb4\x02\n" +
+	"\x04more\x18\t \x01(\bR\x04more\x121\n" +
+	"\x05pages\x18\n" +
+	" \x03(\v2\x1b.headrace.retrieval.v1.PageR\x05pages\";\n" +
+	"\x04Page\x12\x1f\n" +
+	"\x06number\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x01R\x06number\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\xb4\x02\n" +
 	"\rIngestRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12;\n" +
 	"\tdocuments\x18\x02 \x03(\v2\x1d.headrace.retrieval.v1.SourceR\tdocuments\x12/\n" +
@@ -1795,89 +1863,91 @@ func file_headrace_retrieval_v1_retrieval_proto_rawDescGZIP() []byte {
 	return file_headrace_retrieval_v1_retrieval_proto_rawDescData
 }
 
-var file_headrace_retrieval_v1_retrieval_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_headrace_retrieval_v1_retrieval_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_headrace_retrieval_v1_retrieval_proto_goTypes = []any{
 	(*KnowledgeBase)(nil),              // 0: headrace.retrieval.v1.KnowledgeBase
 	(*Document)(nil),                   // 1: headrace.retrieval.v1.Document
 	(*Chunk)(nil),                      // 2: headrace.retrieval.v1.Chunk
 	(*Pinned)(nil),                     // 3: headrace.retrieval.v1.Pinned
 	(*Source)(nil),                     // 4: headrace.retrieval.v1.Source
-	(*IngestRequest)(nil),              // 5: headrace.retrieval.v1.IngestRequest
-	(*IngestResponse)(nil),             // 6: headrace.retrieval.v1.IngestResponse
-	(*IngestResult)(nil),               // 7: headrace.retrieval.v1.IngestResult
-	(*IngestProgress)(nil),             // 8: headrace.retrieval.v1.IngestProgress
-	(*GetKnowledgeBaseRequest)(nil),    // 9: headrace.retrieval.v1.GetKnowledgeBaseRequest
-	(*ListKnowledgeBasesRequest)(nil),  // 10: headrace.retrieval.v1.ListKnowledgeBasesRequest
-	(*ListKnowledgeBasesResponse)(nil), // 11: headrace.retrieval.v1.ListKnowledgeBasesResponse
-	(*DeleteKnowledgeBaseRequest)(nil), // 12: headrace.retrieval.v1.DeleteKnowledgeBaseRequest
-	(*GetDocumentRequest)(nil),         // 13: headrace.retrieval.v1.GetDocumentRequest
-	(*ListDocumentsRequest)(nil),       // 14: headrace.retrieval.v1.ListDocumentsRequest
-	(*ListDocumentsResponse)(nil),      // 15: headrace.retrieval.v1.ListDocumentsResponse
-	(*DeleteDocumentRequest)(nil),      // 16: headrace.retrieval.v1.DeleteDocumentRequest
-	(*SearchRequest)(nil),              // 17: headrace.retrieval.v1.SearchRequest
-	(*SearchResponse)(nil),             // 18: headrace.retrieval.v1.SearchResponse
-	(*SearchResult)(nil),               // 19: headrace.retrieval.v1.SearchResult
-	(*ExtractRequest)(nil),             // 20: headrace.retrieval.v1.ExtractRequest
-	(*ExtractResponse)(nil),            // 21: headrace.retrieval.v1.ExtractResponse
-	(*v1.VectorStore)(nil),             // 22: headrace.flow.v1.VectorStore
-	(*timestamppb.Timestamp)(nil),      // 23: google.protobuf.Timestamp
-	(*structpb.Value)(nil),             // 24: google.protobuf.Value
-	(*v1.KnowledgeBase)(nil),           // 25: headrace.flow.v1.KnowledgeBase
-	(*v11.Origin)(nil),                 // 26: headrace.model.v1.Origin
-	(*v11.Usage)(nil),                  // 27: headrace.model.v1.Usage
-	(*emptypb.Empty)(nil),              // 28: google.protobuf.Empty
+	(*Page)(nil),                       // 5: headrace.retrieval.v1.Page
+	(*IngestRequest)(nil),              // 6: headrace.retrieval.v1.IngestRequest
+	(*IngestResponse)(nil),             // 7: headrace.retrieval.v1.IngestResponse
+	(*IngestResult)(nil),               // 8: headrace.retrieval.v1.IngestResult
+	(*IngestProgress)(nil),             // 9: headrace.retrieval.v1.IngestProgress
+	(*GetKnowledgeBaseRequest)(nil),    // 10: headrace.retrieval.v1.GetKnowledgeBaseRequest
+	(*ListKnowledgeBasesRequest)(nil),  // 11: headrace.retrieval.v1.ListKnowledgeBasesRequest
+	(*ListKnowledgeBasesResponse)(nil), // 12: headrace.retrieval.v1.ListKnowledgeBasesResponse
+	(*DeleteKnowledgeBaseRequest)(nil), // 13: headrace.retrieval.v1.DeleteKnowledgeBaseRequest
+	(*GetDocumentRequest)(nil),         // 14: headrace.retrieval.v1.GetDocumentRequest
+	(*ListDocumentsRequest)(nil),       // 15: headrace.retrieval.v1.ListDocumentsRequest
+	(*ListDocumentsResponse)(nil),      // 16: headrace.retrieval.v1.ListDocumentsResponse
+	(*DeleteDocumentRequest)(nil),      // 17: headrace.retrieval.v1.DeleteDocumentRequest
+	(*SearchRequest)(nil),              // 18: headrace.retrieval.v1.SearchRequest
+	(*SearchResponse)(nil),             // 19: headrace.retrieval.v1.SearchResponse
+	(*SearchResult)(nil),               // 20: headrace.retrieval.v1.SearchResult
+	(*ExtractRequest)(nil),             // 21: headrace.retrieval.v1.ExtractRequest
+	(*ExtractResponse)(nil),            // 22: headrace.retrieval.v1.ExtractResponse
+	(*v1.VectorStore)(nil),             // 23: headrace.flow.v1.VectorStore
+	(*timestamppb.Timestamp)(nil),      // 24: google.protobuf.Timestamp
+	(*structpb.Value)(nil),             // 25: google.protobuf.Value
+	(*v1.KnowledgeBase)(nil),           // 26: headrace.flow.v1.KnowledgeBase
+	(*v11.Origin)(nil),                 // 27: headrace.model.v1.Origin
+	(*v11.Usage)(nil),                  // 28: headrace.model.v1.Usage
+	(*emptypb.Empty)(nil),              // 29: google.protobuf.Empty
 }
 var file_headrace_retrieval_v1_retrieval_proto_depIdxs = []int32{
-	22, // 0: headrace.retrieval.v1.KnowledgeBase.store:type_name -> headrace.flow.v1.VectorStore
-	23, // 1: headrace.retrieval.v1.KnowledgeBase.create_time:type_name -> google.protobuf.Timestamp
-	23, // 2: headrace.retrieval.v1.KnowledgeBase.update_time:type_name -> google.protobuf.Timestamp
-	24, // 3: headrace.retrieval.v1.Document.metadata:type_name -> google.protobuf.Value
-	23, // 4: headrace.retrieval.v1.Document.update_time:type_name -> google.protobuf.Timestamp
+	23, // 0: headrace.retrieval.v1.KnowledgeBase.store:type_name -> headrace.flow.v1.VectorStore
+	24, // 1: headrace.retrieval.v1.KnowledgeBase.create_time:type_name -> google.protobuf.Timestamp
+	24, // 2: headrace.retrieval.v1.KnowledgeBase.update_time:type_name -> google.protobuf.Timestamp
+	25, // 3: headrace.retrieval.v1.Document.metadata:type_name -> google.protobuf.Value
+	24, // 4: headrace.retrieval.v1.Document.update_time:type_name -> google.protobuf.Timestamp
 	2,  // 5: headrace.retrieval.v1.Document.chunks:type_name -> headrace.retrieval.v1.Chunk
-	24, // 6: headrace.retrieval.v1.Chunk.metadata:type_name -> google.protobuf.Value
-	25, // 7: headrace.retrieval.v1.Pinned.definition:type_name -> headrace.flow.v1.KnowledgeBase
-	26, // 8: headrace.retrieval.v1.Pinned.embedding:type_name -> headrace.model.v1.Origin
-	26, // 9: headrace.retrieval.v1.Pinned.reranker:type_name -> headrace.model.v1.Origin
-	24, // 10: headrace.retrieval.v1.Source.metadata:type_name -> google.protobuf.Value
-	4,  // 11: headrace.retrieval.v1.IngestRequest.documents:type_name -> headrace.retrieval.v1.Source
-	3,  // 12: headrace.retrieval.v1.IngestRequest.pinned:type_name -> headrace.retrieval.v1.Pinned
-	7,  // 13: headrace.retrieval.v1.IngestResponse.results:type_name -> headrace.retrieval.v1.IngestResult
-	8,  // 14: headrace.retrieval.v1.IngestResponse.progress:type_name -> headrace.retrieval.v1.IngestProgress
-	27, // 15: headrace.retrieval.v1.IngestResponse.usage:type_name -> headrace.model.v1.Usage
-	0,  // 16: headrace.retrieval.v1.ListKnowledgeBasesResponse.knowledge_bases:type_name -> headrace.retrieval.v1.KnowledgeBase
-	1,  // 17: headrace.retrieval.v1.ListDocumentsResponse.documents:type_name -> headrace.retrieval.v1.Document
-	24, // 18: headrace.retrieval.v1.SearchRequest.filter:type_name -> google.protobuf.Value
-	3,  // 19: headrace.retrieval.v1.SearchRequest.pinned:type_name -> headrace.retrieval.v1.Pinned
-	19, // 20: headrace.retrieval.v1.SearchResponse.results:type_name -> headrace.retrieval.v1.SearchResult
-	27, // 21: headrace.retrieval.v1.SearchResponse.usage:type_name -> headrace.model.v1.Usage
-	24, // 22: headrace.retrieval.v1.SearchResult.metadata:type_name -> google.protobuf.Value
-	2,  // 23: headrace.retrieval.v1.ExtractResponse.pages:type_name -> headrace.retrieval.v1.Chunk
-	24, // 24: headrace.retrieval.v1.ExtractResponse.metadata:type_name -> google.protobuf.Value
-	9,  // 25: headrace.retrieval.v1.RetrievalService.GetKnowledgeBase:input_type -> headrace.retrieval.v1.GetKnowledgeBaseRequest
-	10, // 26: headrace.retrieval.v1.RetrievalService.ListKnowledgeBases:input_type -> headrace.retrieval.v1.ListKnowledgeBasesRequest
-	12, // 27: headrace.retrieval.v1.RetrievalService.DeleteKnowledgeBase:input_type -> headrace.retrieval.v1.DeleteKnowledgeBaseRequest
-	5,  // 28: headrace.retrieval.v1.RetrievalService.Ingest:input_type -> headrace.retrieval.v1.IngestRequest
-	5,  // 29: headrace.retrieval.v1.RetrievalService.StreamIngest:input_type -> headrace.retrieval.v1.IngestRequest
-	13, // 30: headrace.retrieval.v1.RetrievalService.GetDocument:input_type -> headrace.retrieval.v1.GetDocumentRequest
-	14, // 31: headrace.retrieval.v1.RetrievalService.ListDocuments:input_type -> headrace.retrieval.v1.ListDocumentsRequest
-	16, // 32: headrace.retrieval.v1.RetrievalService.DeleteDocument:input_type -> headrace.retrieval.v1.DeleteDocumentRequest
-	17, // 33: headrace.retrieval.v1.RetrievalService.Search:input_type -> headrace.retrieval.v1.SearchRequest
-	20, // 34: headrace.retrieval.v1.RetrievalService.Extract:input_type -> headrace.retrieval.v1.ExtractRequest
-	0,  // 35: headrace.retrieval.v1.RetrievalService.GetKnowledgeBase:output_type -> headrace.retrieval.v1.KnowledgeBase
-	11, // 36: headrace.retrieval.v1.RetrievalService.ListKnowledgeBases:output_type -> headrace.retrieval.v1.ListKnowledgeBasesResponse
-	28, // 37: headrace.retrieval.v1.RetrievalService.DeleteKnowledgeBase:output_type -> google.protobuf.Empty
-	6,  // 38: headrace.retrieval.v1.RetrievalService.Ingest:output_type -> headrace.retrieval.v1.IngestResponse
-	6,  // 39: headrace.retrieval.v1.RetrievalService.StreamIngest:output_type -> headrace.retrieval.v1.IngestResponse
-	1,  // 40: headrace.retrieval.v1.RetrievalService.GetDocument:output_type -> headrace.retrieval.v1.Document
-	15, // 41: headrace.retrieval.v1.RetrievalService.ListDocuments:output_type -> headrace.retrieval.v1.ListDocumentsResponse
-	28, // 42: headrace.retrieval.v1.RetrievalService.DeleteDocument:output_type -> google.protobuf.Empty
-	18, // 43: headrace.retrieval.v1.RetrievalService.Search:output_type -> headrace.retrieval.v1.SearchResponse
-	21, // 44: headrace.retrieval.v1.RetrievalService.Extract:output_type -> headrace.retrieval.v1.ExtractResponse
-	35, // [35:45] is the sub-list for method output_type
-	25, // [25:35] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	25, // 6: headrace.retrieval.v1.Chunk.metadata:type_name -> google.protobuf.Value
+	26, // 7: headrace.retrieval.v1.Pinned.definition:type_name -> headrace.flow.v1.KnowledgeBase
+	27, // 8: headrace.retrieval.v1.Pinned.embedding:type_name -> headrace.model.v1.Origin
+	27, // 9: headrace.retrieval.v1.Pinned.reranker:type_name -> headrace.model.v1.Origin
+	25, // 10: headrace.retrieval.v1.Source.metadata:type_name -> google.protobuf.Value
+	5,  // 11: headrace.retrieval.v1.Source.pages:type_name -> headrace.retrieval.v1.Page
+	4,  // 12: headrace.retrieval.v1.IngestRequest.documents:type_name -> headrace.retrieval.v1.Source
+	3,  // 13: headrace.retrieval.v1.IngestRequest.pinned:type_name -> headrace.retrieval.v1.Pinned
+	8,  // 14: headrace.retrieval.v1.IngestResponse.results:type_name -> headrace.retrieval.v1.IngestResult
+	9,  // 15: headrace.retrieval.v1.IngestResponse.progress:type_name -> headrace.retrieval.v1.IngestProgress
+	28, // 16: headrace.retrieval.v1.IngestResponse.usage:type_name -> headrace.model.v1.Usage
+	0,  // 17: headrace.retrieval.v1.ListKnowledgeBasesResponse.knowledge_bases:type_name -> headrace.retrieval.v1.KnowledgeBase
+	1,  // 18: headrace.retrieval.v1.ListDocumentsResponse.documents:type_name -> headrace.retrieval.v1.Document
+	25, // 19: headrace.retrieval.v1.SearchRequest.filter:type_name -> google.protobuf.Value
+	3,  // 20: headrace.retrieval.v1.SearchRequest.pinned:type_name -> headrace.retrieval.v1.Pinned
+	20, // 21: headrace.retrieval.v1.SearchResponse.results:type_name -> headrace.retrieval.v1.SearchResult
+	28, // 22: headrace.retrieval.v1.SearchResponse.usage:type_name -> headrace.model.v1.Usage
+	25, // 23: headrace.retrieval.v1.SearchResult.metadata:type_name -> google.protobuf.Value
+	2,  // 24: headrace.retrieval.v1.ExtractResponse.pages:type_name -> headrace.retrieval.v1.Chunk
+	25, // 25: headrace.retrieval.v1.ExtractResponse.metadata:type_name -> google.protobuf.Value
+	10, // 26: headrace.retrieval.v1.RetrievalService.GetKnowledgeBase:input_type -> headrace.retrieval.v1.GetKnowledgeBaseRequest
+	11, // 27: headrace.retrieval.v1.RetrievalService.ListKnowledgeBases:input_type -> headrace.retrieval.v1.ListKnowledgeBasesRequest
+	13, // 28: headrace.retrieval.v1.RetrievalService.DeleteKnowledgeBase:input_type -> headrace.retrieval.v1.DeleteKnowledgeBaseRequest
+	6,  // 29: headrace.retrieval.v1.RetrievalService.Ingest:input_type -> headrace.retrieval.v1.IngestRequest
+	6,  // 30: headrace.retrieval.v1.RetrievalService.StreamIngest:input_type -> headrace.retrieval.v1.IngestRequest
+	14, // 31: headrace.retrieval.v1.RetrievalService.GetDocument:input_type -> headrace.retrieval.v1.GetDocumentRequest
+	15, // 32: headrace.retrieval.v1.RetrievalService.ListDocuments:input_type -> headrace.retrieval.v1.ListDocumentsRequest
+	17, // 33: headrace.retrieval.v1.RetrievalService.DeleteDocument:input_type -> headrace.retrieval.v1.DeleteDocumentRequest
+	18, // 34: headrace.retrieval.v1.RetrievalService.Search:input_type -> headrace.retrieval.v1.SearchRequest
+	21, // 35: headrace.retrieval.v1.RetrievalService.Extract:input_type -> headrace.retrieval.v1.ExtractRequest
+	0,  // 36: headrace.retrieval.v1.RetrievalService.GetKnowledgeBase:output_type -> headrace.retrieval.v1.KnowledgeBase
+	12, // 37: headrace.retrieval.v1.RetrievalService.ListKnowledgeBases:output_type -> headrace.retrieval.v1.ListKnowledgeBasesResponse
+	29, // 38: headrace.retrieval.v1.RetrievalService.DeleteKnowledgeBase:output_type -> google.protobuf.Empty
+	7,  // 39: headrace.retrieval.v1.RetrievalService.Ingest:output_type -> headrace.retrieval.v1.IngestResponse
+	7,  // 40: headrace.retrieval.v1.RetrievalService.StreamIngest:output_type -> headrace.retrieval.v1.IngestResponse
+	1,  // 41: headrace.retrieval.v1.RetrievalService.GetDocument:output_type -> headrace.retrieval.v1.Document
+	16, // 42: headrace.retrieval.v1.RetrievalService.ListDocuments:output_type -> headrace.retrieval.v1.ListDocumentsResponse
+	29, // 43: headrace.retrieval.v1.RetrievalService.DeleteDocument:output_type -> google.protobuf.Empty
+	19, // 44: headrace.retrieval.v1.RetrievalService.Search:output_type -> headrace.retrieval.v1.SearchResponse
+	22, // 45: headrace.retrieval.v1.RetrievalService.Extract:output_type -> headrace.retrieval.v1.ExtractResponse
+	36, // [36:46] is the sub-list for method output_type
+	26, // [26:36] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_headrace_retrieval_v1_retrieval_proto_init() }
@@ -1886,16 +1956,16 @@ func file_headrace_retrieval_v1_retrieval_proto_init() {
 		return
 	}
 	file_headrace_retrieval_v1_retrieval_proto_msgTypes[0].OneofWrappers = []any{}
-	file_headrace_retrieval_v1_retrieval_proto_msgTypes[5].OneofWrappers = []any{}
-	file_headrace_retrieval_v1_retrieval_proto_msgTypes[17].OneofWrappers = []any{}
-	file_headrace_retrieval_v1_retrieval_proto_msgTypes[19].OneofWrappers = []any{}
+	file_headrace_retrieval_v1_retrieval_proto_msgTypes[6].OneofWrappers = []any{}
+	file_headrace_retrieval_v1_retrieval_proto_msgTypes[18].OneofWrappers = []any{}
+	file_headrace_retrieval_v1_retrieval_proto_msgTypes[20].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_retrieval_v1_retrieval_proto_rawDesc), len(file_headrace_retrieval_v1_retrieval_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   22,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -11,6 +11,7 @@ import (
 
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/services/executor/internal/cite"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 )
 
@@ -42,7 +43,9 @@ type Loop struct {
 	// Past is earlier turns of the conversation, which begin with a user's.
 	Past   []*modelv1.Message
 	Prompt *modelv1.Message
-	Tools  []Tool
+	// Context goes before the prompt in each request, and is no part of the conversation that is remembered.
+	Context string
+	Tools   []Tool
 	// XML calls tools through tags in the text. The system prompt must then hold XMLInstructions.
 	XML       bool
 	MaxRounds int
@@ -59,6 +62,8 @@ type Loop struct {
 	Said  []*modelv1.Message
 	// Rounds counts the rounds of tool calls.
 	Rounds int
+	// Cited numbers the passages that the model is shown, in the order of the calls.
+	Cited cite.Numbering
 
 	asked int
 	// forgotten is how many messages of Said no longer fit.
@@ -123,8 +128,12 @@ func (l *Loop) ask(s *engine.Step, settings *modelv1.ChatRequest, check func(*mo
 				request.Tools = append(request.Tools, &modelv1.Tool{Name: tool.Name, Description: tool.Description, ParametersJson: tool.parametersJSON()})
 			}
 		}
+		prompt := l.Prompt
+		if l.Context != "" {
+			prompt = Text("user", l.Context+"\n\n"+TextOf(prompt))
+		}
 		promptAt := len(request.GetMessages()) + len(past)
-		request.Messages = slices.Concat(request.GetMessages(), past, []*modelv1.Message{l.Prompt}, said)
+		request.Messages = slices.Concat(request.GetMessages(), past, []*modelv1.Message{prompt}, said)
 		reply, err := l.Ask(round, Question{Name: name, Request: request, PromptAt: promptAt, MayTrim: len(l.Past) > 0 || l.trimmable() > 0, Check: check})
 		if l.Usage = engine.AddUsage(l.Usage, reply.Usage); err != nil || !reply.TooLong {
 			return round, l.read(reply.Message), err

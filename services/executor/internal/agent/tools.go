@@ -32,6 +32,8 @@ type Tool struct {
 	// RequiresApproval has a person approve each call, within ExpiresAfter unless that is zero.
 	RequiresApproval bool
 	ExpiresAfter     time.Duration
+	// Quotes says that the model is shown the passages in a result's Sources, in place of its Text.
+	Quotes bool
 	// Run gets a step of its own. A failure or a fault goes back to the model.
 	Run func(s *engine.Step, arguments *value.Object) (Result, error)
 }
@@ -43,6 +45,8 @@ type Result struct {
 	Failed bool
 	// Data is kept for the node, and the model does not see it.
 	Data value.Value
+	// Sources are what Text rests on. Its citations of them get the agent's own numbers.
+	Sources []value.Value
 }
 
 // Call is a call that has been made.
@@ -62,7 +66,7 @@ func (t Tool) parametersJSON() string {
 
 // runCalls runs one round's calls side by side, and returns the message with their results.
 func (l *Loop) runCalls(round *engine.Step, asked []*modelv1.ToolCall) (*modelv1.Message, error) {
-	calls := make([]Call, len(asked))
+	calls, quotes := make([]Call, len(asked)), make([]bool, len(asked))
 	err := round.Each(len(asked), callsAtOnce, func(s *engine.Step, i int) error {
 		tool, arguments, objection := l.admit(s, asked[i], i)
 		if objection != "" {
@@ -71,10 +75,11 @@ func (l *Loop) runCalls(round *engine.Step, asked []*modelv1.ToolCall) (*modelv1
 		}
 		recorded, err := s.Once(func() (value.Value, error) {
 			result, err := l.call(s, tool, arguments)
-			return []value.Value{cut(result.Text, l.MaxResult), result.Failed, result.Data}, err
+			return []value.Value{cut(result.Text, l.MaxResult), result.Failed, result.Data, result.Sources}, err
 		})
 		if fields, ok := recorded.([]value.Value); ok {
-			calls[i] = Call{tool.Name, arguments, Result{value.Text(fields[0]), fields[1] == true, fields[2]}}
+			sources, _ := fields[3].([]value.Value)
+			calls[i], quotes[i] = Call{tool.Name, arguments, Result{value.Text(fields[0]), fields[1] == true, fields[2], sources}}, tool.Quotes
 		}
 		return err
 	})
@@ -82,7 +87,13 @@ func (l *Loop) runCalls(round *engine.Step, asked []*modelv1.ToolCall) (*modelv1
 		return nil, err
 	}
 	results := &modelv1.Message{Role: "tool"}
-	for i, call := range calls {
+	for i := range calls {
+		call := &calls[i]
+		if quotes[i] && !call.Failed {
+			call.Text = cut(l.Cited.Show(call.Sources), l.MaxResult)
+		} else {
+			call.Text = l.Cited.Adopt(call.Sources, call.Text)
+		}
 		result := &modelv1.ToolResult{CallId: asked[i].GetId(), Text: call.Text, Failed: call.Failed}
 		results.Parts = append(results.Parts, &modelv1.Part{Content: &modelv1.Part_ToolResult{ToolResult: result}})
 	}
@@ -129,26 +140,41 @@ func (l *Loop) admit(s *engine.Step, call *modelv1.ToolCall, position int) (tool
 	return tool, arguments, ""
 }
 
-// call has a call approved, if its tool needs that, and runs it with exactly the arguments that the approver saw.
-func (l *Loop) call(s *engine.Step, tool Tool, arguments *value.Object) (Result, error) {
+// permit has a call approved, if its tool needs that. It returns the step to run it under, or else nil and what the model is told.
+func (l *Loop) permit(s *engine.Step, tool Tool, arguments *value.Object) (*engine.Step, Result, error) {
 	if tool.RequiresApproval {
 		question := fmt.Sprintf("Allow %s to call %s with %s?", s.Node, tool.Name, value.JSON(arguments))
 		decision, err := s.Ask("(approval)", engine.Question{Message: question, ExpiresAfter: tool.ExpiresAfter})
 		switch state := decision.GetState(); {
 		case err != nil:
-			return Result{}, err
+			return nil, Result{}, err
 		case state == executorv1.Approval_EXPIRED:
-			return Result{Text: "Not run: nobody approved this call in time.", Failed: true}, nil
+			return nil, Result{Text: "Not run: nobody approved this call in time.", Failed: true}, nil
 		case state != executorv1.Approval_APPROVED:
-			return Result{Text: strings.TrimSuffix("Not run: a person rejected this call. Their note: "+decision.GetNote(), " Their note: "), Failed: true}, nil
+			return nil, Result{Text: strings.TrimSuffix("Not run: a person rejected this call. Their note: "+decision.GetNote(), " Their note: "), Failed: true}, nil
 		}
 	}
-	acting := s
-	if l.Act != nil {
-		var err error
-		if acting, err = l.Act(s); err != nil {
-			return Result{}, err
-		}
+	if l.Act == nil {
+		return s, Result{}, nil
+	}
+	acting, err := l.Act(s)
+	return acting, Result{}, err
+}
+
+// Use makes a call that the model did not ask for, and so returns its failure as an error.
+func (l *Loop) Use(s *engine.Step, tool Tool, arguments *value.Object) (Result, error) {
+	acting, refusal, err := l.permit(s, tool, arguments)
+	if acting == nil || err != nil {
+		return refusal, err
+	}
+	return tool.Run(acting, arguments)
+}
+
+// call runs a tool with exactly the arguments that the approver saw.
+func (l *Loop) call(s *engine.Step, tool Tool, arguments *value.Object) (Result, error) {
+	acting, refusal, err := l.permit(s, tool, arguments)
+	if acting == nil || err != nil {
+		return refusal, err
 	}
 	result, err := tool.Run(acting, arguments)
 	if failure := s.FailureOf(err); failure != nil {

@@ -80,6 +80,13 @@ func (s *Server) whole(ctx context.Context, row *store.Run) (*executorv1.Run, er
 	if first := value.FirstField(outputs); first != nil {
 		run.OutputJson, run.OutputsJson = string(first), string(outputs)
 	}
+	if kept := row.Outcome.GetSources(); kept != nil {
+		sources, err := s.Store.Fetch(ctx, kept)
+		if err != nil {
+			return nil, err
+		}
+		run.SourcesJson = string(sources)
+	}
 	if !store.Ended(row.State) {
 		run.Approvals, err = s.Store.Pending(ctx, row.Workspace, row.ID, "", rpc.LargestPage)
 	}

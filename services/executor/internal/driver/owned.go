@@ -14,6 +14,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/flow"
 	"github.com/headrace-dev/headrace/internal/value"
+	"github.com/headrace-dev/headrace/services/executor/internal/cite"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 	"github.com/headrace-dev/headrace/services/executor/internal/journal"
 	"github.com/headrace-dev/headrace/services/executor/internal/outage"
@@ -155,6 +156,13 @@ func (o *owned) drive() error {
 	status := &store.Status{State: outcome.State, Outcome: &journal.Outcome{Error: outcome.Error, Usage: outcome.Usage}}
 	if status.Outputs, err = o.Keep(value.JSON(outcome.Outputs)); err != nil {
 		return err
+	}
+	if len(outcome.Sources) > 0 {
+		var cited cite.Numbering
+		cited.Adopt(outcome.Sources, "")
+		if status.Outcome.Sources, err = o.Keep(value.JSON(cited.List)); err != nil {
+			return err
+		}
 	}
 	if store.Ended(outcome.State) {
 		status.EndedAt = time.Now().UnixMicro()

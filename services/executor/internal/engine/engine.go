@@ -77,7 +77,11 @@ type Result struct {
 	// Keys holds its further keys, and OutputKeys names those whose value is Value.
 	Keys       *value.Object
 	OutputKeys []string
+	// Sources holds the objects that it adds to those of Step.Sources.
+	Sources []value.Value
 
+	// behind is Sources, and then those that arrived.
+	behind []value.Value
 	// passed says that Value is what arrived.
 	passed bool
 	// handled is the failure that on_error turned into this result.

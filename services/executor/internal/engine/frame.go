@@ -29,6 +29,8 @@ type Arrival struct {
 	Value value.Value
 	// step is the one whose output Value is, if any.
 	step string
+	// sources are those behind Value.
+	sources []value.Value
 }
 
 type edgeState struct {
@@ -174,10 +176,10 @@ func (f *frame) finish(n *flow.Node, rec *record, result *Result) error {
 		switch {
 		case result == nil:
 		case result.Split != nil:
-			state.From = n.Name
+			state.From, state.sources = n.Name, result.behind
 			state.Value, state.taken = result.Split.Get(e.Port)
 		case e.Port == result.Port || result.Port == "" && e.Port == n.Ports[0]:
-			state.Arrival, state.taken = Arrival{n.Name, result.Value, rec.id}, true
+			state.Arrival, state.taken = Arrival{n.Name, result.Value, rec.id, result.behind}, true
 		}
 		if e.Within == n.Cycle {
 			f.deliver(e)
@@ -214,11 +216,19 @@ func (f *frame) arrivals(edges []*flow.Edge) (taken []Arrival) {
 func (f *frame) outputs() *value.Object {
 	reached := value.NewObject(1)
 	for _, n := range f.graph.Outputs {
-		if result := f.slots[n.Slot].result; result != nil && result.Port != flow.PortError {
+		if result := f.reached(n); result != nil {
 			reached.Set(n.Name, result.Value)
 		}
 	}
 	return reached
+}
+
+// reached returns an output's result, or nil if it gave no value.
+func (f *frame) reached(output *flow.Node) *Result {
+	if result := f.slots[output.Slot].result; result != nil && result.Port != flow.PortError {
+		return result
+	}
+	return nil
 }
 
 // noOutput is the stop of a flow that ran to its end without reaching an output.

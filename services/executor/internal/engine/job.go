@@ -66,6 +66,7 @@ func (j *job) run(ctx context.Context) error {
 		return failure
 	}
 	j.result = result
+	j.result.behind = gather(result.Sources, j.arrivals)
 	j.end(ended, &j.result)
 	if r.pendingBytes.Load() > mostPending {
 		return r.Sync(ctx)
@@ -121,7 +122,7 @@ func (j *job) end(ended *journal.NodeEnded, result *Result) {
 	r := j.frame.run
 	var answer *journal.TextSent
 	if result != nil {
-		ended.Port, ended.OutputKeys = result.Port, result.OutputKeys
+		ended.Port, ended.OutputKeys, ended.Sources = result.Port, result.OutputKeys, r.keepSources(result.Sources)
 		if !result.passed {
 			ended.Output = r.keep(result.Value)
 		}
@@ -152,7 +153,9 @@ func (r *Run) recalled(ended *journal.NodeEnded, arrivals []Arrival) *Result {
 	result := &Result{
 		Value: r.fetch(ended.GetOutput()), Port: ended.GetPort(), Split: r.fetchObject(ended.GetSplit()),
 		Keys: r.fetchObject(ended.GetKeys()), OutputKeys: ended.GetOutputKeys(), handled: storedFailure(ended.GetFailure()),
+		Sources: r.fetchSources(ended.GetSources()),
 	}
+	result.behind = gather(result.Sources, arrivals)
 	if ended.GetOutput() == nil {
 		result.Value = joined(arrivals)
 	}

@@ -54,37 +54,37 @@ func (s *Step) child(name string) *record {
 }
 
 // RunBody runs the loop's body for the item whose step s is. It reports false if nothing came back.
-func (s *Step) RunBody(item value.Value, index int) (value.Value, bool, error) {
+func (s *Step) RunBody(item value.Value, index int) (Result, bool, error) {
 	outer := s.job.frame
 	build := func() *frame {
 		f := newFrame(outer.run, outer.scope, s.Node.Body, s.rec)
 		f.outer, f.item, f.index = outer, item, index
 		return f
 	}
-	return s.runGraph(s.rec, build, func(f *frame) (value.Value, bool, error) {
+	return s.runGraph(s.rec, build, func(f *frame) (Result, bool, error) {
 		if returned := f.arrivals(f.graph.Returns); len(returned) > 0 {
-			return joined(returned), true, nil
+			return Result{Value: joined(returned), Sources: gather(nil, returned)}, true, nil
 		}
-		return nil, false, nil
+		return Result{}, false, nil
 	})
 }
 
-// RunFlow runs another flow within this step, and returns its output.
-func (s *Step) RunFlow(name string, child *flow.Flow, input value.Value, sessionID string) (value.Value, error) {
+// RunFlow runs another flow within this step, and returns its output with the sources behind that.
+func (s *Step) RunFlow(name string, child *flow.Flow, input value.Value, sessionID string) (Result, error) {
 	rec := s.child(name)
 	build := func() *frame {
 		return newFrame(s.run(), &scope{flow: child, input: input, sessionID: sessionID, target: s.job.target}, child.Graph, rec)
 	}
-	output, _, err := s.runGraph(rec, build, func(f *frame) (value.Value, bool, error) {
-		for _, first := range f.outputs().All() {
-			return first, true, nil
+	output, _, err := s.runGraph(rec, build, func(f *frame) (Result, bool, error) {
+		if first := f.answer(); first != nil {
+			return Result{Value: first.Value, Sources: first.behind}, true, nil
 		}
-		return nil, false, f.noOutput()
+		return Result{}, false, f.noOutput()
 	})
 	return output, err
 }
 
-func (s *Step) runGraph(rec *record, build func() *frame, conclude func(*frame) (value.Value, bool, error)) (v value.Value, has bool, err error) {
+func (s *Step) runGraph(rec *record, build func() *frame, conclude func(*frame) (Result, bool, error)) (result Result, has bool, err error) {
 	r := s.run()
 	r.mu.Lock()
 	done := rec.done
@@ -96,21 +96,23 @@ func (s *Step) runGraph(rec *record, build func() *frame, conclude func(*frame) 
 	f := rec.frame
 	r.mu.Unlock()
 	if done != nil {
-		v, err = r.outcomeOf(done)
-		return v, done.GetValue() != nil, err
+		result.Value, err = r.outcomeOf(done)
+		result.Sources = r.fetchSources(done.GetSources())
+		return result, done.GetValue() != nil, err
 	}
 	if err = f.drive(s.ctx); unwinding(s.ctx, err) {
-		return nil, false, err
+		return result, false, err
 	}
 	if err == nil {
-		v, has, err = conclude(f)
+		result, has, err = conclude(f)
 	}
-	ended, err := s.ending(v, has, err)
+	ended, err := s.ending(result.Value, has, err)
+	ended.Sources = r.keepSources(result.Sources)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.withdraw(rec)
 	r.emit(rec, &journal.Event{Event: &journal.Event_Ended{Ended: ended}})
-	return v, has, err
+	return result, has, err
 }
 
 // FailureOf returns the failure or stop that a graph ended with, or nil if err is none, such as ErrSuspended.

@@ -31,6 +31,8 @@ type Outcome struct {
 	// Due is when it can go on by itself; zero for never.
 	Due     time.Time
 	Outputs *value.Object
+	// Sources are those behind the first output.
+	Sources []value.Value
 	Error   *executorv1.Failure
 	Usage   *modelv1.Usage
 }
@@ -161,7 +163,7 @@ func (e *Engine) draining() bool {
 func (r *Run) standstill() Outcome {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	outcome := Outcome{State: executorv1.Run_WAITING, Outputs: r.top.outputs(), Usage: r.usage}
+	outcome := Outcome{State: executorv1.Run_WAITING, Outputs: r.top.outputs(), Sources: r.top.sources(), Usage: r.usage}
 	for rec := range r.waits {
 		started := rec.wait.started
 		if until := time.UnixMicro(started.GetUntil()); started.GetUntil() != 0 && (outcome.Due.IsZero() || until.Before(outcome.Due)) {
@@ -178,7 +180,7 @@ func (r *Run) standstill() Outcome {
 }
 
 func (r *Run) end(err error) Outcome {
-	outcome := Outcome{State: executorv1.Run_SUCCEEDED, Outputs: r.top.outputs()}
+	outcome := Outcome{State: executorv1.Run_SUCCEEDED, Outputs: r.top.outputs(), Sources: r.top.sources()}
 	if err == nil && outcome.Outputs.Len() == 0 {
 		err = r.top.noOutput()
 	}

@@ -194,9 +194,11 @@ func (x *Spec) GetRole() string {
 
 // Where a run stood when it last waited or ended.
 type Outcome struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Error         *v1.Failure            `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
-	Usage         *v11.Usage             `protobuf:"bytes,2,opt,name=usage,proto3" json:"usage,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Error *v1.Failure            `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
+	Usage *v11.Usage             `protobuf:"bytes,2,opt,name=usage,proto3" json:"usage,omitempty"`
+	// The numbered passages behind the output; absent if there are none.
+	Sources       *Payload `protobuf:"bytes,3,opt,name=sources,proto3" json:"sources,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -241,6 +243,13 @@ func (x *Outcome) GetError() *v1.Failure {
 func (x *Outcome) GetUsage() *v11.Usage {
 	if x != nil {
 		return x.Usage
+	}
+	return nil
+}
+
+func (x *Outcome) GetSources() *Payload {
+	if x != nil {
+		return x.Sources
 	}
 	return nil
 }
@@ -727,7 +736,9 @@ type NodeEnded struct {
 	Split   *Payload `protobuf:"bytes,8,opt,name=split,proto3" json:"split,omitempty"`
 	Failure *Failure `protobuf:"bytes,9,opt,name=failure,proto3" json:"failure,omitempty"`
 	// The keys, such as `response`, whose value is the output. They are left out of `keys`.
-	OutputKeys    []string `protobuf:"bytes,10,rep,name=output_keys,json=outputKeys,proto3" json:"output_keys,omitempty"`
+	OutputKeys []string `protobuf:"bytes,10,rep,name=output_keys,json=outputKeys,proto3" json:"output_keys,omitempty"`
+	// A list of the sources that the node adds to those that arrived.
+	Sources       *Payload `protobuf:"bytes,11,opt,name=sources,proto3" json:"sources,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -828,6 +839,13 @@ func (x *NodeEnded) GetFailure() *Failure {
 func (x *NodeEnded) GetOutputKeys() []string {
 	if x != nil {
 		return x.OutputKeys
+	}
+	return nil
+}
+
+func (x *NodeEnded) GetSources() *Payload {
+	if x != nil {
+		return x.Sources
 	}
 	return nil
 }
@@ -969,9 +987,11 @@ func (*CallStarted) Descriptor() ([]byte, []int) {
 type Ended struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Absent if there is none.
-	Value         *Payload   `protobuf:"bytes,1,opt,name=value,proto3" json:"value,omitempty"`
-	Failure       *Failure   `protobuf:"bytes,2,opt,name=failure,proto3" json:"failure,omitempty"`
-	Usage         *v11.Usage `protobuf:"bytes,3,opt,name=usage,proto3" json:"usage,omitempty"`
+	Value   *Payload   `protobuf:"bytes,1,opt,name=value,proto3" json:"value,omitempty"`
+	Failure *Failure   `protobuf:"bytes,2,opt,name=failure,proto3" json:"failure,omitempty"`
+	Usage   *v11.Usage `protobuf:"bytes,3,opt,name=usage,proto3" json:"usage,omitempty"`
+	// A list of the sources behind a graph's value.
+	Sources       *Payload `protobuf:"bytes,4,opt,name=sources,proto3" json:"sources,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1023,6 +1043,13 @@ func (x *Ended) GetFailure() *Failure {
 func (x *Ended) GetUsage() *v11.Usage {
 	if x != nil {
 		return x.Usage
+	}
+	return nil
+}
+
+func (x *Ended) GetSources() *Payload {
+	if x != nil {
+		return x.Sources
 	}
 	return nil
 }
@@ -1518,10 +1545,11 @@ const file_headrace_journal_v1_journal_proto_rawDesc = "" +
 	"\x05input\x18\x01 \x01(\v2\x1c.headrace.journal.v1.PayloadR\x05input\x12\x14\n" +
 	"\x05files\x18\x02 \x01(\fR\x05files\x12\x10\n" +
 	"\x03key\x18\x03 \x01(\tR\x03key\x12\x12\n" +
-	"\x04role\x18\x04 \x01(\tR\x04role\"n\n" +
+	"\x04role\x18\x04 \x01(\tR\x04role\"\xa6\x01\n" +
 	"\aOutcome\x123\n" +
 	"\x05error\x18\x01 \x01(\v2\x1d.headrace.executor.v1.FailureR\x05error\x12.\n" +
-	"\x05usage\x18\x02 \x01(\v2\x18.headrace.model.v1.UsageR\x05usage\"\xb4\a\n" +
+	"\x05usage\x18\x02 \x01(\v2\x18.headrace.model.v1.UsageR\x05usage\x126\n" +
+	"\asources\x18\x03 \x01(\v2\x1c.headrace.journal.v1.PayloadR\asources\"\xb4\a\n" +
 	"\x05Event\x12\x12\n" +
 	"\x04time\x18\x01 \x01(\x03R\x04time\x12\x12\n" +
 	"\x04step\x18\x02 \x01(\tR\x04step\x12\x1c\n" +
@@ -1557,7 +1585,7 @@ const file_headrace_journal_v1_journal_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\v2\x1c.headrace.journal.v1.PayloadR\x05value\"S\n" +
 	"\vNodeStarted\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x120\n" +
-	"\x05input\x18\x02 \x01(\v2\x1a.headrace.journal.v1.InputR\x05input\"\xac\x03\n" +
+	"\x05input\x18\x02 \x01(\v2\x1a.headrace.journal.v1.InputR\x05input\"\xe4\x03\n" +
 	"\tNodeEnded\x126\n" +
 	"\x05state\x18\x01 \x01(\x0e2 .headrace.executor.v1.Step.StateR\x05state\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x120\n" +
@@ -1570,17 +1598,19 @@ const file_headrace_journal_v1_journal_proto_rawDesc = "" +
 	"\afailure\x18\t \x01(\v2\x1c.headrace.journal.v1.FailureR\afailure\x12\x1f\n" +
 	"\voutput_keys\x18\n" +
 	" \x03(\tR\n" +
-	"outputKeys\"R\n" +
+	"outputKeys\x126\n" +
+	"\asources\x18\v \x01(\v2\x1c.headrace.journal.v1.PayloadR\asources\"R\n" +
 	"\aFailure\x123\n" +
 	"\x05error\x18\x01 \x01(\v2\x1d.headrace.executor.v1.FailureR\x05error\x12\x12\n" +
 	"\x04stop\x18\x02 \x01(\bR\x04stop\"G\n" +
 	"\rAttemptFailed\x126\n" +
 	"\afailure\x18\x01 \x01(\v2\x1c.headrace.journal.v1.FailureR\afailure\"\r\n" +
-	"\vCallStarted\"\xa3\x01\n" +
+	"\vCallStarted\"\xdb\x01\n" +
 	"\x05Ended\x122\n" +
 	"\x05value\x18\x01 \x01(\v2\x1c.headrace.journal.v1.PayloadR\x05value\x126\n" +
 	"\afailure\x18\x02 \x01(\v2\x1c.headrace.journal.v1.FailureR\afailure\x12.\n" +
-	"\x05usage\x18\x03 \x01(\v2\x18.headrace.model.v1.UsageR\x05usage\"u\n" +
+	"\x05usage\x18\x03 \x01(\v2\x18.headrace.model.v1.UsageR\x05usage\x126\n" +
+	"\asources\x18\x04 \x01(\v2\x1c.headrace.journal.v1.PayloadR\asources\"u\n" +
 	"\vWaitStarted\x12\x14\n" +
 	"\x05until\x18\x01 \x01(\x03R\x05until\x12:\n" +
 	"\bapproval\x18\x02 \x01(\v2\x1e.headrace.executor.v1.ApprovalR\bapproval\x12\x14\n" +
@@ -1663,47 +1693,50 @@ var file_headrace_journal_v1_journal_proto_depIdxs = []int32{
 	1,  // 1: headrace.journal.v1.Spec.input:type_name -> headrace.journal.v1.Payload
 	21, // 2: headrace.journal.v1.Outcome.error:type_name -> headrace.executor.v1.Failure
 	22, // 3: headrace.journal.v1.Outcome.usage:type_name -> headrace.model.v1.Usage
-	5,  // 4: headrace.journal.v1.Event.run:type_name -> headrace.journal.v1.RunChanged
-	7,  // 5: headrace.journal.v1.Event.node_started:type_name -> headrace.journal.v1.NodeStarted
-	8,  // 6: headrace.journal.v1.Event.node_ended:type_name -> headrace.journal.v1.NodeEnded
-	10, // 7: headrace.journal.v1.Event.attempt_failed:type_name -> headrace.journal.v1.AttemptFailed
-	11, // 8: headrace.journal.v1.Event.call_started:type_name -> headrace.journal.v1.CallStarted
-	12, // 9: headrace.journal.v1.Event.ended:type_name -> headrace.journal.v1.Ended
-	13, // 10: headrace.journal.v1.Event.wait_started:type_name -> headrace.journal.v1.WaitStarted
-	14, // 11: headrace.journal.v1.Event.wait_ended:type_name -> headrace.journal.v1.WaitEnded
-	16, // 12: headrace.journal.v1.Event.text_opened:type_name -> headrace.journal.v1.TextOpened
-	17, // 13: headrace.journal.v1.Event.text_piece:type_name -> headrace.journal.v1.TextPiece
-	18, // 14: headrace.journal.v1.Event.text_closed:type_name -> headrace.journal.v1.TextClosed
-	19, // 15: headrace.journal.v1.Event.text_sent:type_name -> headrace.journal.v1.TextSent
-	20, // 16: headrace.journal.v1.Event.variables_set:type_name -> headrace.journal.v1.VariablesSet
-	23, // 17: headrace.journal.v1.RunChanged.state:type_name -> headrace.executor.v1.Run.State
-	1,  // 18: headrace.journal.v1.Input.value:type_name -> headrace.journal.v1.Payload
-	6,  // 19: headrace.journal.v1.NodeStarted.input:type_name -> headrace.journal.v1.Input
-	24, // 20: headrace.journal.v1.NodeEnded.state:type_name -> headrace.executor.v1.Step.State
-	6,  // 21: headrace.journal.v1.NodeEnded.input:type_name -> headrace.journal.v1.Input
-	1,  // 22: headrace.journal.v1.NodeEnded.output:type_name -> headrace.journal.v1.Payload
-	1,  // 23: headrace.journal.v1.NodeEnded.keys:type_name -> headrace.journal.v1.Payload
-	1,  // 24: headrace.journal.v1.NodeEnded.split:type_name -> headrace.journal.v1.Payload
-	9,  // 25: headrace.journal.v1.NodeEnded.failure:type_name -> headrace.journal.v1.Failure
-	21, // 26: headrace.journal.v1.Failure.error:type_name -> headrace.executor.v1.Failure
-	9,  // 27: headrace.journal.v1.AttemptFailed.failure:type_name -> headrace.journal.v1.Failure
-	1,  // 28: headrace.journal.v1.Ended.value:type_name -> headrace.journal.v1.Payload
-	9,  // 29: headrace.journal.v1.Ended.failure:type_name -> headrace.journal.v1.Failure
-	22, // 30: headrace.journal.v1.Ended.usage:type_name -> headrace.model.v1.Usage
-	25, // 31: headrace.journal.v1.WaitStarted.approval:type_name -> headrace.executor.v1.Approval
-	15, // 32: headrace.journal.v1.WaitEnded.decision:type_name -> headrace.journal.v1.Decision
-	26, // 33: headrace.journal.v1.Decision.state:type_name -> headrace.executor.v1.Approval.State
-	27, // 34: headrace.journal.v1.TextOpened.header:type_name -> headrace.executor.v1.Text
-	27, // 35: headrace.journal.v1.TextPiece.text:type_name -> headrace.executor.v1.Text
-	27, // 36: headrace.journal.v1.TextClosed.restart:type_name -> headrace.executor.v1.Text
-	27, // 37: headrace.journal.v1.TextSent.header:type_name -> headrace.executor.v1.Text
-	1,  // 38: headrace.journal.v1.TextSent.value:type_name -> headrace.journal.v1.Payload
-	1,  // 39: headrace.journal.v1.VariablesSet.values:type_name -> headrace.journal.v1.Payload
-	40, // [40:40] is the sub-list for method output_type
-	40, // [40:40] is the sub-list for method input_type
-	40, // [40:40] is the sub-list for extension type_name
-	40, // [40:40] is the sub-list for extension extendee
-	0,  // [0:40] is the sub-list for field type_name
+	1,  // 4: headrace.journal.v1.Outcome.sources:type_name -> headrace.journal.v1.Payload
+	5,  // 5: headrace.journal.v1.Event.run:type_name -> headrace.journal.v1.RunChanged
+	7,  // 6: headrace.journal.v1.Event.node_started:type_name -> headrace.journal.v1.NodeStarted
+	8,  // 7: headrace.journal.v1.Event.node_ended:type_name -> headrace.journal.v1.NodeEnded
+	10, // 8: headrace.journal.v1.Event.attempt_failed:type_name -> headrace.journal.v1.AttemptFailed
+	11, // 9: headrace.journal.v1.Event.call_started:type_name -> headrace.journal.v1.CallStarted
+	12, // 10: headrace.journal.v1.Event.ended:type_name -> headrace.journal.v1.Ended
+	13, // 11: headrace.journal.v1.Event.wait_started:type_name -> headrace.journal.v1.WaitStarted
+	14, // 12: headrace.journal.v1.Event.wait_ended:type_name -> headrace.journal.v1.WaitEnded
+	16, // 13: headrace.journal.v1.Event.text_opened:type_name -> headrace.journal.v1.TextOpened
+	17, // 14: headrace.journal.v1.Event.text_piece:type_name -> headrace.journal.v1.TextPiece
+	18, // 15: headrace.journal.v1.Event.text_closed:type_name -> headrace.journal.v1.TextClosed
+	19, // 16: headrace.journal.v1.Event.text_sent:type_name -> headrace.journal.v1.TextSent
+	20, // 17: headrace.journal.v1.Event.variables_set:type_name -> headrace.journal.v1.VariablesSet
+	23, // 18: headrace.journal.v1.RunChanged.state:type_name -> headrace.executor.v1.Run.State
+	1,  // 19: headrace.journal.v1.Input.value:type_name -> headrace.journal.v1.Payload
+	6,  // 20: headrace.journal.v1.NodeStarted.input:type_name -> headrace.journal.v1.Input
+	24, // 21: headrace.journal.v1.NodeEnded.state:type_name -> headrace.executor.v1.Step.State
+	6,  // 22: headrace.journal.v1.NodeEnded.input:type_name -> headrace.journal.v1.Input
+	1,  // 23: headrace.journal.v1.NodeEnded.output:type_name -> headrace.journal.v1.Payload
+	1,  // 24: headrace.journal.v1.NodeEnded.keys:type_name -> headrace.journal.v1.Payload
+	1,  // 25: headrace.journal.v1.NodeEnded.split:type_name -> headrace.journal.v1.Payload
+	9,  // 26: headrace.journal.v1.NodeEnded.failure:type_name -> headrace.journal.v1.Failure
+	1,  // 27: headrace.journal.v1.NodeEnded.sources:type_name -> headrace.journal.v1.Payload
+	21, // 28: headrace.journal.v1.Failure.error:type_name -> headrace.executor.v1.Failure
+	9,  // 29: headrace.journal.v1.AttemptFailed.failure:type_name -> headrace.journal.v1.Failure
+	1,  // 30: headrace.journal.v1.Ended.value:type_name -> headrace.journal.v1.Payload
+	9,  // 31: headrace.journal.v1.Ended.failure:type_name -> headrace.journal.v1.Failure
+	22, // 32: headrace.journal.v1.Ended.usage:type_name -> headrace.model.v1.Usage
+	1,  // 33: headrace.journal.v1.Ended.sources:type_name -> headrace.journal.v1.Payload
+	25, // 34: headrace.journal.v1.WaitStarted.approval:type_name -> headrace.executor.v1.Approval
+	15, // 35: headrace.journal.v1.WaitEnded.decision:type_name -> headrace.journal.v1.Decision
+	26, // 36: headrace.journal.v1.Decision.state:type_name -> headrace.executor.v1.Approval.State
+	27, // 37: headrace.journal.v1.TextOpened.header:type_name -> headrace.executor.v1.Text
+	27, // 38: headrace.journal.v1.TextPiece.text:type_name -> headrace.executor.v1.Text
+	27, // 39: headrace.journal.v1.TextClosed.restart:type_name -> headrace.executor.v1.Text
+	27, // 40: headrace.journal.v1.TextSent.header:type_name -> headrace.executor.v1.Text
+	1,  // 41: headrace.journal.v1.TextSent.value:type_name -> headrace.journal.v1.Payload
+	1,  // 42: headrace.journal.v1.VariablesSet.values:type_name -> headrace.journal.v1.Payload
+	43, // [43:43] is the sub-list for method output_type
+	43, // [43:43] is the sub-list for method input_type
+	43, // [43:43] is the sub-list for extension type_name
+	43, // [43:43] is the sub-list for extension extendee
+	0,  // [0:43] is the sub-list for field type_name
 }
 
 func init() { file_headrace_journal_v1_journal_proto_init() }

@@ -12,13 +12,14 @@ import (
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/agent"
+	"github.com/headrace-dev/headrace/services/executor/internal/cite"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 )
 
 func (d *Deps) agent(s *engine.Step) (engine.Result, error) {
 	spec := s.Node.Spec.GetAgent()
-	if len(spec.GetRetrievers()) > 0 || len(spec.GetGuardrails()) > 0 {
-		return engine.Result{}, fault.Refused("NOT_SUPPORTED", "this release cannot run an agent that has retrievers or guardrails")
+	if len(spec.GetGuardrails()) > 0 {
+		return engine.Result{}, fault.Refused("NOT_SUPPORTED", "this release cannot run an agent that has guardrails")
 	}
 	loop, err := d.agentLoop(s, spec)
 	if err != nil {
@@ -44,7 +45,8 @@ func (d *Deps) agent(s *engine.Step) (engine.Result, error) {
 		calls[i] = value.NewObject(4).Set("name", call.Name).Set("arguments", call.Arguments).Set("result", call.Text).Set("failed", call.Failed)
 	}
 	result.Keys.Set("iterations", value.Int(loop.Rounds)).Set("tool_calls", calls).Set("usage", usageValue(loop.Usage)).
-		Set("sources", []value.Value{}).Set("sql_results", []value.Value{})
+		Set("sources", append([]value.Value{}, loop.Cited.List...)).Set("sql_results", []value.Value{})
+	result.Sources = cite.Sources(text, loop.Cited.List)
 	addAnswerFields(s, result.Keys, result.Value)
 	return result, save()
 }
@@ -70,6 +72,11 @@ func (d *Deps) agentLoop(s *engine.Step, spec *flowv1.Agent) (*agent.Loop, error
 		return nil, err
 	}
 	loop.Act = d.asIdentity
+	citing, err := addRetrievers(setUp, loop, prompt)
+	if err != nil {
+		return nil, err
+	}
+	instructions = append(instructions, citing...)
 	listed := agent.Describe(loop.Tools)
 	s.Locals.Set("tools", listed)
 	if loop.XML {

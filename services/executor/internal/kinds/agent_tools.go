@@ -23,7 +23,7 @@ func (d *Deps) toolsOf(s *engine.Step, hidden map[string]bool) ([]agent.Tool, er
 func nodeTool(tool *flow.Tool) agent.Tool {
 	return agent.Tool{
 		Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters,
-		RequiresApproval: tool.RequiresApproval, ExpiresAfter: tool.ExpiresAfter,
+		RequiresApproval: tool.RequiresApproval, ExpiresAfter: tool.ExpiresAfter, Quotes: tool.Node.Kind == kindRetrieve,
 		Run: func(s *engine.Step, arguments *value.Object) (agent.Result, error) {
 			var arrived value.Value = arguments
 			if tool.Parameters == nil {
@@ -32,7 +32,7 @@ func nodeTool(tool *flow.Tool) agent.Tool {
 				arrived, _ = arguments.Get(tool.Subject)
 			}
 			result, err := s.RunNode(tool.Node, arrived, value.NewObject(1).Set("args", arguments))
-			return agent.Result{Text: toolText(tool.Node, result)}, err
+			return agent.Result{Text: toolText(tool.Node, result), Sources: result.Sources}, err
 		},
 	}
 }

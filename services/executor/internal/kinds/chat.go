@@ -11,6 +11,7 @@ import (
 
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/flow"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 )
@@ -49,10 +50,12 @@ func chatRequest(s *engine.Step, model string, messages ...*modelv1.Message) *mo
 func originOf(s *engine.Step) *modelv1.Origin { return originFor(s, "model") }
 
 // originFor is originOf for the model that another field names.
-func originFor(s *engine.Step, field string) *modelv1.Origin {
+func originFor(s *engine.Step, field string) *modelv1.Origin { return originTo(s, s.Node.Links[field]) }
+
+// originTo is originOf for the model or connection that is linked, which may be nil.
+func originTo(s *engine.Step, linked *flow.Unit) *modelv1.Origin {
 	origin := &modelv1.Origin{SingleTry: s.Node.Spec.GetMaxRetries() > 0 || s.AtMostOnce()}
 	origin.Flow, origin.RunId = s.Run()
-	linked := s.Node.Links[field]
 	if linked == nil {
 		return origin
 	}

@@ -45,8 +45,7 @@ func subflow(s *engine.Step) (result engine.Result, err error) {
 	if len(session) > longestSessionID || strings.ContainsRune(session, 0) {
 		return result, fault.Invalid("INVALID_INPUT", "session_id %s is longer than %d bytes or holds a NUL", fault.Quote(session), longestSessionID)
 	}
-	result.Value, err = s.RunFlow("child", child, input, session)
-	return result, err
+	return s.RunFlow("child", child, input, session)
 }
 
 func approval(s *engine.Step) (engine.Result, error) {

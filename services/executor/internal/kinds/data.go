@@ -8,6 +8,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/agent"
+	"github.com/headrace-dev/headrace/services/executor/internal/cite"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 )
 
@@ -18,12 +19,7 @@ func start(s *engine.Step) (engine.Result, error) {
 func (d *Deps) output(s *engine.Step) (engine.Result, error) {
 	switch spec := s.Node.Spec.GetOutput(); spec.GetAction() {
 	case "response":
-		prompt, err := textOr(s, "prompt", s.Arrived())
-		if err != nil {
-			return engine.Result{}, err
-		}
-		said, err := d.ask(s, question{request: chatRequest(s, spec.GetModel(), agent.Text("user", prompt)), streams: true})
-		return engine.Result{Value: said.text}, err
+		return d.respond(s, spec.GetModel())
 	case "error":
 		handled, _ := s.Text("error")
 		text, err := textOr(s, "message", cmp.Or(handled, value.Text(s.Arrived())))
@@ -34,6 +30,23 @@ func (d *Deps) output(s *engine.Step) (engine.Result, error) {
 	default:
 		return s.Pass(""), nil
 	}
+}
+
+// respond has a model write the answer. It cites the sources upstream by the numbers that the run will give them.
+func (d *Deps) respond(s *engine.Step, model string) (engine.Result, error) {
+	prompt, err := textOr(s, "prompt", s.Arrived())
+	if err != nil {
+		return engine.Result{}, err
+	}
+	var cited cite.Numbering
+	request := chatRequest(s, model)
+	if sources := s.Sources(); len(sources) > 0 {
+		prompt = cited.Show(sources) + "\n\n" + cited.Adopt(sources, prompt)
+		request.Messages = append(request.Messages, agent.Text("system", cite.Instructions))
+	}
+	request.Messages = append(request.Messages, agent.Text("user", prompt))
+	said, err := d.ask(s, question{request: request, streams: true})
+	return engine.Result{Value: said.text, Sources: cite.Sources(said.text, cited.List)}, err
 }
 
 // textOr returns a field as text, or fallback if the field is absent.

@@ -18,6 +18,11 @@ func httpAddress(s *engine.Step, via *connection.Connection) (*url.URL, error) {
 	if err != nil {
 		return nil, err
 	}
+	return resolveAddress(s, via, text)
+}
+
+// resolveAddress checks an address, puts a path under the connection, and adds the node's query.
+func resolveAddress(s *engine.Step, via *connection.Connection, text string) (*url.URL, error) {
 	address, err := url.Parse(text)
 	switch {
 	case err != nil:

@@ -9,6 +9,7 @@ import (
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
 	"github.com/headrace-dev/headrace/internal/connection"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 	"github.com/headrace-dev/headrace/services/executor/internal/mcpclient"
@@ -19,6 +20,8 @@ import (
 type Files interface {
 	// Attachment returns a file with its content, or a fault if there is none or it has more than limit bytes.
 	Attachment(ctx context.Context, id string, limit int) (*modelv1.Attachment, error)
+	// OpenFile returns a file and its content, which the caller closes.
+	OpenFile(ctx context.Context, id string) (*executorv1.File, io.ReadCloser, error)
 	// SaveFile stores a new file.
 	SaveFile(ctx context.Context, name, mediaType string, content io.Reader) (*executorv1.File, error)
 }
@@ -27,6 +30,7 @@ type Files interface {
 type Deps struct {
 	Lookup      registryv1.LookupServiceClient
 	Models      modelv1.ModelServiceClient
+	Retrieval   retrievalv1.RetrievalServiceClient
 	Connections *connection.Client
 	// Transport must dial through the guard.
 	Transport http.RoundTripper
@@ -64,5 +68,11 @@ func Table(d *Deps) map[string]engine.Kind {
 		"web_search":     d.webSearch,
 		"embed":          d.embed,
 		"generate_image": d.generateImage,
+		"load_document":  d.loadDocument,
+		"list_files":     d.listFiles,
+		"split_text":     splitText,
+		"ingest":         d.ingest,
+		kindRetrieve:     d.retrieve,
+		"glossary":       glossary,
 	}
 }

@@ -119,22 +119,22 @@ func loop(s *engine.Step) (engine.Result, error) {
 	}
 	type none struct{}
 	results, failures := make([]value.Value, len(items)), make([]value.Value, len(items))
-	tally := s.Tally()
+	sources, tally := make([][]value.Value, len(items)), s.Tally()
 	err = s.Each(len(items), int(spec.GetConcurrency()), func(item *engine.Step, i int) error {
 		result, cameBack, err := item.RunBody(items[i], i)
-		if results[i], failures[i] = result, (none{}); !cameBack {
+		if results[i], sources[i], failures[i] = result.Value, result.Sources, (none{}); !cameBack {
 			results[i] = none{}
 		}
 		if failure := item.FailureOf(err); failure != nil && spec.GetOnItemError() == "continue" {
 			failures[i] = value.NewObject(4).Set("index", value.Int(i)).Set("item", items[i]).Set("reason", failure.Reason).Set("message", failure.Message)
 			return tally(failures[i])
 		}
-		return cmp.Or(err, tally(result))
+		return cmp.Or(err, tally(result.Value))
 	})
 	if err != nil {
 		return engine.Result{}, err
 	}
 	isNone := func(v value.Value) bool { _, ok := v.(none); return ok }
 	keys := value.NewObject(1).Set("failures", slices.DeleteFunc(failures, isNone))
-	return engine.Result{Value: slices.DeleteFunc(results, isNone), Port: flow.PortDone, Keys: keys, OutputKeys: []string{"results"}}, nil
+	return engine.Result{Value: slices.DeleteFunc(results, isNone), Port: flow.PortDone, Keys: keys, OutputKeys: []string{"results"}, Sources: slices.Concat(sources...)}, nil
 }

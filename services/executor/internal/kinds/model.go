@@ -96,10 +96,7 @@ func fileIDs(s *engine.Step) ([]string, error) {
 		return nil, nil
 	}
 	v, err := required(s, "files")
-	list, isList := v.([]value.Value)
-	if !isList && v != nil {
-		list = []value.Value{v}
-	}
+	list := listOf(v)
 	ids := make([]string, len(list))
 	for i, file := range list {
 		if id, ok := value.Lookup(file, []string{"file_id"}); ok {

@@ -67,6 +67,8 @@ func (in *ingest) describe(source *retrievalv1.Source) (*store.Document, error) 
 		return nil, fault.Invalid(reasonInvalid, "id: must have at most %d bytes, and no NUL character", longestID)
 	case isFile && source.GetText() != "":
 		return nil, fault.Invalid(reasonInvalid, "give text, or filename with data, but not both")
+	case len(source.GetPages()) > 0 && (isFile || source.GetText() != "" || source.GetId() == ""):
+		return nil, fault.Invalid(reasonInvalid, "pages: need an id, and stand in place of text or a file")
 	case !isFile && len(source.GetData()) > 0:
 		return nil, fault.Invalid(reasonInvalid, "data: needs a filename")
 	case len(source.GetData()) > in.Limits.FileBytes:
@@ -80,6 +82,9 @@ func (in *ingest) describe(source *retrievalv1.Source) (*store.Document, error) 
 	_, _ = fmt.Fprintf(digest, "%d %d %q %q %q %q %q\n%s", in.chunking.Size, in.chunking.Overlap, in.model,
 		d.Title, d.Metadata, source.GetFilename(), source.GetMediaType(), source.GetText())
 	digest.Write(source.GetData())
+	for _, page := range source.GetPages() {
+		_, _ = fmt.Fprintf(digest, "%d %q\n", page.GetNumber(), page.GetText())
+	}
 	d.Digest = hex.EncodeToString(digest.Sum(nil))
 	return d, err
 }
@@ -93,7 +98,11 @@ func (in *ingest) cut(ctx context.Context, source *retrievalv1.Source, d *store.
 		}
 	}
 	d.Title = fault.Clip(storable(cmp.Or(d.Title, content.Title)), longestTitle)
-	for _, page := range pagesOf(content) {
+	pages := pagesOf(content)
+	for _, page := range source.GetPages() {
+		pages = append(pages, pageOf(int(page.GetNumber()), page.GetText()))
+	}
+	for _, page := range pages {
 		chunks, err := split.Text(storable(page.GetText()), in.chunking)
 		if err != nil {
 			return err
@@ -116,9 +125,13 @@ func pagesOf(content *load.Document) (pages []*retrievalv1.Chunk) {
 		return []*retrievalv1.Chunk{{Text: content.Text}}
 	}
 	for _, page := range content.Pages {
-		pages = append(pages, &retrievalv1.Chunk{Text: content.Text[page.Start:page.End], MetadataJson: fmt.Sprintf(`{"page":%d}`, page.Number)})
+		pages = append(pages, pageOf(page.Number, content.Text[page.Start:page.End]))
 	}
 	return pages
+}
+
+func pageOf(number int, text string) *retrievalv1.Chunk {
+	return &retrievalv1.Chunk{Text: text, MetadataJson: fmt.Sprintf(`{"page":%d}`, number)}
 }
 
 // Extract implements RetrievalService.

@@ -1,0 +1,53 @@
+package flow
+
+import (
+	"regexp"
+
+	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
+	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/split"
+)
+
+// usualChunk is the size for which the default overlaps are meant.
+const usualChunk = 1000
+
+var s3URL = regexp.MustCompile(`(?i)^\s*s3://`)
+
+func (c *compiler) checkLoad(n *Node, load *flowv1.LoadDocument) {
+	connected := load.GetConnection() != "" || c.doc.unread(n.kindPath("connection"))
+	switch url := load.GetUrl(); {
+	case url != "" && load.GetFile() != "":
+		c.report(n.kindPath("url"), "file and url cannot stand together; keep one")
+	case url == "" && load.GetFile() == "" && connected && len(n.around.arguments) > 0:
+		c.report(n.kindPath("connection"), "a url that the model writes must be public, so it takes no connection; declare parameters and use them in url")
+	case url == "" || connected:
+	case s3URL.MatchString(url):
+		c.report(n.kindPath("url"), "an s3:// url needs a connection of the type aws")
+	case !absoluteURL.MatchString(url):
+		c.report(n.kindPath("url"), "the url %s must start with http:// or https://, be exactly one reference, or be a path under a connection", fault.Quote(url))
+	}
+}
+
+func (c *compiler) checkListing(n *Node, list *flowv1.ListFiles) {
+	if list.GetBucket() == "" && list.GetPrefix() == "" && !c.doc.unread(n.kindPath("bucket")) && !c.doc.unread(n.kindPath("prefix")) {
+		c.report(n.kindPath("prefix"), "list_files needs a bucket, or a prefix such as s3://BUCKET/docs/")
+	}
+}
+
+func (c *compiler) checkIngest(n *Node, ingest *flowv1.Ingest) {
+	if ingest.Text != nil && ingest.GetDocuments() != "" {
+		c.report(n.kindPath("documents"), "text and documents cannot stand together; keep one")
+	}
+	ingest.Overlap = c.overlapOf(n, ingest.GetChunkSize(), ingest.GetOverlap(), n.written.GetIngest().Overlap != nil)
+}
+
+// overlapOf checks an overlap that the author wrote, and fits the default one to a small chunk.
+func (c *compiler) overlapOf(n *Node, size, overlap int32, written bool) *int32 {
+	if !written {
+		return new(overlap * min(size, usualChunk) / usualChunk)
+	}
+	if err := (split.Options{Size: int(size), Overlap: int(overlap)}).Check(); err != nil && size > 0 && overlap >= 0 && !c.doc.unread(n.kindPath("chunk_size")) {
+		c.report(n.kindPath("overlap"), "%v", err)
+	}
+	return &overlap
+}
