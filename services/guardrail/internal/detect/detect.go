@@ -1,5 +1,5 @@
 // Package detect finds personal data, secrets, listed words, patterns and prompt injection in text.
-// It does no I/O, and every detector takes time in proportion to the text's size.
+// It does no I/O, and every built-in rule takes time in proportion to the text's size.
 package detect
 
 import (

@@ -19,7 +19,7 @@ func ipv4s(s string) (found []Finding) {
 			continue
 		}
 		word := blank.skipBack(s, i)
-		if cueOf(s[letter.skipBack(s, word):word]) != versionCue {
+		if cueOf(s[letter.skipBack(s, word):word]) != versionCue && !strings.HasSuffix(s[:word], ">=") && !strings.HasSuffix(s[:word], "<=") {
 			found = append(found, Finding{IPAddress, i, end})
 		}
 	}

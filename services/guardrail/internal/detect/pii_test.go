@@ -16,9 +16,9 @@ func TestPII(t *testing.T) {
 	check(t, d, IBANCode, "«GB82 WEST 1234 5698 7654 32» is mine", "«de89370400440532013000».", "«NO93 8601 1117 947»", "DE89370400440532013001")
 	check(t, d, USSSN, "«536-22-1234»", "SSN: «536221234»", "social security number «536 22 1234»", "536221234, 000-22-1234, 536-00-1234, 1-536-22-1234")
 	check(t, d, IPAddress, "«192.0.2.1»:80, «192.0.2.1»-«192.0.2.9».", "[«2001:db8::1»]:443", "source:«2001:db8::1».", "«::ffff:192.0.2.1»", "«::1»",
-		"256.1.1.1, 1.2.3.4.5, version 1.2.3.4, 12:30:45, std::vector, a[1::2], 00:1a:2b:3c:4d:5e")
+		"256.1.1.1, 1.2.3.4.5, version 1.2.3.4, lib>=1.2.3.4, 12:30:45, std::vector, a[1::2], 00:1a:2b:3c:4d:5e")
 	check(t, d, URL, "(«https://example.org/a_(b)?c=d»).", "[a](«http://example.org»)", "«www.example.it», «example.com/a» or «example.co.uk».",
-		"«example.de»", "main.py, README.md, user.id, e.g. this, the end.It goes on, log.info(x), http://")
+		"«example.de»", "see...«example.com»", "main.py, README.md, user.id, e.g. this, the end.It goes on, log.info(x), http://")
 	check(t, d, PhoneNumber, "«+44 (0)20 7946 0958»", "«(202) 555-0100 ext. 12»", "«202-555-0100» «202.555.0101»", "«1-800-555-0100»", "«020 7946 0958»",
 		"«01.99.00.12.34»", "Call «555 0100» or «555 0101».", "«5550100» (fax)", "DC 20500 «202-555-0100» 10 times", "(«202-555-0100»)", "電話は«03-1234-5678»です",
 		"call on 2024-05-17 10:30", "call on 17.05.2024", "call about order 12345678", "1 234 567 people", "MA 02134-1234", "call it 3.1415926", "called in 1999-2004",

@@ -68,7 +68,7 @@ var keyStarts = func() (starts [128]class) {
 	return starts
 }()
 
-// tokens finds what a prefix gives away. It reads no byte as the body of two candidates.
+// tokens finds what a prefix gives away. It skips a long candidate that fails, which keeps the search linear.
 func tokens(s string) (found []Finding) {
 	for i := alnum.next(s, 0); i < len(s); i = alnum.next(s, i) {
 		if s[i] == 'n' && at(s, i-1) == '\\' && !keyStarts['n'].has(at(s, i+1)) { // an escaped line break
@@ -99,7 +99,11 @@ func tokenAt(s string, start int) (string, int) {
 			}
 			from := start + len(prefix)
 			body := strings.TrimRight(s[from:f.body.skip(s, from)], ".")
-			if len(body) >= f.shortest && entropy(body) >= 2.5 && (f.body == upperDigit && len(body) == f.shortest || generated(body)) {
+			if len(body) < f.shortest {
+				return "", start
+			}
+			// A body that may hold dashes or underscores could be a long name.
+			if entropy(body) >= 2.5 && (f.body == alnum || len(body) == f.shortest && !f.body.has('-') || generated(body)) {
 				return APIKey, from + len(body)
 			}
 			return "", from + len(body)

@@ -24,7 +24,7 @@ func TestProviderKeys(t *testing.T) {
 			"xoxb-" + draw(random, digitChars, 12) + "-" + mixed(24), "sk_live_" + mixed(24), "hf_" + draw(random, upperChars+lowerChars, 34),
 			"SG." + mixed(22) + "." + mixed(43), "SK" + draw(random, digitChars+"abcdef", 32), "hooks.slack.com/services/T" + mixed(8) + "/B" + mixed(9) + "/" + mixed(24),
 		} {
-			check(t, Secrets(), APIKey, "Use «"+key+"».", `"a\n«`+key+`»"`)
+			check(t, Secrets(), APIKey, "Use «"+key+"».", "my-key-«"+key+"»", `"a\n«`+key+`»"`)
 		}
 	}
 }

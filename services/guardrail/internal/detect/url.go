@@ -9,8 +9,7 @@ import (
 )
 
 var (
-	urlChar  = classOf(alnumChars + "-._~:/?#[]@!$&'()*+,;=%")
-	nameChar = classOf(alnumChars + "-._")
+	urlChar = classOf(alnumChars + "-._~:/?#[]@!$&'()*+,;=%")
 
 	genericDomains = setOf("com org net edu gov mil biz xyz")
 	// wordDomains are countries' domains that more often end a file's name, a field's, or a sentence without its space.
@@ -36,8 +35,11 @@ func urls(s string) (found []Finding) {
 // domains finds addresses without a scheme.
 func domains(s string) (found []Finding) {
 	for dot := index(s, 0, "."); dot >= 0; {
-		start, next := hostChar.skipBack(s, dot), nameChar.skip(s, dot)
-		if start == dot { // after an ellipsis
+		start, next := hostChar.skipBack(s, dot), dot
+		for start < dot && at(s, next) == '.' && hostChar.has(at(s, next+1)) {
+			next = hostChar.skip(s, next+1)
+		}
+		if next == dot {
 			next = dot + 1
 		} else if end, top := hostEnd(s[:next], start); top != "" && at(s, start-1) != '/' && isDomain(s[start:end], top, at(s, end)) {
 			if after := at(s, end); after == '/' || after == '?' || after == ':' && digit.has(at(s, end+1)) {
@@ -61,7 +63,7 @@ func isDomain(host, top string, after byte) bool {
 	if genericDomains[lower[len(lower)-len(top):]] {
 		return !upper.has(top[0]) || upper.all(top)
 	}
-	if upper.any(top) || len(top) > 2 && after != '/' {
+	if upper.any(top) || strings.HasPrefix(host, "self.") || strings.HasPrefix(host, "this.") || len(top) > 2 && after != '/' {
 		return false
 	}
 	suffix, official := publicsuffix.PublicSuffix(lower)
