@@ -26,6 +26,7 @@ func sections() []section {
 		{"agent3", agent3},
 		{"gateway", modelGateway},
 		{"search", search},
+		{"guardrail", guardrail},
 		{"waiting", waiting},
 		{"growth", growth},
 		{"start", start},
