@@ -84,7 +84,7 @@ func inWord(r rune) bool {
 		return alnum.has(byte(r))
 	}
 	return unicode.In(r, unicode.L, unicode.M, unicode.Nd) && r != 'ー' &&
-		!unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
+		(r < '\u0e00' || !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
 }
 
 // insideWord reports whether i lies between two characters of one word.

@@ -51,16 +51,17 @@ func (f folding) restore(text string, found []Finding) []Finding {
 	for e := range f.edits(text) {
 		from := e.start - shift
 		to := from + len(e.with)
+	places:
 		for ; next < 2*len(found); next++ {
-			at := &found[next/2]
-			if next%2 == 0 && at.Start < to {
+			switch at, isEnd := &found[next/2], next%2 == 1; {
+			case !isEnd && at.Start < to:
 				at.Start = min(at.Start+shift, e.start)
-			} else if next%2 == 1 && at.End <= from {
+			case isEnd && at.End <= from:
 				at.End += shift
-			} else if next%2 == 1 && at.End <= to {
+			case isEnd && at.End <= to:
 				at.End = e.end
-			} else {
-				break
+			default:
+				break places
 			}
 		}
 		if next == 2*len(found) {
