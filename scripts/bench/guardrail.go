@@ -48,8 +48,8 @@ func guardrail(ctx context.Context, l *lab) error {
 		texts []string
 		rates []float64
 	}{
+		{name: "2 bytes, the cost of a call", texts: []string{"Hi"}},
 		{name: "1 KB", texts: notes},
-		{name: "1 MB", texts: []string{strings.Join(notes[:1000], "")}},
 		{name: "10 MB", texts: []string{strings.Join(notes, "")}},
 	}
 	each := l.duration / 2
@@ -68,12 +68,16 @@ func guardrail(ctx context.Context, l *lab) error {
 			rows[i].rates = append(rows[i].rates, rate)
 		}
 	}
-	printHeader("`pii` and `secrets`, one caller", "MB/s", "Times Presidio")
-	printRow("Presidio's pattern recognisers, no API, 1 KB", fmt.Sprintf("%.2f", median(peer)), "1")
+	printHeader("`pii` and `secrets`, one caller", "Each text", "MB/s", "Times Presidio")
+	printRow("Presidio's pattern recognisers, no API, 1 KB", perText(notes[0], peer), fmt.Sprintf("%.2f", median(peer)), "1")
 	for _, row := range rows {
-		printRow("Headrace, gRPC, "+row.name, fmt.Sprintf("%.1f", median(row.rates)), fmt.Sprintf("%.0f", median(row.rates)/median(peer)))
+		printRow("Headrace, gRPC, "+row.name, perText(row.texts[0], row.rates), fmt.Sprintf("%.1f", median(row.rates)), fmt.Sprintf("%.0f", median(row.rates)/median(peer)))
 	}
 	return nil
+}
+
+func perText(text string, rates []float64) string {
+	return fmt.Sprintf("%.2f ms", float64(len(text))/1e3/median(rates))
 }
 
 // checkRate checks the texts in turn for a while, and returns MB/s. Only the calls are timed.

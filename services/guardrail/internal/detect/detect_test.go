@@ -176,3 +176,16 @@ func BenchmarkRepeated(b *testing.B) {
 		}
 	}
 }
+
+func BenchmarkProse(b *testing.B) {
+	text := "Write to ana@example.org or call (202) 555-0100 about order 100234, paid with 4111 1111 1111 1111. " +
+		strings.Repeat("We’re sorry for the delay. Note: the refund of $42.50 was approved on 2025-03-14, and should have arrived by now. ", 8)
+	for name, d := range everyDetector() {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				d.Find(text)
+			}
+		})
+	}
+}
