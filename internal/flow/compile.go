@@ -150,6 +150,7 @@ func (c *compiler) compile(name string) *Flow {
 	}
 	if c.structured {
 		c.findRelays()
+		findGuards(c.flow.Graph)
 	}
 	return c.flow
 }

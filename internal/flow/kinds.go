@@ -32,10 +32,18 @@ func (c *compiler) declareSettings(n *Node) {
 		written, _ := value.Parse([]byte(kind.Set.GetValues())) // Its absence has been reported.
 		variables, _ := written.(*value.Object)
 		for name := range variables.All() {
-			if c.sessionVariables[name] = true; name == "" || len(name) > 256 || strings.ContainsAny(name, ".{}\x00") {
-				c.report(n.kindPath("values"), "%s cannot be the name of a variable; write NAME, without dots or braces, to set session.NAME", fault.Quote(name))
-			}
+			c.declareSessionVariable(n.kindPath("values"), name)
 		}
+	case *flowv1.Node_Guardrail:
+		if name := kind.Guardrail.GetSaveAs(); name != "" {
+			c.declareSessionVariable(n.kindPath("save_as"), name)
+		}
+	}
+}
+
+func (c *compiler) declareSessionVariable(path, name string) {
+	if c.sessionVariables[name] = true; name == "" || len(name) > 256 || strings.ContainsAny(name, ".{}\x00") {
+		c.report(path, "%s cannot be the name of a variable; write NAME, without dots or braces, to set session.NAME", fault.Quote(name))
 	}
 }
 

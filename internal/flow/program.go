@@ -123,6 +123,10 @@ type Node struct {
 	Body *Graph
 	// Relays holds the paths by which its text can reach an output unchanged and past no gate.
 	Relays [][]*Edge
+	// OpenGuards holds the nodes of its graph that apply a guardrail and are not sure to be over when it runs.
+	OpenGuards []*Node
+	// AfterWriter says that it can read a node that Writes.
+	AfterWriter bool
 	// Session names the session variables that it reads; the empty name stands for all.
 	Session []string
 
@@ -140,6 +144,7 @@ type Node struct {
 	// Tools is an agent's. One that uses another has that one's settings, fields and tools as its own.
 	Tools []*Tool
 
+	guards bool
 	around surroundings
 	// uses is the agent that it names.
 	uses *Node

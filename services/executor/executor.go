@@ -8,6 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	guardrailv1 "github.com/headrace-dev/headrace/gen/headrace/guardrail/v1"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
@@ -59,6 +60,7 @@ type Deps struct {
 	Lookup      registryv1.LookupServiceClient
 	Models      modelv1.ModelServiceClient
 	Retrieval   retrievalv1.RetrievalServiceClient
+	Guardrails  guardrailv1.GuardrailServiceClient
 	Connections *connection.Client
 	Egress      *egress.Guard
 	Log         *slog.Logger
@@ -84,7 +86,8 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 	}
 	eng := &engine.Engine{
 		Kinds: kinds.Table(&kinds.Deps{
-			Lookup: deps.Lookup, Models: deps.Models, Retrieval: deps.Retrieval, Connections: deps.Connections, Transport: deps.Egress.Transport(), Files: st, Memory: stores,
+			Lookup: deps.Lookup, Models: deps.Models, Retrieval: deps.Retrieval, Guardrails: deps.Guardrails,
+			Connections: deps.Connections, Transport: deps.Egress.Transport(), Files: st, Memory: stores,
 		}),
 		Limits: cfg.Limits, Sessions: st, Workers: make(chan struct{}, cfg.Workers), Log: deps.Log,
 	}

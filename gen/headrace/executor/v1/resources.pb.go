@@ -509,8 +509,10 @@ type Approval struct {
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
 	// The name of the API key that decided.
-	Approver      string `protobuf:"bytes,11,opt,name=approver,proto3" json:"approver,omitempty"`
-	Note          string `protobuf:"bytes,12,opt,name=note,proto3" json:"note,omitempty"`
+	Approver string `protobuf:"bytes,11,opt,name=approver,proto3" json:"approver,omitempty"`
+	Note     string `protobuf:"bytes,12,opt,name=note,proto3" json:"note,omitempty"`
+	// Its message may quote an answer that a guardrail has yet to check, so a `caller` sees no message and no note.
+	Unchecked     bool `protobuf:"varint,13,opt,name=unchecked,proto3" json:"unchecked,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -627,6 +629,13 @@ func (x *Approval) GetNote() string {
 		return x.Note
 	}
 	return ""
+}
+
+func (x *Approval) GetUnchecked() bool {
+	if x != nil {
+		return x.Unchecked
+	}
+	return false
 }
 
 // One execution of a node.
@@ -1185,7 +1194,7 @@ const file_headrace_executor_v1_resources_proto_rawDesc = "" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x12\n" +
 	"\x04node\x18\x03 \x01(\tR\x04node\x12\x12\n" +
-	"\x04step\x18\x04 \x01(\tR\x04step\"\x95\x04\n" +
+	"\x04step\x18\x04 \x01(\tR\x04step\"\xb3\x04\n" +
 	"\bApproval\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12\x12\n" +
@@ -1201,7 +1210,8 @@ const file_headrace_executor_v1_resources_proto_rawDesc = "" +
 	" \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"expireTime\x12\x1a\n" +
 	"\bapprover\x18\v \x01(\tR\bapprover\x12\x12\n" +
-	"\x04note\x18\f \x01(\tR\x04note\"c\n" +
+	"\x04note\x18\f \x01(\tR\x04note\x12\x1c\n" +
+	"\tunchecked\x18\r \x01(\bR\tunchecked\"c\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aPENDING\x10\x01\x12\f\n" +

@@ -286,6 +286,8 @@ type Node struct {
 	//	*Node_Ingest
 	//	*Node_Retrieve
 	//	*Node_Glossary
+	//	*Node_Guardrail
+	//	*Node_ConfidenceScore
 	Kind          isNode_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -663,6 +665,24 @@ func (x *Node) GetGlossary() *Glossary {
 	return nil
 }
 
+func (x *Node) GetGuardrail() *Guardrail {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_Guardrail); ok {
+			return x.Guardrail
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetConfidenceScore() *ConfidenceScore {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_ConfidenceScore); ok {
+			return x.ConfidenceScore
+		}
+	}
+	return nil
+}
+
 type isNode_Kind interface {
 	isNode_Kind()
 }
@@ -791,6 +811,14 @@ type Node_Glossary struct {
 	Glossary *Glossary `protobuf:"bytes,50,opt,name=glossary,proto3,oneof"`
 }
 
+type Node_Guardrail struct {
+	Guardrail *Guardrail `protobuf:"bytes,51,opt,name=guardrail,proto3,oneof"`
+}
+
+type Node_ConfidenceScore struct {
+	ConfidenceScore *ConfidenceScore `protobuf:"bytes,52,opt,name=confidence_score,json=confidenceScore,proto3,oneof"`
+}
+
 func (*Node_Start) isNode_Kind() {}
 
 func (*Node_Output) isNode_Kind() {}
@@ -852,6 +880,10 @@ func (*Node_Ingest) isNode_Kind() {}
 func (*Node_Retrieve) isNode_Kind() {}
 
 func (*Node_Glossary) isNode_Kind() {}
+
+func (*Node_Guardrail) isNode_Kind() {}
+
+func (*Node_ConfidenceScore) isNode_Kind() {}
 
 // Lets a model call tools, round after round, until it answers, and passes on that answer as `model` does.
 // It has the fields of `model` beside its own.
@@ -1182,7 +1214,7 @@ var File_headrace_flow_v1_flow_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\n" +
-	"\x1bheadrace/flow/v1/flow.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1eheadrace/flow/v1/control.proto\x1a\x1cheadrace/flow/v1/logic.proto\x1a\x1aheadrace/flow/v1/mcp.proto\x1a\x1dheadrace/flow/v1/memory.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\x1a headrace/flow/v1/retrieval.proto\x1a\x1cheadrace/flow/v1/tools.proto\"\xb5\x02\n" +
+	"\x1bheadrace/flow/v1/flow.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1eheadrace/flow/v1/control.proto\x1a\x1cheadrace/flow/v1/logic.proto\x1a\x1aheadrace/flow/v1/mcp.proto\x1a\x1dheadrace/flow/v1/memory.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\x1a headrace/flow/v1/retrieval.proto\x1a\x1dheadrace/flow/v1/safety.proto\x1a\x1cheadrace/flow/v1/tools.proto\"\xb5\x02\n" +
 	"\x04Flow\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12)\n" +
 	"\finput_schema\x18\x03 \x01(\tB\x06\xaa\x9f\x19\x02\b\aR\vinputSchema\x124\n" +
@@ -1198,7 +1230,7 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\x02to\x18\x03 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02to\"&\n" +
 	"\bPosition\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x01R\x01x\x12\f\n" +
-	"\x01y\x18\x02 \x01(\x01R\x01y\"\xd7\x10\n" +
+	"\x01y\x18\x02 \x01(\x01R\x01y\"\xe4\x11\n" +
 	"\x04Node\x12\x1f\n" +
 	"\x04name\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x01R\x04name\x126\n" +
 	"\bposition\x18\x02 \x01(\v2\x1a.headrace.flow.v1.PositionR\bposition\x12+\n" +
@@ -1246,7 +1278,9 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"split_text\x18/ \x01(\v2\x1b.headrace.flow.v1.SplitTextH\x00R\tsplitText\x122\n" +
 	"\x06ingest\x180 \x01(\v2\x18.headrace.flow.v1.IngestH\x00R\x06ingest\x128\n" +
 	"\bretrieve\x181 \x01(\v2\x1a.headrace.flow.v1.RetrieveH\x00R\bretrieve\x128\n" +
-	"\bglossary\x182 \x01(\v2\x1a.headrace.flow.v1.GlossaryH\x00R\bglossaryB\x06\n" +
+	"\bglossary\x182 \x01(\v2\x1a.headrace.flow.v1.GlossaryH\x00R\bglossary\x12;\n" +
+	"\tguardrail\x183 \x01(\v2\x1b.headrace.flow.v1.GuardrailH\x00R\tguardrail\x12N\n" +
+	"\x10confidence_score\x184 \x01(\v2!.headrace.flow.v1.ConfidenceScoreH\x00R\x0fconfidenceScoreB\x06\n" +
 	"\x04kind\"\xb1\n" +
 	"\n" +
 	"\x05Agent\x12\x1d\n" +
@@ -1352,9 +1386,11 @@ var file_headrace_flow_v1_flow_proto_goTypes = []any{
 	(*Ingest)(nil),              // 35: headrace.flow.v1.Ingest
 	(*Retrieve)(nil),            // 36: headrace.flow.v1.Retrieve
 	(*Glossary)(nil),            // 37: headrace.flow.v1.Glossary
-	(*Retriever)(nil),           // 38: headrace.flow.v1.Retriever
-	(*Skill)(nil),               // 39: headrace.flow.v1.Skill
-	(*AgentMemory)(nil),         // 40: headrace.flow.v1.AgentMemory
+	(*Guardrail)(nil),           // 38: headrace.flow.v1.Guardrail
+	(*ConfidenceScore)(nil),     // 39: headrace.flow.v1.ConfidenceScore
+	(*Retriever)(nil),           // 40: headrace.flow.v1.Retriever
+	(*Skill)(nil),               // 41: headrace.flow.v1.Skill
+	(*AgentMemory)(nil),         // 42: headrace.flow.v1.AgentMemory
 }
 var file_headrace_flow_v1_flow_proto_depIdxs = []int32{
 	3,  // 0: headrace.flow.v1.Flow.nodes:type_name -> headrace.flow.v1.Node
@@ -1394,19 +1430,21 @@ var file_headrace_flow_v1_flow_proto_depIdxs = []int32{
 	35, // 34: headrace.flow.v1.Node.ingest:type_name -> headrace.flow.v1.Ingest
 	36, // 35: headrace.flow.v1.Node.retrieve:type_name -> headrace.flow.v1.Retrieve
 	37, // 36: headrace.flow.v1.Node.glossary:type_name -> headrace.flow.v1.Glossary
-	14, // 37: headrace.flow.v1.Agent.chat:type_name -> headrace.flow.v1.Model
-	6,  // 38: headrace.flow.v1.Agent.tools:type_name -> headrace.flow.v1.Tool
-	38, // 39: headrace.flow.v1.Agent.retrievers:type_name -> headrace.flow.v1.Retriever
-	39, // 40: headrace.flow.v1.Agent.skills:type_name -> headrace.flow.v1.Skill
-	40, // 41: headrace.flow.v1.Agent.memory:type_name -> headrace.flow.v1.AgentMemory
-	4,  // 42: headrace.flow.v1.NamedAgent.agent:type_name -> headrace.flow.v1.Agent
-	7,  // 43: headrace.flow.v1.Tool.expires_after:type_name -> google.protobuf.Duration
-	3,  // 44: headrace.flow.v1.Tool.node:type_name -> headrace.flow.v1.Node
-	45, // [45:45] is the sub-list for method output_type
-	45, // [45:45] is the sub-list for method input_type
-	45, // [45:45] is the sub-list for extension type_name
-	45, // [45:45] is the sub-list for extension extendee
-	0,  // [0:45] is the sub-list for field type_name
+	38, // 37: headrace.flow.v1.Node.guardrail:type_name -> headrace.flow.v1.Guardrail
+	39, // 38: headrace.flow.v1.Node.confidence_score:type_name -> headrace.flow.v1.ConfidenceScore
+	14, // 39: headrace.flow.v1.Agent.chat:type_name -> headrace.flow.v1.Model
+	6,  // 40: headrace.flow.v1.Agent.tools:type_name -> headrace.flow.v1.Tool
+	40, // 41: headrace.flow.v1.Agent.retrievers:type_name -> headrace.flow.v1.Retriever
+	41, // 42: headrace.flow.v1.Agent.skills:type_name -> headrace.flow.v1.Skill
+	42, // 43: headrace.flow.v1.Agent.memory:type_name -> headrace.flow.v1.AgentMemory
+	4,  // 44: headrace.flow.v1.NamedAgent.agent:type_name -> headrace.flow.v1.Agent
+	7,  // 45: headrace.flow.v1.Tool.expires_after:type_name -> google.protobuf.Duration
+	3,  // 46: headrace.flow.v1.Tool.node:type_name -> headrace.flow.v1.Node
+	47, // [47:47] is the sub-list for method output_type
+	47, // [47:47] is the sub-list for method input_type
+	47, // [47:47] is the sub-list for extension type_name
+	47, // [47:47] is the sub-list for extension extendee
+	0,  // [0:47] is the sub-list for field type_name
 }
 
 func init() { file_headrace_flow_v1_flow_proto_init() }
@@ -1422,6 +1460,7 @@ func file_headrace_flow_v1_flow_proto_init() {
 	file_headrace_flow_v1_models_proto_init()
 	file_headrace_flow_v1_options_proto_init()
 	file_headrace_flow_v1_retrieval_proto_init()
+	file_headrace_flow_v1_safety_proto_init()
 	file_headrace_flow_v1_tools_proto_init()
 	file_headrace_flow_v1_flow_proto_msgTypes[0].OneofWrappers = []any{}
 	file_headrace_flow_v1_flow_proto_msgTypes[3].OneofWrappers = []any{
@@ -1456,6 +1495,8 @@ func file_headrace_flow_v1_flow_proto_init() {
 		(*Node_Ingest)(nil),
 		(*Node_Retrieve)(nil),
 		(*Node_Glossary)(nil),
+		(*Node_Guardrail)(nil),
+		(*Node_ConfidenceScore)(nil),
 	}
 	file_headrace_flow_v1_flow_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}

@@ -165,16 +165,17 @@ func (l *Loop) permit(s *engine.Step, tool Tool, arguments *value.Object) (*engi
 func (l *Loop) Use(s *engine.Step, tool Tool, arguments *value.Object) (Result, error) {
 	acting, refusal, err := l.permit(s, tool, arguments)
 	if acting == nil || err != nil {
-		return refusal, err
+		return l.screen(s, refusal, err)
 	}
-	return tool.Run(acting, arguments)
+	result, err := tool.Run(acting, arguments)
+	return l.screen(s, result, err)
 }
 
 // call runs a tool with exactly the arguments that the approver saw.
 func (l *Loop) call(s *engine.Step, tool Tool, arguments *value.Object) (Result, error) {
 	acting, refusal, err := l.permit(s, tool, arguments)
 	if acting == nil || err != nil {
-		return refusal, err
+		return l.screen(s, refusal, err)
 	}
 	result, err := tool.Run(acting, arguments)
 	if failure := s.FailureOf(err); failure != nil {
@@ -186,6 +187,10 @@ func (l *Loop) call(s *engine.Step, tool Tool, arguments *value.Object) (Result,
 	} else if reason := fault.Reason(err); reason != "" && s.Context().Err() == nil {
 		result, err = Result{Text: "Error: " + reason + ": " + err.Error(), Failed: true}, nil
 	}
+	return l.screen(s, result, err)
+}
+
+func (l *Loop) screen(s *engine.Step, result Result, err error) (Result, error) {
 	if err != nil || l.Screen == nil {
 		return result, err
 	}

@@ -89,6 +89,7 @@ func (s *Server) whole(ctx context.Context, row *store.Run) (*executorv1.Run, er
 	}
 	if !store.Ended(row.State) {
 		run.Approvals, err = s.Store.Pending(ctx, row.Workspace, row.ID, "", rpc.LargestPage)
+		hideUnchecked(ctx, run.GetApprovals()...)
 	}
 	return run, err
 }

@@ -28,6 +28,7 @@ func (w *watcher) visit(number int64, e *journal.Event) error {
 	switch {
 	case !fresh || event != nil:
 	case approval != nil:
+		hideUnchecked(w.ctx, approval)
 		event = &executorv1.Event{Event: &executorv1.Event_Approval{Approval: approval}}
 	case step != nil && w.steps:
 		shown := proto.CloneOf(step.Step)

@@ -31,6 +31,24 @@ func Sources(answer string, passages []value.Value) []value.Value {
 	return []value.Value{value.NewObject(2).Set("answer", answer).Set("passages", passages)}
 }
 
+// Rewrite returns copies of sources in which change has been applied to all but the numbers.
+func Rewrite(sources []value.Value, change func(value.Value) value.Value) (changed []value.Value) {
+	for _, source := range sources {
+		var copies []value.Value
+		passages, _ := value.Field(source, "passages").([]value.Value)
+		for _, passage := range passages {
+			fields, _ := passage.(*value.Object)
+			fields = fields.Clone()
+			for _, name := range []string{"text", "document_id", "metadata"} {
+				fields.Set(name, change(value.Field(passage, name)))
+			}
+			copies = append(copies, fields)
+		}
+		changed = append(changed, Sources(value.Text(change(value.Field(source, "answer"))), copies)...)
+	}
+	return changed
+}
+
 // Numbering gives each distinct passage the next number, from 1. Its zero value is empty.
 type Numbering struct {
 	// List holds {n, document_id, text, score, metadata} in the order of n. A passage keeps its first score.

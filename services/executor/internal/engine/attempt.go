@@ -16,6 +16,7 @@ func (j *job) attempts(ctx context.Context) (Result, error) {
 	r, spec := j.frame.run, j.node.Spec
 	for {
 		s := &Step{Node: j.node, ctx: ctx, job: j, rec: j.rec}
+		j.seen.now = j.seen.arrived
 		failures := 0
 		if spec.GetMaxRetries() > 0 {
 			r.mu.Lock()
@@ -32,6 +33,7 @@ func (j *job) attempts(ctx context.Context) (Result, error) {
 			return result, err
 		}
 		failure := r.failure(ctx, err, j.node.Name, j.rec.id)
+		failure.unchecked = failure.unchecked || j.mayQuoteAnswer(failure)
 		if failure.Stop || failure.Intended || failure.Reason == ReasonInterrupted || failures >= int(spec.GetMaxRetries()) {
 			return Result{}, failure
 		}

@@ -37,6 +37,9 @@ func (s *Step) Do(name string, effect Effect) (value.Value, error) {
 // DoStreaming is Do for an effect whose text, written to its call, is the node's output.
 // Where the flow's rules allow it, the text reaches the caller as it is written.
 func (s *Step) DoStreaming(name string, effect Effect) (value.Value, error) {
+	if s.job.exposure.beforeGuard {
+		return s.Do(name, effect)
+	}
 	return s.do(name, s.job.target, effect)
 }
 

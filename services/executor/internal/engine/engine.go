@@ -79,7 +79,11 @@ type Result struct {
 	OutputKeys []string
 	// Sources holds the objects that it adds to those of Step.Sources.
 	Sources []value.Value
+	// SourcesReplaced has Sources stand in place of those that arrived.
+	SourcesReplaced bool
 
+	// view is the input from here on.
+	view *view
 	// behind is Sources, and then those that arrived.
 	behind []value.Value
 	// passed says that Value is what arrived.

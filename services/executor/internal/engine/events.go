@@ -46,6 +46,7 @@ func (r *Run) apply(rec *record, e *journal.Event) {
 		if rec.started != 0 && rec.ended == nil {
 			rec.addOpen(-1)
 		}
+		r.withheld = r.withheld || event.NodeEnded.GetWithheld()
 		if rec.ended, r.takeovers = event.NodeEnded, 0; gaveResult(rec.ended) {
 			rec.children = nil
 		}

@@ -25,6 +25,11 @@ type Failure struct {
 	Stop bool
 	// Intended marks a failure that is its node's purpose, so that node's own retries and on_error do not apply.
 	Intended bool
+	// Output is the run's, if this is a guardrail's stop and ends the run.
+	Output string
+
+	// unchecked says that Message may quote an answer that no guardrail has passed.
+	unchecked bool
 }
 
 func (f *Failure) Error() string { return f.Message }
@@ -56,7 +61,10 @@ func (f *Failure) stored() *journal.Failure {
 	if f == nil {
 		return nil
 	}
-	return &journal.Failure{Stop: f.Stop, Error: &executorv1.Failure{Reason: f.Reason, Message: f.Message, Node: f.Node, Step: f.Step}}
+	return &journal.Failure{
+		Stop: f.Stop, Output: f.Output, Unchecked: f.unchecked,
+		Error: &executorv1.Failure{Reason: f.Reason, Message: f.Message, Node: f.Node, Step: f.Step},
+	}
 }
 
 func storedFailure(f *journal.Failure) *Failure {
@@ -64,5 +72,8 @@ func storedFailure(f *journal.Failure) *Failure {
 		return nil
 	}
 	cause := f.GetError()
-	return &Failure{Reason: cause.GetReason(), Message: cause.GetMessage(), Node: cause.GetNode(), Step: cause.GetStep(), Stop: f.GetStop()}
+	return &Failure{
+		Reason: cause.GetReason(), Message: cause.GetMessage(), Node: cause.GetNode(), Step: cause.GetStep(),
+		Stop: f.GetStop(), Output: f.GetOutput(), unchecked: f.GetUnchecked(),
+	}
 }

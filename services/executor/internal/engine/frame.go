@@ -31,6 +31,7 @@ type Arrival struct {
 	step string
 	// sources are those behind Value.
 	sources []value.Value
+	view    *view
 }
 
 type edgeState struct {
@@ -42,6 +43,8 @@ type edgeState struct {
 type slot struct {
 	result *Result
 	count  int
+	// beforeGuard says that it last ran while a guardrail could still block.
+	beforeGuard bool
 }
 
 type dueNode struct {
@@ -61,6 +64,9 @@ type frame struct {
 	item       value.Value
 	index      int
 	atMostOnce bool
+	// view and exposure are those of the node that runs the graph. A subflow has an input of its own, and so no view.
+	view     *view
+	exposure exposure
 
 	slots   []slot
 	waiting []int32
@@ -91,7 +97,7 @@ func (f *frame) drive(ctx context.Context) error {
 			f.due = append(f.due, dueNode{f.graph.Start, []Arrival{{Value: f.scope.input}}})
 		}
 		for _, e := range f.graph.Entries {
-			f.edges[e.Slot] = edgeState{Arrival: Arrival{From: e.From.Name, Value: f.item}, taken: true}
+			f.edges[e.Slot] = edgeState{Arrival: Arrival{From: e.From.Name, Value: f.item, view: f.view}, taken: true}
 			f.deliver(e)
 		}
 		if err := f.advance(); err != nil {
@@ -137,14 +143,16 @@ func (f *frame) advance() error {
 		rec, ended := f.open(n, len(arrivals) == 0)
 		var result *Result
 		if len(arrivals) > 0 {
+			exposure, seen := f.exposureOf(n), f.scope.viewOf(arrivals)
 			f.slots[n.Slot].count++
+			f.slots[n.Slot].beforeGuard = exposure.beforeGuard
 			switch {
 			case gaveResult(ended):
-				result = f.run.recalled(ended, arrivals)
+				result = f.run.recalled(ended, arrivals, seen)
 			case ended.GetFailure() != nil:
 				return storedFailure(ended.GetFailure())
 			default:
-				f.ready = append(f.ready, &job{frame: f, node: n, rec: rec, arrivals: arrivals})
+				f.ready = append(f.ready, &job{frame: f, node: n, rec: rec, arrivals: arrivals, exposure: exposure, seen: sight{arrived: seen}})
 				continue
 			}
 		}
@@ -176,10 +184,10 @@ func (f *frame) finish(n *flow.Node, rec *record, result *Result) error {
 		switch {
 		case result == nil:
 		case result.Split != nil:
-			state.From, state.sources = n.Name, result.behind
+			state.From, state.sources, state.view = n.Name, result.behind, result.view
 			state.Value, state.taken = result.Split.Get(e.Port)
 		case e.Port == result.Port || result.Port == "" && e.Port == n.Ports[0]:
-			state.Arrival, state.taken = Arrival{n.Name, result.Value, rec.id, result.behind}, true
+			state.Arrival, state.taken = Arrival{n.Name, result.Value, rec.id, result.behind, result.view}, true
 		}
 		if e.Within == n.Cycle {
 			f.deliver(e)

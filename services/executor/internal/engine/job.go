@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
@@ -25,6 +26,12 @@ type job struct {
 	callers    []string
 	atMostOnce bool
 
+	exposure exposure
+	seen     sight
+	// The kind sets these, through Withhold and OnHandled.
+	withheld atomic.Bool
+	amend    func(Result) (Result, *Failure)
+
 	began   time.Time
 	arrived value.Value
 	input   *journal.Input
@@ -46,6 +53,9 @@ func (j *job) run(ctx context.Context) error {
 			j.input = &journal.Input{Value: r.keep(j.arrived)}
 		}
 	}
+	if j.frame.graph == r.spec.Flow.Graph && j.callers == nil && !j.exposure.beforeGuard && !j.node.Guards() {
+		r.release()
+	}
 	result, err := j.attempts(ctx)
 	if unwinding(ctx, err) {
 		return err
@@ -54,19 +64,19 @@ func (j *job) run(ctx context.Context) error {
 	var failure *Failure
 	if err != nil {
 		failure = err.(*Failure) //nolint:errorlint // attempts returns nothing else.
-		ended.Failure, ended.State = failure.stored(), executorv1.Step_FAILED
-		if failure.Stop {
-			ended.State = executorv1.Step_STOPPED
-		} else if handled, ok := j.handle(failure); ok {
-			result, failure, ended.State = handled, nil, executorv1.Step_HANDLED
-		}
+		ended.Failure, ended.State = failure.stored(), executorv1.Step_HANDLED
+		result, failure = j.recover(ctx, failure)
 	}
 	if failure != nil {
+		if ended.Failure, ended.State = failure.stored(), executorv1.Step_FAILED; failure.Stop {
+			ended.State = executorv1.Step_STOPPED
+		}
 		j.end(ended, nil)
 		return failure
 	}
 	j.result = result
-	j.result.behind = gather(result.Sources, j.arrivals)
+	j.result.view = j.view()
+	j.result.follow(j.arrivals)
 	j.end(ended, &j.result)
 	if r.pendingBytes.Load() > mostPending {
 		return r.Sync(ctx)
@@ -84,6 +94,22 @@ func joined(arrivals []Arrival) value.Value {
 		texts[i] = value.Text(arrival.Value)
 	}
 	return strings.Join(texts, "\n\n")
+}
+
+// recover returns the result that a failure is turned into, or else the failure that stands.
+func (j *job) recover(ctx context.Context, failure *Failure) (Result, *Failure) {
+	result, ok := j.handle(failure)
+	if failure.Stop || !ok {
+		return Result{}, failure
+	}
+	if j.amend == nil {
+		return result, nil
+	}
+	result, instead := j.amend(result)
+	if result.handled = failure; instead != nil {
+		return Result{}, j.frame.run.failure(ctx, instead, j.node.Name, j.rec.id)
+	}
+	return result, nil
 }
 
 // handle applies on_error.
@@ -121,7 +147,8 @@ func (j *job) begin() {
 func (j *job) end(ended *journal.NodeEnded, result *Result) {
 	r := j.frame.run
 	var answer *journal.TextSent
-	if result != nil {
+	if ended.Withheld = j.withheld.Load(); result != nil {
+		ended.MaskedInput, ended.SourcesReplaced = r.keepView(result.view, j.seen.arrived), result.SourcesReplaced
 		ended.Port, ended.OutputKeys, ended.Sources = result.Port, result.OutputKeys, r.keepSources(result.Sources)
 		if !result.passed {
 			ended.Output = r.keep(result.Value)
@@ -143,19 +170,19 @@ func (j *job) end(ended *journal.NodeEnded, result *Result) {
 	}
 	r.withdraw(j.rec)
 	if answer != nil {
-		r.sendAnswer(j.rec, answer)
+		r.sendAnswer(j.rec, answer, j.exposure.beforeGuard)
 	}
 	r.emit(j.rec, &journal.Event{Event: &journal.Event_NodeEnded{NodeEnded: ended}})
 }
 
 // recalled rebuilds the result of a node that has a recorded end.
-func (r *Run) recalled(ended *journal.NodeEnded, arrivals []Arrival) *Result {
+func (r *Run) recalled(ended *journal.NodeEnded, arrivals []Arrival, seen *view) *Result {
 	result := &Result{
 		Value: r.fetch(ended.GetOutput()), Port: ended.GetPort(), Split: r.fetchObject(ended.GetSplit()),
 		Keys: r.fetchObject(ended.GetKeys()), OutputKeys: ended.GetOutputKeys(), handled: storedFailure(ended.GetFailure()),
-		Sources: r.fetchSources(ended.GetSources()),
+		Sources: r.fetchSources(ended.GetSources()), SourcesReplaced: ended.GetSourcesReplaced(), view: r.viewAfter(ended.GetMaskedInput(), seen),
 	}
-	result.behind = gather(result.Sources, arrivals)
+	result.follow(arrivals)
 	if ended.GetOutput() == nil {
 		result.Value = joined(arrivals)
 	}

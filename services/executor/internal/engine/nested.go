@@ -58,15 +58,19 @@ func (s *Step) RunBody(item value.Value, index int) (Result, bool, error) {
 	outer := s.job.frame
 	build := func() *frame {
 		f := newFrame(outer.run, outer.scope, s.Node.Body, s.rec)
-		f.outer, f.item, f.index = outer, item, index
+		f.outer, f.item, f.index, f.view = outer, item, index, s.job.seen.arrived
 		return f
 	}
-	return s.runGraph(s.rec, build, func(f *frame) (Result, bool, error) {
+	result, cameBack, err := s.runGraph(s.rec, build, func(f *frame) (Result, bool, error) {
 		if returned := f.arrivals(f.graph.Returns); len(returned) > 0 {
-			return Result{Value: joined(returned), Sources: gather(nil, returned)}, true, nil
+			return Result{Value: joined(returned), Sources: gather(nil, returned), view: f.scope.viewOf(returned)}, true, nil
 		}
 		return Result{}, false, nil
 	})
+	if result.view != nil {
+		s.job.see(result.view.value)
+	}
+	return result, cameBack, err
 }
 
 // RunFlow runs another flow within this step, and returns its output with the sources behind that.
@@ -77,10 +81,13 @@ func (s *Step) RunFlow(name string, child *flow.Flow, input value.Value, session
 	}
 	output, _, err := s.runGraph(rec, build, func(f *frame) (Result, bool, error) {
 		if first := f.answer(); first != nil {
-			return Result{Value: first.Value, Sources: first.behind}, true, nil
+			return Result{Value: first.Value, Sources: first.behind, view: first.view}, true, nil
 		}
 		return Result{}, false, f.noOutput()
 	})
+	if output.view != nil {
+		s.MaskInput(input, output.view.value, s.job.frame.outer == nil)
+	}
 	return output, err
 }
 
@@ -91,13 +98,13 @@ func (s *Step) runGraph(rec *record, build func() *frame, conclude func(*frame) 
 	if done == nil && rec.frame == nil {
 		s.job.begin()
 		rec.frame = build()
-		rec.frame.atMostOnce = s.AtMostOnce()
+		rec.frame.atMostOnce, rec.frame.exposure = s.AtMostOnce(), s.job.exposure
 	}
 	f := rec.frame
 	r.mu.Unlock()
 	if done != nil {
 		result.Value, err = r.outcomeOf(done)
-		result.Sources = r.fetchSources(done.GetSources())
+		result.Sources, result.view = r.fetchSources(done.GetSources()), r.viewAfter(done.GetMaskedInput(), nil)
 		return result, done.GetValue() != nil, err
 	}
 	if err = f.drive(s.ctx); unwinding(s.ctx, err) {
@@ -107,7 +114,10 @@ func (s *Step) runGraph(rec *record, build func() *frame, conclude func(*frame) 
 		result, has, err = conclude(f)
 	}
 	ended, err := s.ending(result.Value, has, err)
-	ended.Sources = r.keepSources(result.Sources)
+	if result.view == f.view {
+		result.view = nil // The graph masked nothing.
+	}
+	ended.Sources, ended.MaskedInput = r.keepSources(result.Sources), r.keepView(result.view, nil)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.withdraw(rec)

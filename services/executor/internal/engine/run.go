@@ -62,6 +62,9 @@ type Run struct {
 	approvals map[string]*record
 	streams   map[int64]*stream
 	streamed  map[string]*stream
+	// held is the text that waits for guardrails, and withheld says that one of them has blocked or masked an answer.
+	held     []*journal.TextSent
+	withheld bool
 	// variables holds, by flow, those of a run without a session.
 	variables     map[string]*value.Object
 	variableBytes map[variable]int
@@ -164,6 +167,7 @@ func (r *Run) standstill() Outcome {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	outcome := Outcome{State: executorv1.Run_WAITING, Outputs: r.top.outputs(), Sources: r.top.sources(), Usage: r.usage}
+	r.withhold(&outcome, nil)
 	for rec := range r.waits {
 		started := rec.wait.started
 		if until := time.UnixMicro(started.GetUntil()); started.GetUntil() != 0 && (outcome.Due.IsZero() || until.Before(outcome.Due)) {
@@ -181,16 +185,21 @@ func (r *Run) standstill() Outcome {
 
 func (r *Run) end(err error) Outcome {
 	outcome := Outcome{State: executorv1.Run_SUCCEEDED, Outputs: r.top.outputs(), Sources: r.top.sources()}
+	if err == nil {
+		r.release()
+	}
 	if err == nil && outcome.Outputs.Len() == 0 {
 		err = r.top.noOutput()
 	}
 	if a, ok := errors.AsType[*aborted](context.Cause(r.ctx)); ok && err != nil {
 		outcome.State, outcome.Error = a.state, a.cause
+		r.withhold(&outcome, nil)
 	} else if err != nil {
 		f := r.failure(r.ctx, err, "", "")
 		if outcome.State, outcome.Error = executorv1.Run_FAILED, f.stored().GetError(); f.Stop {
 			outcome.State = executorv1.Run_STOPPED
 		}
+		r.withhold(&outcome, f)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

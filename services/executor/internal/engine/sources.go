@@ -25,6 +25,13 @@ func gather(own []value.Value, arrivals []Arrival) []value.Value {
 	return all
 }
 
+// follow works out the sources behind a node's result.
+func (result *Result) follow(arrivals []Arrival) {
+	if result.behind = result.Sources; !result.SourcesReplaced {
+		result.behind = gather(result.Sources, arrivals)
+	}
+}
+
 // answer returns the result of the first output, in file order, that has been reached, or nil.
 func (f *frame) answer() *Result {
 	for _, n := range f.graph.Outputs {

@@ -48,6 +48,9 @@ func (s *Step) LoopCount() int { return s.job.frame.slots[s.Node.Slot].count }
 // Run returns the name of the run's own flow, and the run's id.
 func (s *Step) Run() (flow, id string) { return s.run().spec.Flow.Name, s.run().spec.ID }
 
+// Files is run.files.
+func (s *Step) Files() value.Value { return s.run().spec.Files }
+
 // AuthorRole is the role that no identity in the run may exceed.
 func (s *Step) AuthorRole() string { return s.run().spec.Flow.AuthorRole }
 
@@ -82,7 +85,7 @@ func (s *Step) Read(ref *expr.Ref) (value.Value, bool) {
 	f := s.job.frame
 	switch ref.Source {
 	case expr.Input:
-		return f.scope.input, true
+		return s.Input(), true
 	case expr.CurrentOutput:
 		return s.job.arrived, true
 	case expr.Session:

@@ -50,6 +50,10 @@ func (r *Run) applyText(rec *record, e *journal.Event) {
 		delete(r.streams, event.TextClosed.GetStream())
 	case *journal.Event_TextSent:
 		rec.done = &journal.Ended{}
+	case *journal.Event_TextHeld:
+		rec.done, r.held = &journal.Ended{}, append(r.held, event.TextHeld)
+	case *journal.Event_TextReleased:
+		r.held, r.withheld = nil, false
 	}
 }
 
@@ -137,22 +141,22 @@ func (j *job) wholeAnswer(result *Result) *journal.TextSent {
 }
 
 // sendAnswer voids what was streamed in vain, and sends the whole. The caller holds the lock.
-func (r *Run) sendAnswer(rec *record, answer *journal.TextSent) {
+func (r *Run) sendAnswer(rec *record, answer *journal.TextSent, hold bool) {
 	if s := r.streamed[answer.GetHeader().GetOutput()]; s != nil {
 		r.closeStream(s, false, false)
 	}
 	answer.Header.Attempt += rec.texts
-	r.emit(rec, &journal.Event{Event: &journal.Event_TextSent{TextSent: answer}})
+	r.send(rec, answer, hold)
 }
 
-// Reply sends text to the caller, once under this name.
-func (s *Step) Reply(name, text string) {
+// Reply sends text to the caller, once under this name. Unless it is known to be safe, it waits for any guardrail that may be about to refuse it.
+func (s *Step) Reply(name, text string, safe bool) {
 	r := s.run()
 	sent := &journal.TextSent{Header: s.job.header(&target{}), Value: r.keep(text), Reply: true}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if rec := s.rec.child(name); rec.done == nil {
-		r.emit(rec, &journal.Event{Event: &journal.Event_TextSent{TextSent: sent}})
+		r.send(rec, sent, !safe && s.job.exposure.unchecked())
 		r.host.Flush(promptly)
 	}
 }

@@ -43,7 +43,7 @@ type Question struct {
 func (s *Step) Ask(name string, q Question) (*journal.Decision, error) {
 	approval := &executorv1.Approval{
 		RunId: s.run().spec.ID, Node: s.Node.Name, Step: s.job.rec.id, Message: q.Message, FormJson: q.Form,
-		State: executorv1.Approval_PENDING, CreateTime: timestamppb.Now(),
+		State: executorv1.Approval_PENDING, CreateTime: timestamppb.Now(), Unchecked: s.job.exposure.unchecked() || s.Node.Guards(),
 	}
 	started := &journal.WaitStarted{Approval: approval}
 	if q.ExpiresAfter > 0 {

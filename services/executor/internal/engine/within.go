@@ -54,6 +54,7 @@ func (s *Step) Once(work func() (value.Value, error)) (value.Value, error) {
 func (s *Step) RunNode(n *flow.Node, arrived value.Value, locals *value.Object) (Result, error) {
 	r := s.run()
 	j := &job{frame: s.job.frame, node: n, arrivals: []Arrival{{From: s.Node.Name, Value: arrived}}, locals: locals, callers: s.Place(), atMostOnce: s.AtMostOnce()}
+	j.exposure, j.seen.arrived = exposure{s.job.exposure.beforeGuard || s.Node.Guards(), true}, s.job.view()
 	r.mu.Lock()
 	s.job.begin()
 	j.rec = s.rec.child(segment(n.Name))
@@ -61,7 +62,7 @@ func (s *Step) RunNode(n *flow.Node, arrived value.Value, locals *value.Object) 
 	r.mu.Unlock()
 	switch {
 	case gaveResult(ended):
-		return *r.recalled(ended, j.arrivals), nil
+		return *r.recalled(ended, j.arrivals, j.seen.arrived), nil
 	case ended.GetFailure() != nil:
 		return Result{}, storedFailure(ended.GetFailure())
 	}

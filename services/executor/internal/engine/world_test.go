@@ -113,7 +113,7 @@ func (w *world) incarnate() (engine.Outcome, error) {
 	ctx, halt := context.WithCancelCause(context.Background())
 	defer halt(errCrash)
 	x := &executor{world: w, ctx: ctx, halt: halt}
-	eng := &engine.Engine{Kinds: kinds.Table(&kinds.Deps{Models: w}), Limits: limits.Default(), Workers: make(chan struct{}, 3), Log: slog.Default()}
+	eng := &engine.Engine{Kinds: kinds.Table(&kinds.Deps{Guardrails: masker{}, Models: w}), Limits: limits.Default(), Workers: make(chan struct{}, 3), Log: slog.Default()}
 	eng.Limits.ValueBytes = cmp.Or(w.valueBytes, eng.Limits.ValueBytes)
 	w.mu.Lock()
 	x.run = eng.Load(ctx, halt, x, engine.Spec{ID: "run", Flow: w.flow, Input: w.input, Files: []value.Value{}}, w.history)

@@ -277,6 +277,8 @@ type Event struct {
 	//	*Event_TextClosed
 	//	*Event_TextSent
 	//	*Event_VariablesSet
+	//	*Event_TextHeld
+	//	*Event_TextReleased
 	Event         isEvent_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -457,6 +459,24 @@ func (x *Event) GetVariablesSet() *VariablesSet {
 	return nil
 }
 
+func (x *Event) GetTextHeld() *TextSent {
+	if x != nil {
+		if x, ok := x.Event.(*Event_TextHeld); ok {
+			return x.TextHeld
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetTextReleased() *TextReleased {
+	if x != nil {
+		if x, ok := x.Event.(*Event_TextReleased); ok {
+			return x.TextReleased
+		}
+	}
+	return nil
+}
+
 type isEvent_Event interface {
 	isEvent_Event()
 }
@@ -513,6 +533,15 @@ type Event_VariablesSet struct {
 	VariablesSet *VariablesSet `protobuf:"bytes,16,opt,name=variables_set,json=variablesSet,proto3,oneof"`
 }
 
+type Event_TextHeld struct {
+	// Text that waits for a guardrail. No watcher is sent it.
+	TextHeld *TextSent `protobuf:"bytes,17,opt,name=text_held,json=textHeld,proto3,oneof"`
+}
+
+type Event_TextReleased struct {
+	TextReleased *TextReleased `protobuf:"bytes,18,opt,name=text_released,json=textReleased,proto3,oneof"`
+}
+
 func (*Event_Run) isEvent_Event() {}
 
 func (*Event_NodeStarted) isEvent_Event() {}
@@ -538,6 +567,10 @@ func (*Event_TextClosed) isEvent_Event() {}
 func (*Event_TextSent) isEvent_Event() {}
 
 func (*Event_VariablesSet) isEvent_Event() {}
+
+func (*Event_TextHeld) isEvent_Event() {}
+
+func (*Event_TextReleased) isEvent_Event() {}
 
 type RunChanged struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -738,7 +771,13 @@ type NodeEnded struct {
 	// The keys, such as `response`, whose value is the output. They are left out of `keys`.
 	OutputKeys []string `protobuf:"bytes,10,rep,name=output_keys,json=outputKeys,proto3" json:"output_keys,omitempty"`
 	// A list of the sources that the node adds to those that arrived.
-	Sources       *Payload `protobuf:"bytes,11,opt,name=sources,proto3" json:"sources,omitempty"`
+	Sources *Payload `protobuf:"bytes,11,opt,name=sources,proto3" json:"sources,omitempty"`
+	// `sources` stands in place of those that arrived.
+	SourcesReplaced bool `protobuf:"varint,12,opt,name=sources_replaced,json=sourcesReplaced,proto3" json:"sources_replaced,omitempty"`
+	// The key `input` from here on; absent unless the node masked it.
+	MaskedInput *Payload `protobuf:"bytes,13,opt,name=masked_input,json=maskedInput,proto3" json:"masked_input,omitempty"`
+	// It blocked or masked an answer, so the replies that are held are dropped.
+	Withheld      bool `protobuf:"varint,14,opt,name=withheld,proto3" json:"withheld,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -850,11 +889,36 @@ func (x *NodeEnded) GetSources() *Payload {
 	return nil
 }
 
+func (x *NodeEnded) GetSourcesReplaced() bool {
+	if x != nil {
+		return x.SourcesReplaced
+	}
+	return false
+}
+
+func (x *NodeEnded) GetMaskedInput() *Payload {
+	if x != nil {
+		return x.MaskedInput
+	}
+	return nil
+}
+
+func (x *NodeEnded) GetWithheld() bool {
+	if x != nil {
+		return x.Withheld
+	}
+	return false
+}
+
 type Failure struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Error *v1.Failure            `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
 	// It is a stop, which retries and `on_error` let through.
-	Stop          bool `protobuf:"varint,2,opt,name=stop,proto3" json:"stop,omitempty"`
+	Stop bool `protobuf:"varint,2,opt,name=stop,proto3" json:"stop,omitempty"`
+	// The run's output, if a guardrail's stop ends the run.
+	Output string `protobuf:"bytes,3,opt,name=output,proto3" json:"output,omitempty"`
+	// The message may quote an answer that no guardrail has passed.
+	Unchecked     bool `protobuf:"varint,4,opt,name=unchecked,proto3" json:"unchecked,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -899,6 +963,20 @@ func (x *Failure) GetError() *v1.Failure {
 func (x *Failure) GetStop() bool {
 	if x != nil {
 		return x.Stop
+	}
+	return false
+}
+
+func (x *Failure) GetOutput() string {
+	if x != nil {
+		return x.Output
+	}
+	return ""
+}
+
+func (x *Failure) GetUnchecked() bool {
+	if x != nil {
+		return x.Unchecked
 	}
 	return false
 }
@@ -991,7 +1069,9 @@ type Ended struct {
 	Failure *Failure   `protobuf:"bytes,2,opt,name=failure,proto3" json:"failure,omitempty"`
 	Usage   *v11.Usage `protobuf:"bytes,3,opt,name=usage,proto3" json:"usage,omitempty"`
 	// A list of the sources behind a graph's value.
-	Sources       *Payload `protobuf:"bytes,4,opt,name=sources,proto3" json:"sources,omitempty"`
+	Sources *Payload `protobuf:"bytes,4,opt,name=sources,proto3" json:"sources,omitempty"`
+	// The input as a graph's end saw it; absent unless the graph masked it.
+	MaskedInput   *Payload `protobuf:"bytes,5,opt,name=masked_input,json=maskedInput,proto3" json:"masked_input,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1050,6 +1130,13 @@ func (x *Ended) GetUsage() *v11.Usage {
 func (x *Ended) GetSources() *Payload {
 	if x != nil {
 		return x.Sources
+	}
+	return nil
+}
+
+func (x *Ended) GetMaskedInput() *Payload {
+	if x != nil {
+		return x.MaskedInput
 	}
 	return nil
 }
@@ -1470,6 +1557,43 @@ func (x *TextSent) GetReply() bool {
 	return false
 }
 
+// All text that was held has been sent or dropped.
+type TextReleased struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TextReleased) Reset() {
+	*x = TextReleased{}
+	mi := &file_headrace_journal_v1_journal_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TextReleased) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TextReleased) ProtoMessage() {}
+
+func (x *TextReleased) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_journal_v1_journal_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TextReleased.ProtoReflect.Descriptor instead.
+func (*TextReleased) Descriptor() ([]byte, []int) {
+	return file_headrace_journal_v1_journal_proto_rawDescGZIP(), []int{20}
+}
+
 // A write to the variables of a run that has no session.
 type VariablesSet struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1482,7 +1606,7 @@ type VariablesSet struct {
 
 func (x *VariablesSet) Reset() {
 	*x = VariablesSet{}
-	mi := &file_headrace_journal_v1_journal_proto_msgTypes[20]
+	mi := &file_headrace_journal_v1_journal_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1494,7 +1618,7 @@ func (x *VariablesSet) String() string {
 func (*VariablesSet) ProtoMessage() {}
 
 func (x *VariablesSet) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_journal_v1_journal_proto_msgTypes[20]
+	mi := &file_headrace_journal_v1_journal_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1507,7 +1631,7 @@ func (x *VariablesSet) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VariablesSet.ProtoReflect.Descriptor instead.
 func (*VariablesSet) Descriptor() ([]byte, []int) {
-	return file_headrace_journal_v1_journal_proto_rawDescGZIP(), []int{20}
+	return file_headrace_journal_v1_journal_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *VariablesSet) GetFlow() string {
@@ -1549,7 +1673,7 @@ const file_headrace_journal_v1_journal_proto_rawDesc = "" +
 	"\aOutcome\x123\n" +
 	"\x05error\x18\x01 \x01(\v2\x1d.headrace.executor.v1.FailureR\x05error\x12.\n" +
 	"\x05usage\x18\x02 \x01(\v2\x18.headrace.model.v1.UsageR\x05usage\x126\n" +
-	"\asources\x18\x03 \x01(\v2\x1c.headrace.journal.v1.PayloadR\asources\"\xb4\a\n" +
+	"\asources\x18\x03 \x01(\v2\x1c.headrace.journal.v1.PayloadR\asources\"\xbc\b\n" +
 	"\x05Event\x12\x12\n" +
 	"\x04time\x18\x01 \x01(\x03R\x04time\x12\x12\n" +
 	"\x04step\x18\x02 \x01(\tR\x04step\x12\x1c\n" +
@@ -1572,7 +1696,9 @@ const file_headrace_journal_v1_journal_proto_rawDesc = "" +
 	"\vtext_closed\x18\x0e \x01(\v2\x1f.headrace.journal.v1.TextClosedH\x00R\n" +
 	"textClosed\x12<\n" +
 	"\ttext_sent\x18\x0f \x01(\v2\x1d.headrace.journal.v1.TextSentH\x00R\btextSent\x12H\n" +
-	"\rvariables_set\x18\x10 \x01(\v2!.headrace.journal.v1.VariablesSetH\x00R\fvariablesSetB\a\n" +
+	"\rvariables_set\x18\x10 \x01(\v2!.headrace.journal.v1.VariablesSetH\x00R\fvariablesSet\x12<\n" +
+	"\ttext_held\x18\x11 \x01(\v2\x1d.headrace.journal.v1.TextSentH\x00R\btextHeld\x12H\n" +
+	"\rtext_released\x18\x12 \x01(\v2!.headrace.journal.v1.TextReleasedH\x00R\ftextReleasedB\a\n" +
 	"\x05event\"\x8d\x01\n" +
 	"\n" +
 	"RunChanged\x125\n" +
@@ -1585,7 +1711,7 @@ const file_headrace_journal_v1_journal_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\v2\x1c.headrace.journal.v1.PayloadR\x05value\"S\n" +
 	"\vNodeStarted\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x120\n" +
-	"\x05input\x18\x02 \x01(\v2\x1a.headrace.journal.v1.InputR\x05input\"\xe4\x03\n" +
+	"\x05input\x18\x02 \x01(\v2\x1a.headrace.journal.v1.InputR\x05input\"\xec\x04\n" +
 	"\tNodeEnded\x126\n" +
 	"\x05state\x18\x01 \x01(\x0e2 .headrace.executor.v1.Step.StateR\x05state\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x120\n" +
@@ -1599,18 +1725,24 @@ const file_headrace_journal_v1_journal_proto_rawDesc = "" +
 	"\voutput_keys\x18\n" +
 	" \x03(\tR\n" +
 	"outputKeys\x126\n" +
-	"\asources\x18\v \x01(\v2\x1c.headrace.journal.v1.PayloadR\asources\"R\n" +
+	"\asources\x18\v \x01(\v2\x1c.headrace.journal.v1.PayloadR\asources\x12)\n" +
+	"\x10sources_replaced\x18\f \x01(\bR\x0fsourcesReplaced\x12?\n" +
+	"\fmasked_input\x18\r \x01(\v2\x1c.headrace.journal.v1.PayloadR\vmaskedInput\x12\x1a\n" +
+	"\bwithheld\x18\x0e \x01(\bR\bwithheld\"\x88\x01\n" +
 	"\aFailure\x123\n" +
 	"\x05error\x18\x01 \x01(\v2\x1d.headrace.executor.v1.FailureR\x05error\x12\x12\n" +
-	"\x04stop\x18\x02 \x01(\bR\x04stop\"G\n" +
+	"\x04stop\x18\x02 \x01(\bR\x04stop\x12\x16\n" +
+	"\x06output\x18\x03 \x01(\tR\x06output\x12\x1c\n" +
+	"\tunchecked\x18\x04 \x01(\bR\tunchecked\"G\n" +
 	"\rAttemptFailed\x126\n" +
 	"\afailure\x18\x01 \x01(\v2\x1c.headrace.journal.v1.FailureR\afailure\"\r\n" +
-	"\vCallStarted\"\xdb\x01\n" +
+	"\vCallStarted\"\x9c\x02\n" +
 	"\x05Ended\x122\n" +
 	"\x05value\x18\x01 \x01(\v2\x1c.headrace.journal.v1.PayloadR\x05value\x126\n" +
 	"\afailure\x18\x02 \x01(\v2\x1c.headrace.journal.v1.FailureR\afailure\x12.\n" +
 	"\x05usage\x18\x03 \x01(\v2\x18.headrace.model.v1.UsageR\x05usage\x126\n" +
-	"\asources\x18\x04 \x01(\v2\x1c.headrace.journal.v1.PayloadR\asources\"u\n" +
+	"\asources\x18\x04 \x01(\v2\x1c.headrace.journal.v1.PayloadR\asources\x12?\n" +
+	"\fmasked_input\x18\x05 \x01(\v2\x1c.headrace.journal.v1.PayloadR\vmaskedInput\"u\n" +
 	"\vWaitStarted\x12\x14\n" +
 	"\x05until\x18\x01 \x01(\x03R\x05until\x12:\n" +
 	"\bapproval\x18\x02 \x01(\v2\x1e.headrace.executor.v1.ApprovalR\bapproval\x12\x14\n" +
@@ -1639,7 +1771,8 @@ const file_headrace_journal_v1_journal_proto_rawDesc = "" +
 	"\bTextSent\x122\n" +
 	"\x06header\x18\x01 \x01(\v2\x1a.headrace.executor.v1.TextR\x06header\x122\n" +
 	"\x05value\x18\x02 \x01(\v2\x1c.headrace.journal.v1.PayloadR\x05value\x12\x14\n" +
-	"\x05reply\x18\x03 \x01(\bR\x05reply\"p\n" +
+	"\x05reply\x18\x03 \x01(\bR\x05reply\"\x0e\n" +
+	"\fTextReleased\"p\n" +
 	"\fVariablesSet\x12\x12\n" +
 	"\x04flow\x18\x01 \x01(\tR\x04flow\x124\n" +
 	"\x06values\x18\x02 \x01(\v2\x1c.headrace.journal.v1.PayloadR\x06values\x12\x16\n" +
@@ -1657,7 +1790,7 @@ func file_headrace_journal_v1_journal_proto_rawDescGZIP() []byte {
 	return file_headrace_journal_v1_journal_proto_rawDescData
 }
 
-var file_headrace_journal_v1_journal_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_headrace_journal_v1_journal_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_headrace_journal_v1_journal_proto_goTypes = []any{
 	(*Batch)(nil),          // 0: headrace.journal.v1.Batch
 	(*Payload)(nil),        // 1: headrace.journal.v1.Payload
@@ -1679,20 +1812,21 @@ var file_headrace_journal_v1_journal_proto_goTypes = []any{
 	(*TextPiece)(nil),      // 17: headrace.journal.v1.TextPiece
 	(*TextClosed)(nil),     // 18: headrace.journal.v1.TextClosed
 	(*TextSent)(nil),       // 19: headrace.journal.v1.TextSent
-	(*VariablesSet)(nil),   // 20: headrace.journal.v1.VariablesSet
-	(*v1.Failure)(nil),     // 21: headrace.executor.v1.Failure
-	(*v11.Usage)(nil),      // 22: headrace.model.v1.Usage
-	(v1.Run_State)(0),      // 23: headrace.executor.v1.Run.State
-	(v1.Step_State)(0),     // 24: headrace.executor.v1.Step.State
-	(*v1.Approval)(nil),    // 25: headrace.executor.v1.Approval
-	(v1.Approval_State)(0), // 26: headrace.executor.v1.Approval.State
-	(*v1.Text)(nil),        // 27: headrace.executor.v1.Text
+	(*TextReleased)(nil),   // 20: headrace.journal.v1.TextReleased
+	(*VariablesSet)(nil),   // 21: headrace.journal.v1.VariablesSet
+	(*v1.Failure)(nil),     // 22: headrace.executor.v1.Failure
+	(*v11.Usage)(nil),      // 23: headrace.model.v1.Usage
+	(v1.Run_State)(0),      // 24: headrace.executor.v1.Run.State
+	(v1.Step_State)(0),     // 25: headrace.executor.v1.Step.State
+	(*v1.Approval)(nil),    // 26: headrace.executor.v1.Approval
+	(v1.Approval_State)(0), // 27: headrace.executor.v1.Approval.State
+	(*v1.Text)(nil),        // 28: headrace.executor.v1.Text
 }
 var file_headrace_journal_v1_journal_proto_depIdxs = []int32{
 	4,  // 0: headrace.journal.v1.Batch.events:type_name -> headrace.journal.v1.Event
 	1,  // 1: headrace.journal.v1.Spec.input:type_name -> headrace.journal.v1.Payload
-	21, // 2: headrace.journal.v1.Outcome.error:type_name -> headrace.executor.v1.Failure
-	22, // 3: headrace.journal.v1.Outcome.usage:type_name -> headrace.model.v1.Usage
+	22, // 2: headrace.journal.v1.Outcome.error:type_name -> headrace.executor.v1.Failure
+	23, // 3: headrace.journal.v1.Outcome.usage:type_name -> headrace.model.v1.Usage
 	1,  // 4: headrace.journal.v1.Outcome.sources:type_name -> headrace.journal.v1.Payload
 	5,  // 5: headrace.journal.v1.Event.run:type_name -> headrace.journal.v1.RunChanged
 	7,  // 6: headrace.journal.v1.Event.node_started:type_name -> headrace.journal.v1.NodeStarted
@@ -1706,37 +1840,41 @@ var file_headrace_journal_v1_journal_proto_depIdxs = []int32{
 	17, // 14: headrace.journal.v1.Event.text_piece:type_name -> headrace.journal.v1.TextPiece
 	18, // 15: headrace.journal.v1.Event.text_closed:type_name -> headrace.journal.v1.TextClosed
 	19, // 16: headrace.journal.v1.Event.text_sent:type_name -> headrace.journal.v1.TextSent
-	20, // 17: headrace.journal.v1.Event.variables_set:type_name -> headrace.journal.v1.VariablesSet
-	23, // 18: headrace.journal.v1.RunChanged.state:type_name -> headrace.executor.v1.Run.State
-	1,  // 19: headrace.journal.v1.Input.value:type_name -> headrace.journal.v1.Payload
-	6,  // 20: headrace.journal.v1.NodeStarted.input:type_name -> headrace.journal.v1.Input
-	24, // 21: headrace.journal.v1.NodeEnded.state:type_name -> headrace.executor.v1.Step.State
-	6,  // 22: headrace.journal.v1.NodeEnded.input:type_name -> headrace.journal.v1.Input
-	1,  // 23: headrace.journal.v1.NodeEnded.output:type_name -> headrace.journal.v1.Payload
-	1,  // 24: headrace.journal.v1.NodeEnded.keys:type_name -> headrace.journal.v1.Payload
-	1,  // 25: headrace.journal.v1.NodeEnded.split:type_name -> headrace.journal.v1.Payload
-	9,  // 26: headrace.journal.v1.NodeEnded.failure:type_name -> headrace.journal.v1.Failure
-	1,  // 27: headrace.journal.v1.NodeEnded.sources:type_name -> headrace.journal.v1.Payload
-	21, // 28: headrace.journal.v1.Failure.error:type_name -> headrace.executor.v1.Failure
-	9,  // 29: headrace.journal.v1.AttemptFailed.failure:type_name -> headrace.journal.v1.Failure
-	1,  // 30: headrace.journal.v1.Ended.value:type_name -> headrace.journal.v1.Payload
-	9,  // 31: headrace.journal.v1.Ended.failure:type_name -> headrace.journal.v1.Failure
-	22, // 32: headrace.journal.v1.Ended.usage:type_name -> headrace.model.v1.Usage
-	1,  // 33: headrace.journal.v1.Ended.sources:type_name -> headrace.journal.v1.Payload
-	25, // 34: headrace.journal.v1.WaitStarted.approval:type_name -> headrace.executor.v1.Approval
-	15, // 35: headrace.journal.v1.WaitEnded.decision:type_name -> headrace.journal.v1.Decision
-	26, // 36: headrace.journal.v1.Decision.state:type_name -> headrace.executor.v1.Approval.State
-	27, // 37: headrace.journal.v1.TextOpened.header:type_name -> headrace.executor.v1.Text
-	27, // 38: headrace.journal.v1.TextPiece.text:type_name -> headrace.executor.v1.Text
-	27, // 39: headrace.journal.v1.TextClosed.restart:type_name -> headrace.executor.v1.Text
-	27, // 40: headrace.journal.v1.TextSent.header:type_name -> headrace.executor.v1.Text
-	1,  // 41: headrace.journal.v1.TextSent.value:type_name -> headrace.journal.v1.Payload
-	1,  // 42: headrace.journal.v1.VariablesSet.values:type_name -> headrace.journal.v1.Payload
-	43, // [43:43] is the sub-list for method output_type
-	43, // [43:43] is the sub-list for method input_type
-	43, // [43:43] is the sub-list for extension type_name
-	43, // [43:43] is the sub-list for extension extendee
-	0,  // [0:43] is the sub-list for field type_name
+	21, // 17: headrace.journal.v1.Event.variables_set:type_name -> headrace.journal.v1.VariablesSet
+	19, // 18: headrace.journal.v1.Event.text_held:type_name -> headrace.journal.v1.TextSent
+	20, // 19: headrace.journal.v1.Event.text_released:type_name -> headrace.journal.v1.TextReleased
+	24, // 20: headrace.journal.v1.RunChanged.state:type_name -> headrace.executor.v1.Run.State
+	1,  // 21: headrace.journal.v1.Input.value:type_name -> headrace.journal.v1.Payload
+	6,  // 22: headrace.journal.v1.NodeStarted.input:type_name -> headrace.journal.v1.Input
+	25, // 23: headrace.journal.v1.NodeEnded.state:type_name -> headrace.executor.v1.Step.State
+	6,  // 24: headrace.journal.v1.NodeEnded.input:type_name -> headrace.journal.v1.Input
+	1,  // 25: headrace.journal.v1.NodeEnded.output:type_name -> headrace.journal.v1.Payload
+	1,  // 26: headrace.journal.v1.NodeEnded.keys:type_name -> headrace.journal.v1.Payload
+	1,  // 27: headrace.journal.v1.NodeEnded.split:type_name -> headrace.journal.v1.Payload
+	9,  // 28: headrace.journal.v1.NodeEnded.failure:type_name -> headrace.journal.v1.Failure
+	1,  // 29: headrace.journal.v1.NodeEnded.sources:type_name -> headrace.journal.v1.Payload
+	1,  // 30: headrace.journal.v1.NodeEnded.masked_input:type_name -> headrace.journal.v1.Payload
+	22, // 31: headrace.journal.v1.Failure.error:type_name -> headrace.executor.v1.Failure
+	9,  // 32: headrace.journal.v1.AttemptFailed.failure:type_name -> headrace.journal.v1.Failure
+	1,  // 33: headrace.journal.v1.Ended.value:type_name -> headrace.journal.v1.Payload
+	9,  // 34: headrace.journal.v1.Ended.failure:type_name -> headrace.journal.v1.Failure
+	23, // 35: headrace.journal.v1.Ended.usage:type_name -> headrace.model.v1.Usage
+	1,  // 36: headrace.journal.v1.Ended.sources:type_name -> headrace.journal.v1.Payload
+	1,  // 37: headrace.journal.v1.Ended.masked_input:type_name -> headrace.journal.v1.Payload
+	26, // 38: headrace.journal.v1.WaitStarted.approval:type_name -> headrace.executor.v1.Approval
+	15, // 39: headrace.journal.v1.WaitEnded.decision:type_name -> headrace.journal.v1.Decision
+	27, // 40: headrace.journal.v1.Decision.state:type_name -> headrace.executor.v1.Approval.State
+	28, // 41: headrace.journal.v1.TextOpened.header:type_name -> headrace.executor.v1.Text
+	28, // 42: headrace.journal.v1.TextPiece.text:type_name -> headrace.executor.v1.Text
+	28, // 43: headrace.journal.v1.TextClosed.restart:type_name -> headrace.executor.v1.Text
+	28, // 44: headrace.journal.v1.TextSent.header:type_name -> headrace.executor.v1.Text
+	1,  // 45: headrace.journal.v1.TextSent.value:type_name -> headrace.journal.v1.Payload
+	1,  // 46: headrace.journal.v1.VariablesSet.values:type_name -> headrace.journal.v1.Payload
+	47, // [47:47] is the sub-list for method output_type
+	47, // [47:47] is the sub-list for method input_type
+	47, // [47:47] is the sub-list for extension type_name
+	47, // [47:47] is the sub-list for extension extendee
+	0,  // [0:47] is the sub-list for field type_name
 }
 
 func init() { file_headrace_journal_v1_journal_proto_init() }
@@ -1758,6 +1896,8 @@ func file_headrace_journal_v1_journal_proto_init() {
 		(*Event_TextClosed)(nil),
 		(*Event_TextSent)(nil),
 		(*Event_VariablesSet)(nil),
+		(*Event_TextHeld)(nil),
+		(*Event_TextReleased)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1765,7 +1905,7 @@ func file_headrace_journal_v1_journal_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_journal_v1_journal_proto_rawDesc), len(file_headrace_journal_v1_journal_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   21,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

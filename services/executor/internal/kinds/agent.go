@@ -9,7 +9,6 @@ import (
 
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
-	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/agent"
 	"github.com/headrace-dev/headrace/services/executor/internal/cite"
@@ -18,10 +17,11 @@ import (
 
 func (d *Deps) agent(s *engine.Step) (engine.Result, error) {
 	spec := s.Node.Spec.GetAgent()
-	if len(spec.GetGuardrails()) > 0 {
-		return engine.Result{}, fault.Refused("NOT_SUPPORTED", "this release cannot run an agent that has guardrails")
+	s, sh, err := d.shielded(s)
+	if err != nil {
+		return engine.Result{}, err
 	}
-	loop, err := d.agentLoop(s, spec)
+	loop, err := d.agentLoop(s, spec, sh)
 	if err != nil {
 		return engine.Result{}, err
 	}
@@ -38,6 +38,11 @@ func (d *Deps) agent(s *engine.Step) (engine.Result, error) {
 		if text, result.Value, err = structuredAnswer(s, loop, text); err != nil {
 			return engine.Result{}, err
 		}
+	}
+	if text, result.Value, err = sh.screenAnswer(s, loop, text, result.Value); err != nil {
+		return engine.Result{}, err
+	}
+	if s.Node.Schema != nil {
 		result.Keys, result.OutputKeys = result.Keys.Set("response", text), nil
 	}
 	calls := make([]value.Value, len(loop.Calls))
@@ -47,12 +52,15 @@ func (d *Deps) agent(s *engine.Step) (engine.Result, error) {
 	result.Keys.Set("iterations", value.Int(loop.Rounds)).Set("tool_calls", calls).Set("usage", usageValue(loop.Usage)).
 		Set("sources", append([]value.Value{}, loop.Cited.List...)).Set("sql_results", []value.Value{})
 	result.Sources = cite.Sources(text, loop.Cited.List)
+	if sh != nil && sh.hide != nil {
+		result.Sources, result.SourcesReplaced = append(result.Sources, cite.Rewrite(s.Sources(), sh.hide)...), true
+	}
 	addAnswerFields(s, result.Keys, result.Value)
 	return result, save()
 }
 
 // agentLoop sets up the conversation: the skills that the prompt calls for, the tools that are then on offer, and the messages.
-func (d *Deps) agentLoop(s *engine.Step, spec *flowv1.Agent) (*agent.Loop, error) {
+func (d *Deps) agentLoop(s *engine.Step, spec *flowv1.Agent, sh *shield) (*agent.Loop, error) {
 	setUp := s.Within(engine.SetUp)
 	s.Locals = value.NewObject(2).Set("tools", "").Set("agent_scratchpad", "")
 	prompt, err := s.Text("prompt")
@@ -71,7 +79,7 @@ func (d *Deps) agentLoop(s *engine.Step, spec *flowv1.Agent) (*agent.Loop, error
 	if loop.Tools, err = d.toolsOf(setUp, hidden); err != nil {
 		return nil, err
 	}
-	loop.Act = d.asIdentity
+	loop.Act, loop.Screen = d.asIdentity, sh.screen
 	citing, err := addRetrievers(setUp, loop, prompt)
 	if err != nil {
 		return nil, err

@@ -27,7 +27,7 @@ func nodeTool(tool *flow.Tool) agent.Tool {
 		Run: func(s *engine.Step, arguments *value.Object) (agent.Result, error) {
 			var arrived value.Value = arguments
 			if tool.Parameters == nil {
-				arrived = s.Arrived()
+				arrived = shieldOf(s).masked(s.Arrived())
 			} else if tool.Subject != "" {
 				arrived, _ = arguments.Get(tool.Subject)
 			}

@@ -108,17 +108,25 @@ func (d *Deps) withFiles(ctx context.Context, q question, room int) (*modelv1.Ch
 	if len(q.files) == 0 {
 		return q.request, nil
 	}
+	files, err := d.attachments(ctx, q.files, room)
 	request := proto.CloneOf(q.request)
-	for _, id := range q.files {
+	holder := request.GetMessages()[q.filesAt]
+	for _, file := range files {
+		holder.Parts = append(holder.Parts, &modelv1.Part{Content: &modelv1.Part_Attachment{Attachment: file}})
+	}
+	return request, err
+}
+
+// attachments reads files, which may have room bytes together.
+func (d *Deps) attachments(ctx context.Context, ids []string, room int) (files []*modelv1.Attachment, _ error) {
+	for _, id := range ids {
 		file, err := d.Files.Attachment(ctx, id, room)
 		if err != nil {
 			return nil, err
 		}
-		room -= len(file.GetData())
-		holder := request.GetMessages()[q.filesAt]
-		holder.Parts = append(holder.Parts, &modelv1.Part{Content: &modelv1.Part_Attachment{Attachment: file}})
+		files, room = append(files, file), room-len(file.GetData())
 	}
-	return request, nil
+	return files, nil
 }
 
 func (d *Deps) chat(ctx context.Context, request *modelv1.ChatRequest, call *engine.Call) (answer, error) {

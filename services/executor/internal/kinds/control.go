@@ -8,6 +8,7 @@ import (
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/flow"
+	"github.com/headrace-dev/headrace/internal/flow/expr"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 )
@@ -88,8 +89,12 @@ func set(s *engine.Step) (engine.Result, error) {
 
 func reply(s *engine.Step) (engine.Result, error) {
 	text, err := s.Text("text")
+	_, constant := s.Node.Fields["text"].(expr.Constant)
+	if err == nil && !constant {
+		text, err = shieldOf(s).screenReply(s, text)
+	}
 	if err == nil {
-		s.Reply("text", text)
+		s.Reply("text", text, constant || shieldOf(s) != nil && !shieldOf(s).beforeGuard)
 	}
 	return s.Pass(""), err
 }

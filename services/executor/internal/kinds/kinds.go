@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+	guardrailv1 "github.com/headrace-dev/headrace/gen/headrace/guardrail/v1"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
@@ -31,6 +32,7 @@ type Deps struct {
 	Lookup      registryv1.LookupServiceClient
 	Models      modelv1.ModelServiceClient
 	Retrieval   retrievalv1.RetrievalServiceClient
+	Guardrails  guardrailv1.GuardrailServiceClient
 	Connections *connection.Client
 	// Transport must dial through the guard.
 	Transport http.RoundTripper
@@ -43,36 +45,38 @@ type Deps struct {
 // Table returns the kinds by their field's name in Node.
 func Table(d *Deps) map[string]engine.Kind {
 	return map[string]engine.Kind{
-		"start":          start,
-		"output":         d.output,
-		"transform":      transform,
-		"condition":      condition,
-		"router":         d.router,
-		"merge":          merge,
-		"model":          d.model,
-		"if_else":        ifElse,
-		"filter":         filter,
-		"iteration":      d.iteration,
-		"loop":           loop,
-		"subflow":        subflow,
-		"approval":       approval,
-		"set":            set,
-		"reply":          reply,
-		"wait":           wait,
-		"http":           d.http,
-		"calculator":     calculator,
-		"current_time":   currentTime,
-		"agent":          d.agent,
-		"memory":         d.memory,
-		"mcp":            d.mcp,
-		"web_search":     d.webSearch,
-		"embed":          d.embed,
-		"generate_image": d.generateImage,
-		"load_document":  d.loadDocument,
-		"list_files":     d.listFiles,
-		"split_text":     splitText,
-		"ingest":         d.ingest,
-		kindRetrieve:     d.retrieve,
-		"glossary":       glossary,
+		"start":            start,
+		"output":           d.output,
+		"transform":        transform,
+		"condition":        condition,
+		"router":           d.router,
+		"merge":            merge,
+		"model":            d.model,
+		"if_else":          ifElse,
+		"filter":           filter,
+		"iteration":        d.iteration,
+		"loop":             loop,
+		"subflow":          subflow,
+		"approval":         approval,
+		"set":              set,
+		"reply":            reply,
+		"wait":             wait,
+		"http":             d.http,
+		"calculator":       calculator,
+		"current_time":     currentTime,
+		"agent":            d.agent,
+		"memory":           d.memory,
+		"mcp":              d.mcp,
+		"web_search":       d.webSearch,
+		"embed":            d.embed,
+		"generate_image":   d.generateImage,
+		"load_document":    d.loadDocument,
+		"list_files":       d.listFiles,
+		"split_text":       splitText,
+		"ingest":           d.ingest,
+		kindRetrieve:       d.retrieve,
+		"guardrail":        d.guardrail,
+		"confidence_score": d.confidenceScore,
+		"glossary":         glossary,
 	}
 }

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	reasonBadOutput = "BAD_OUTPUT"
+	reasonBadOutput = engine.ReasonBadOutput
 	// mostFalseStarts bounds the search for JSON in prose.
 	mostFalseStarts = 200
 )
@@ -96,6 +96,13 @@ func fileIDs(s *engine.Step) ([]string, error) {
 		return nil, nil
 	}
 	v, err := required(s, "files")
+	if err != nil {
+		return nil, err
+	}
+	return idsOfFiles(v)
+}
+
+func idsOfFiles(v value.Value) ([]string, error) {
 	list := listOf(v)
 	ids := make([]string, len(list))
 	for i, file := range list {
@@ -106,7 +113,7 @@ func fileIDs(s *engine.Step) ([]string, error) {
 			return nil, fault.Invalid("INVALID_INPUT", "files: %s is not a file, such as one of run.files", fault.Quote(value.Text(file)))
 		}
 	}
-	return ids, err
+	return ids, nil
 }
 
 // structured returns the first JSON value in an answer that fits the node's schema.
