@@ -32,7 +32,7 @@ func AlwaysPresent(field protoreflect.FieldDescriptor) bool {
 	}
 	name := string(field.ContainingMessage().Name())
 	if strings.HasSuffix(name, "Response") {
-		return strings.HasPrefix(name, "List") || strings.HasPrefix(name, "Validate") || field.Name() == "results"
+		return strings.HasPrefix(name, "List") || strings.HasPrefix(name, "Validate") || field.Name() == "results" || field.Name() == "findings"
 	}
 	return field.FullName() == "headrace.executor.v1.Run.approvals"
 }

@@ -49,7 +49,7 @@ type ServerConfig struct {
 	Targets                                      []string
 	HTTPAddr, GRPCAddr, InternalAddr, PprofAddr  string
 	RegistryAddr, ExecutorAddr, ModelGatewayAddr string
-	RetrievalAddr                                string
+	RetrievalAddr, GuardrailAddr                 string
 	AdminKey, ClusterSecret                      string
 }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/headrace-dev/headrace/gateway"
+	guardrailv1 "github.com/headrace-dev/headrace/gen/headrace/guardrail/v1"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
 	"github.com/headrace-dev/headrace/internal/connection"
@@ -86,6 +87,7 @@ func (p *process) buildExecutor(ctx context.Context) ([]rpc.Service, error) {
 		Lookup:      lookup,
 		Models:      modelv1.NewModelServiceClient(p.client(executorTarget, modelTarget)),
 		Retrieval:   retrievalv1.NewRetrievalServiceClient(p.client(executorTarget, retrievalTarget)),
+		Guardrails:  guardrailv1.NewGuardrailServiceClient(p.client(executorTarget, guardrailTarget)),
 		Connections: connection.NewClient(lookup),
 		Egress:      p.egress,
 		Log:         p.log.With("service", executorTarget),
@@ -115,6 +117,7 @@ func (p *process) buildGateway(ctx context.Context) (_ []rpc.Service, err error)
 		Executor:  p.client(gatewayTarget, executorTarget),
 		Models:    p.client(gatewayTarget, modelTarget),
 		Retrieval: p.client(gatewayTarget, retrievalTarget),
+		Guardrail: p.client(gatewayTarget, guardrailTarget),
 		Log:       p.log.With("service", gatewayTarget),
 	})
 	return nil, err

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc"
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+	guardrailv1 "github.com/headrace-dev/headrace/gen/headrace/guardrail/v1"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
@@ -22,6 +23,7 @@ const (
 	registryTarget  = "flow-registry"
 	modelTarget     = "model-gateway"
 	retrievalTarget = "retrieval"
+	guardrailTarget = "guardrail"
 	executorTarget  = "executor"
 	gatewayTarget   = rpc.Gateway
 )
@@ -70,17 +72,24 @@ func table() targetSet {
 		addr:         func(c *ServerConfig) *string { return &c.RetrievalAddr },
 		build:        (*process).buildRetrieval,
 	}, {
+		name:     guardrailTarget,
+		calls:    []string{registryTarget, modelTarget, retrievalTarget},
+		public:   []*grpc.ServiceDesc{&guardrailv1.GuardrailService_ServiceDesc},
+		addrFlag: "guardrail-addr",
+		addr:     func(c *ServerConfig) *string { return &c.GuardrailAddr },
+		build:    (*process).buildGuardrail,
+	}, {
 		name:         executorTarget,
 		usesDatabase: true,
 		usesBus:      true,
-		calls:        []string{registryTarget, modelTarget, retrievalTarget},
+		calls:        []string{registryTarget, modelTarget, retrievalTarget, guardrailTarget},
 		public:       []*grpc.ServiceDesc{&executorv1.RunService_ServiceDesc, &executorv1.ApprovalService_ServiceDesc, &executorv1.FileService_ServiceDesc},
 		addrFlag:     "executor-addr",
 		addr:         func(c *ServerConfig) *string { return &c.ExecutorAddr },
 		build:        (*process).buildExecutor,
 	}, {
 		name:  gatewayTarget,
-		calls: []string{registryTarget, modelTarget, retrievalTarget, executorTarget},
+		calls: []string{registryTarget, modelTarget, retrievalTarget, guardrailTarget, executorTarget},
 		build: (*process).buildGateway,
 	}}
 }

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc"
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+	guardrailv1 "github.com/headrace-dev/headrace/gen/headrace/guardrail/v1"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
@@ -28,6 +29,7 @@ type api struct {
 	models      modelv1.ModelServiceClient
 	spending    modelv1.SpendingServiceClient
 	retrieval   retrievalv1.RetrievalServiceClient
+	guardrails  guardrailv1.GuardrailServiceClient
 }
 
 // calling turns the body of a command that calls the API into its RunE.
@@ -47,6 +49,7 @@ func (c *cli) calling(do func(ctx context.Context, api *api, args []string) erro
 			models:      modelv1.NewModelServiceClient(conn),
 			spending:    modelv1.NewSpendingServiceClient(conn),
 			retrieval:   retrievalv1.NewRetrievalServiceClient(conn),
+			guardrails:  guardrailv1.NewGuardrailServiceClient(conn),
 		}, args)
 	}
 }

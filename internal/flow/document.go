@@ -25,7 +25,7 @@ const (
 	KindConnection = "connection"
 	KindModel      = "model"
 
-	kindGuardrail     = "guardrail"
+	KindGuardrail     = "guardrail"
 	KindKnowledgeBase = "knowledge_base"
 )
 

@@ -36,8 +36,8 @@ func (d *Document) Uses() []Use {
 			if !slices.ContainsFunc(d.Proto.GetFlow().GetAgents(), own) {
 				uses = append(uses, Use{kind, text, false, path})
 			}
-		case kindGuardrail:
-			name := strings.TrimSuffix(strings.TrimSuffix(text, "#INHOUSE"), "#BEDROCK")
+		case KindGuardrail:
+			name := GuardrailRef(text)
 			uses = append(uses, Use{kind, name, name == "pii" || name == "secrets", path})
 		default:
 			uses = append(uses, Use{kind, text, kind == KindKnowledgeBase, path})

@@ -111,6 +111,11 @@ func (d *Deployment) start(ctx context.Context) error {
 			return err
 		}
 		peers = append(peers, "--retrieval-addr="+retrieval.internalAddr)
+		guardrail, err := d.serve(ctx, "guardrail", "guardrail", peers...)
+		if err != nil {
+			return err
+		}
+		peers = append(peers, "--guardrail-addr="+guardrail.internalAddr)
 	}
 	for i := range max(d.cfg.Replicas, 1) {
 		if err := d.addReplica(ctx, i, peers); err != nil {

@@ -23,6 +23,12 @@ func (s *Server) GetKnowledgeBase(ctx context.Context, req *registryv1.GetKnowle
 	return doc.GetKnowledgeBase(), err
 }
 
+// GetGuardrail implements LookupService.
+func (s *Server) GetGuardrail(ctx context.Context, req *registryv1.GetGuardrailRequest) (*flowv1.GuardrailPolicy, error) {
+	doc, err := s.document(ctx, flow.KindGuardrail, req.GetName())
+	return doc.GetGuardrail(), err
+}
+
 func (s *Server) document(ctx context.Context, kind, ref string) (*flowv1.Document, error) {
 	revision, err := resolve.Revision(ctx, s.store.View(ctx), kind, ref)
 	if err != nil {
