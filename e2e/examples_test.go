@@ -112,6 +112,14 @@ var examples = map[string]example{
 			mentions(t, w.prompts()[1], "> Refunds take ten days.")
 		},
 	},
+	"guarded.yaml": {
+		script: answers("It ships today.", "Wait for Project Falcon."),
+		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
+			same(t, "answer", run("I am ana@example.org. Where is my order?").expect(t, 0), "It ships today.\n")
+			same(t, "the prompt", w.prompts()[0], "I am <EMAIL_ADDRESS>. Where is my order?")
+			same(t, "a blocked answer", run("What comes next?").expect(t, 3, "BLOCKED"), blockedByDefault+"\n")
+		},
+	},
 	"chat.yaml": {
 		script: answers("Nice to meet you.", "Ada."),
 		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
