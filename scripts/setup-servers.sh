@@ -2,7 +2,7 @@
 # Installs the programs that the tests and benchmarks start, under .cache/.
 # What is already installed is left alone.
 #
-# Usage: scripts/setup-servers.sh [all|postgres|grpcurl|seaweedfs|valkey|python|mcp|llama|litellm|langgraph|presidio]...
+# Usage: scripts/setup-servers.sh [all|postgres|mysql|grpcurl|seaweedfs|valkey|python|mcp|llama|litellm|langgraph|presidio]...
 set -euo pipefail
 umask 022
 
@@ -58,6 +58,10 @@ setup_postgres() {
     rm -rf "$cache/postgres"
     ln -s "$outside/env" "$cache/postgres"
   fi
+}
+
+setup_mysql() {
+  ensure mysql mysql-server=9.6
 }
 
 setup_grpcurl() {
@@ -138,6 +142,7 @@ mkdir -p "$cache"
 for target in "${@:-all}"; do
   case $target in
     postgres) setup_postgres ;;
+    mysql) setup_mysql ;;
     grpcurl) setup_grpcurl ;;
     seaweedfs) setup_seaweedfs ;;
     valkey) setup_valkey ;;
@@ -150,6 +155,7 @@ for target in "${@:-all}"; do
     presidio) setup_presidio ;;
     all)
       setup_postgres
+      setup_mysql
       setup_grpcurl
       setup_seaweedfs
       setup_valkey
@@ -157,6 +163,6 @@ for target in "${@:-all}"; do
       setup_mcp
       setup_llama
       ;;
-    *) fail "no target \"$target\"; choose from all, postgres, grpcurl, seaweedfs, valkey, python, mcp, llama, minilm, litellm, langgraph and presidio" ;;
+    *) fail "no target \"$target\"; choose from all, postgres, mysql, grpcurl, seaweedfs, valkey, python, mcp, llama, minilm, litellm, langgraph and presidio" ;;
   esac
 done
