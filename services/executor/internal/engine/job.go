@@ -65,7 +65,9 @@ func (j *job) run(ctx context.Context) error {
 	if err != nil {
 		failure = err.(*Failure) //nolint:errorlint // attempts returns nothing else.
 		ended.Failure, ended.State = failure.stored(), executorv1.Step_HANDLED
-		result, failure = j.recover(ctx, failure)
+		if result, failure = j.recover(ctx, failure); j.node.Guards() {
+			j.withheld.Store(true) // Whatever carries on, this guardrail has passed nothing.
+		}
 	}
 	if failure != nil {
 		if ended.Failure, ended.State = failure.stored(), executorv1.Step_FAILED; failure.Stop {

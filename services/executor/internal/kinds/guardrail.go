@@ -85,7 +85,7 @@ func block(s *engine.Step, found verdict, subject value.Value, message string) (
 // amended makes a failure under on_error: skip or default a refusal like any other, so that skip does not pass on
 // what was never checked. Only default_value takes the place of what the refusal passes on.
 func amended(s *engine.Step, handled, refusal engine.Result, stop *engine.Failure) (engine.Result, *engine.Failure) {
-	if s.Withhold(); handled.Port == flow.PortError {
+	if handled.Port == flow.PortError {
 		return handled, nil
 	}
 	if s.Node.Spec.GetOnError() == "default" {
