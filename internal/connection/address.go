@@ -82,6 +82,8 @@ func defaultPort(scheme string) string {
 		return "443"
 	case "postgres":
 		return "5432"
+	case "mysql":
+		return "3306"
 	case "redis", "rediss":
 		return "6379"
 	default:

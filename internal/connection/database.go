@@ -3,6 +3,7 @@ package connection
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -15,6 +16,7 @@ var (
 	// databaseSchemes holds, by type of connection, the scheme for each that may be written.
 	databaseSchemes = map[string]map[string]string{
 		"postgres": {"postgres": "postgres", "postgresql": "postgres"},
+		"mysql":    {"mysql": "mysql", "mariadb": "mysql"},
 		"redis":    {"redis": "redis", "valkey": "redis", "rediss": "rediss", "valkeys": "rediss"},
 	}
 	// postgresOptions holds the options that are allowed, with their values; nil allows any. None names a file or another host.
@@ -49,7 +51,7 @@ func databaseURL(kind, address string) (*url.URL, error) {
 	case kind == "redis":
 		return base, nil
 	case base.User.Username() == "":
-		return nil, errors.New("base_url needs a user, as in postgres://USER@HOST:5432/DATABASE")
+		return nil, fmt.Errorf("base_url needs a user, as in %s://USER@HOST:%s/DATABASE", kind, defaultPort(kind))
 	case err != nil || strings.Contains(base.String(), "%00"):
 		return nil, errors.New("base_url holds a character that cannot be sent")
 	}
@@ -57,15 +59,32 @@ func databaseURL(kind, address string) (*url.URL, error) {
 		options.Set("sslmode", strings.NewReplacer("true", "require", "false", "disable").Replace(options.Get("ssl")))
 		options.Del("ssl")
 	}
+	allowed := postgresOptions
+	if kind == "mysql" {
+		allowed = map[string][]string{"sslmode": postgresOptions["sslmode"]}
+		respellMySQL(options)
+	}
 	for name := range options {
-		if values, known := postgresOptions[name]; !known {
-			return nil, fmt.Errorf("base_url cannot have the option %s; it may have sslmode, channel_binding, application_name and search_path", fault.Quote(name))
+		if values, known := allowed[name]; !known {
+			return nil, fmt.Errorf("base_url cannot have the option %s; it may have %s", fault.Quote(name), strings.Join(slices.Sorted(maps.Keys(allowed)), ", "))
 		} else if values != nil && !slices.Contains(values, options.Get(name)) {
 			return nil, fmt.Errorf("%s must be one of %s", name, strings.Join(values, ", "))
 		}
 	}
 	base.RawQuery = options.Encode()
 	return base, nil
+}
+
+// respellMySQL turns MySQL's ssl-mode into sslmode, and drops the charset: the server converts any to utf8mb4.
+func respellMySQL(options url.Values) {
+	modes := strings.NewReplacer("disabled", "disable", "preferred", "prefer", "required", "require", "verify_ca", "verify-ca", "verify_identity", "verify-full")
+	for _, name := range []string{"ssl-mode", "ssl_mode"} {
+		if options.Has(name) {
+			options.Set("sslmode", modes.Replace(strings.ToLower(options.Get(name))))
+			options.Del(name)
+		}
+	}
+	options.Del("charset")
 }
 
 // HostPort returns the host and the port that the connection's secret is bound to.

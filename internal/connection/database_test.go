@@ -11,6 +11,9 @@ import (
 func TestDatabaseAddresses(t *testing.T) {
 	for _, c := range []struct{ kind, address, want string }{
 		{"postgres", "postgresql+asyncpg://ada@DB.example/shop?ssl=require", "postgres://db.example:5432"},
+		{"mysql", "mysql+pymysql://ada@db.example/shop?charset=utf8mb4&ssl_mode=VERIFY_IDENTITY", "mysql://db.example:3306"},
+		{"mysql", "mysql://ada@db.example/shop?allowAllFiles=true", `option "allowAllFiles"`},
+		{"mysql", "mysql://ada@db.example/shop?multiStatements=true", `option "multiStatements"`},
 		{"redis", "valkeys://db.example/3", "rediss://db.example:6379"},
 		{"postgres", "postgres://ada:hunter2@db.example/shop", "use secret_env"},
 		{"postgres", "postgres://ada@db.example/shop?sslkey=key.pem", `option "sslkey"`},

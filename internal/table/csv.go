@@ -48,7 +48,11 @@ func CSV(data []byte) (*Table, error) {
 				lines[i], len(rows[i]), lines[header], width, comma)
 		}
 	}
-	return shape(rows, header)
+	t, err := shape(rows, header)
+	if err == nil {
+		t.Delimiter = comma
+	}
+	return t, err
 }
 
 // records returns up to limit rows that are not empty, and the line of each.

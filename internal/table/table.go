@@ -22,6 +22,8 @@ const (
 type Table struct {
 	// Name is that of the sheet; a CSV file has none.
 	Name string
+	// Delimiter separated the values of a CSV file; a sheet has none.
+	Delimiter rune
 	// Title holds the lines above the header.
 	Title []string
 	// Columns is the header as typed, so names may be empty or repeat.

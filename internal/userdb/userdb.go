@@ -42,7 +42,7 @@ type pool struct {
 	timer  *time.Timer
 }
 
-// New returns pools that accept PostgreSQL rows of up to replyBytes.
+// New returns pools that accept PostgreSQL rows and MySQL results of up to replyBytes.
 func New(dial Dial, replyBytes int) *Pools {
 	return &Pools{dial: dial, replyBytes: replyBytes, pools: map[identity]*pool{}}
 }
