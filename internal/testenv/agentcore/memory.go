@@ -1,4 +1,4 @@
-// Package agentcore is a fake of AWS AgentCore Memory that refuses what the service's API model forbids.
+// Package agentcore has fakes of AWS AgentCore Memory and Code Interpreter that refuse what their API model forbids.
 package agentcore
 
 import (

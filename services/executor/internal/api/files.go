@@ -1,12 +1,10 @@
 package api
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
 	"mime"
-	"net/http"
 	"path"
 	"strings"
 
@@ -16,19 +14,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/fault"
 )
 
-const (
-	downloadChunk = 256 << 10
-	sniffedBytes  = 512
-)
-
-// mediaTypes holds what cannot be told from a file's first bytes. The host's own table would differ between replicas.
-var mediaTypes = map[string]string{
-	".csv": "text/csv", ".tsv": "text/tab-separated-values", ".md": "text/markdown", ".html": "text/html", ".svg": "image/svg+xml",
-	".json": "application/json", ".jsonl": "application/x-ndjson", ".yaml": "application/yaml", ".yml": "application/yaml",
-	".docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
-	".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-	".pptx": "application/vnd.openxmlformats-officedocument.presentationml.presentation",
-}
+const downloadChunk = 256 << 10
 
 // upload reads the content of an upload's messages.
 type upload struct {
@@ -69,17 +55,13 @@ func (s *Server) UploadFile(stream executorv1.FileService_UploadFileServer) erro
 	}
 	u := &upload{stream: stream, limit: s.Limits.FileBytes}
 	u.accept(first, nil)
-	content := bufio.NewReader(u)
 	mediaType := first.GetMediaType()
 	if mediaType == "" || mediaType == "application/octet-stream" {
-		if mediaType = mediaTypes[strings.ToLower(path.Ext(name))]; mediaType == "" {
-			head, _ := content.Peek(sniffedBytes) // An error comes again when the content is read.
-			mediaType, _, _ = strings.Cut(http.DetectContentType(head), ";")
-		}
+		mediaType = ""
 	} else if _, _, err := mime.ParseMediaType(mediaType); err != nil || !strings.Contains(mediaType, "/") {
 		return fault.Invalid("INVALID_REQUEST", "media_type: %s is not a type such as text/csv", fault.Quote(mediaType))
 	}
-	file, err := s.Store.SaveFile(stream.Context(), name, mediaType, content)
+	file, err := s.Store.SaveFile(stream.Context(), name, mediaType, u)
 	if err != nil {
 		return err
 	}

@@ -169,6 +169,9 @@ func (o *owned) drive() error {
 	} else if !outcome.Due.IsZero() {
 		status.DueAt = outcome.Due.UnixMicro()
 	}
+	if store.Ended(outcome.State) {
+		o.run.CleanUp()
+	}
 	if err := o.release(status); !errors.Is(err, store.ErrSignalled) {
 		return err
 	}

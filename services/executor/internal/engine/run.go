@@ -68,6 +68,7 @@ type Run struct {
 	// variables holds, by flow, those of a run without a session.
 	variables     map[string]*value.Object
 	variableBytes map[variable]int
+	cleanups      []func(context.Context)
 }
 
 // Load returns a run that goes on from its history, which is empty for a new one.

@@ -108,8 +108,8 @@ func (s *Step) Read(ref *expr.Ref) (value.Value, bool) {
 		return f.item, true
 	case expr.NearestError:
 		for _, at := range ref.Slots {
-			if message, failed := f.slot(at).key("error"); failed {
-				return message, true
+			if result := f.slot(at).result; result != nil && result.handled != nil {
+				return result.handled.Message, true
 			}
 		}
 		return nil, false
@@ -138,9 +138,9 @@ func (f *frame) slot(at expr.Slot) slot {
 
 func (s slot) key(name string) (value.Value, bool) {
 	switch result := s.result; {
-	case result == nil || name == "error" && result.handled == nil:
+	case result == nil:
 		return nil, false
-	case name == "error":
+	case name == "error" && result.handled != nil:
 		return result.handled.Message, true
 	case name == "output" || slices.Contains(result.OutputKeys, name):
 		return result.Value, true

@@ -34,6 +34,9 @@ func (c *counter) Write(p []byte) (int, error) {
 // SaveFile stores a file. If content fails, nothing is stored.
 func (s *Store) SaveFile(ctx context.Context, name, mediaType string, content io.Reader) (*executorv1.File, error) {
 	id, now := NewID(), time.Now().Truncate(time.Microsecond)
+	if mediaType == "" {
+		mediaType, content = guessMediaType(name, content)
+	}
 	var size counter
 	if err := s.blobs.Put(ctx, fileKey(ctx, id), io.TeeReader(content, &size)); err != nil {
 		return nil, err
