@@ -120,6 +120,14 @@ var examples = map[string]example{
 			same(t, "a blocked answer", run("What comes next?").expect(t, 3, "BLOCKED"), blockedByDefault+"\n")
 		},
 	},
+	"spreadsheet.yaml": {
+		script: []scripted.Entry{querying("SELECT sum(sold) AS n FROM sales"), {Text: "1235 in all."}},
+		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
+			answer := run("How much?", "--file", writeFile(t, "sales.csv", "region;sold\nNorth;1.234,50\nSouth;0,5\n")).expect(t, 0)
+			mentions(t, answer, "1235 in all.", "SQL: SELECT sum(sold)")
+			same(t, "results", w.toolResults(1), []string{`[{"n":1235}]`})
+		},
+	},
 	"chat.yaml": {
 		script: answers("Nice to meet you.", "Ada."),
 		play: func(t *testing.T, w *workspace, run func(...string) outcome) {

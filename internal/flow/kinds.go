@@ -125,6 +125,10 @@ func (c *compiler) checkKind(n *Node) {
 		c.checkMemoryNode(n, kind.Memory)
 	case *flowv1.Node_Mcp:
 		c.checkMCP(n, kind.Mcp)
+	case *flowv1.Node_Sql:
+		c.checkSQL(n, kind.Sql)
+	case *flowv1.Node_SqlAgent:
+		c.checkDatabase(n, kind.SqlAgent.GetConnection(), kind.SqlAgent.GetFile())
 	case *flowv1.Node_Http:
 		c.checkRequest(n, kind.Http)
 	case *flowv1.Node_LoadDocument:

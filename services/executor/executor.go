@@ -87,7 +87,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 	eng := &engine.Engine{
 		Kinds: kinds.Table(&kinds.Deps{
 			Lookup: deps.Lookup, Models: deps.Models, Retrieval: deps.Retrieval, Guardrails: deps.Guardrails,
-			Connections: deps.Connections, Transport: deps.Egress.Transport(), Files: st, Memory: stores,
+			Connections: deps.Connections, Transport: deps.Egress.Transport(), Files: st, Memory: stores, Databases: databases,
 		}),
 		Limits: cfg.Limits, Sessions: st, Workers: make(chan struct{}, cfg.Workers), Log: deps.Log,
 	}

@@ -288,6 +288,11 @@ type Node struct {
 	//	*Node_Glossary
 	//	*Node_Guardrail
 	//	*Node_ConfidenceScore
+	//	*Node_Sql
+	//	*Node_SqlAgent
+	//	*Node_CsvAgent
+	//	*Node_Code
+	//	*Node_CodeInterpreter
 	Kind          isNode_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -683,6 +688,51 @@ func (x *Node) GetConfidenceScore() *ConfidenceScore {
 	return nil
 }
 
+func (x *Node) GetSql() *Sql {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_Sql); ok {
+			return x.Sql
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetSqlAgent() *SqlAgent {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_SqlAgent); ok {
+			return x.SqlAgent
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetCsvAgent() *CsvAgent {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_CsvAgent); ok {
+			return x.CsvAgent
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetCode() *Code {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_Code); ok {
+			return x.Code
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetCodeInterpreter() *CodeInterpreter {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_CodeInterpreter); ok {
+			return x.CodeInterpreter
+		}
+	}
+	return nil
+}
+
 type isNode_Kind interface {
 	isNode_Kind()
 }
@@ -819,6 +869,26 @@ type Node_ConfidenceScore struct {
 	ConfidenceScore *ConfidenceScore `protobuf:"bytes,52,opt,name=confidence_score,json=confidenceScore,proto3,oneof"`
 }
 
+type Node_Sql struct {
+	Sql *Sql `protobuf:"bytes,53,opt,name=sql,proto3,oneof"`
+}
+
+type Node_SqlAgent struct {
+	SqlAgent *SqlAgent `protobuf:"bytes,54,opt,name=sql_agent,json=sqlAgent,proto3,oneof"`
+}
+
+type Node_CsvAgent struct {
+	CsvAgent *CsvAgent `protobuf:"bytes,55,opt,name=csv_agent,json=csvAgent,proto3,oneof"`
+}
+
+type Node_Code struct {
+	Code *Code `protobuf:"bytes,56,opt,name=code,proto3,oneof"`
+}
+
+type Node_CodeInterpreter struct {
+	CodeInterpreter *CodeInterpreter `protobuf:"bytes,57,opt,name=code_interpreter,json=codeInterpreter,proto3,oneof"`
+}
+
 func (*Node_Start) isNode_Kind() {}
 
 func (*Node_Output) isNode_Kind() {}
@@ -884,6 +954,16 @@ func (*Node_Glossary) isNode_Kind() {}
 func (*Node_Guardrail) isNode_Kind() {}
 
 func (*Node_ConfidenceScore) isNode_Kind() {}
+
+func (*Node_Sql) isNode_Kind() {}
+
+func (*Node_SqlAgent) isNode_Kind() {}
+
+func (*Node_CsvAgent) isNode_Kind() {}
+
+func (*Node_Code) isNode_Kind() {}
+
+func (*Node_CodeInterpreter) isNode_Kind() {}
 
 // Lets a model call tools, round after round, until it answers, and passes on that answer as `model` does.
 // It has the fields of `model` beside its own.
@@ -1214,7 +1294,7 @@ var File_headrace_flow_v1_flow_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\n" +
-	"\x1bheadrace/flow/v1/flow.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1eheadrace/flow/v1/control.proto\x1a\x1cheadrace/flow/v1/logic.proto\x1a\x1aheadrace/flow/v1/mcp.proto\x1a\x1dheadrace/flow/v1/memory.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\x1a headrace/flow/v1/retrieval.proto\x1a\x1dheadrace/flow/v1/safety.proto\x1a\x1cheadrace/flow/v1/tools.proto\"\xb5\x02\n" +
+	"\x1bheadrace/flow/v1/flow.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1bheadrace/flow/v1/code.proto\x1a\x1eheadrace/flow/v1/control.proto\x1a\x1cheadrace/flow/v1/logic.proto\x1a\x1aheadrace/flow/v1/mcp.proto\x1a\x1dheadrace/flow/v1/memory.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\x1a headrace/flow/v1/retrieval.proto\x1a\x1dheadrace/flow/v1/safety.proto\x1a\x1aheadrace/flow/v1/sql.proto\x1a\x1cheadrace/flow/v1/tools.proto\"\xb5\x02\n" +
 	"\x04Flow\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12)\n" +
 	"\finput_schema\x18\x03 \x01(\tB\x06\xaa\x9f\x19\x02\b\aR\vinputSchema\x124\n" +
@@ -1230,7 +1310,7 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\x02to\x18\x03 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02to\"&\n" +
 	"\bPosition\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x01R\x01x\x12\f\n" +
-	"\x01y\x18\x02 \x01(\x01R\x01y\"\xe4\x11\n" +
+	"\x01y\x18\x02 \x01(\x01R\x01y\"\x83\x14\n" +
 	"\x04Node\x12\x1f\n" +
 	"\x04name\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x01R\x04name\x126\n" +
 	"\bposition\x18\x02 \x01(\v2\x1a.headrace.flow.v1.PositionR\bposition\x12+\n" +
@@ -1280,7 +1360,12 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\bretrieve\x181 \x01(\v2\x1a.headrace.flow.v1.RetrieveH\x00R\bretrieve\x128\n" +
 	"\bglossary\x182 \x01(\v2\x1a.headrace.flow.v1.GlossaryH\x00R\bglossary\x12;\n" +
 	"\tguardrail\x183 \x01(\v2\x1b.headrace.flow.v1.GuardrailH\x00R\tguardrail\x12N\n" +
-	"\x10confidence_score\x184 \x01(\v2!.headrace.flow.v1.ConfidenceScoreH\x00R\x0fconfidenceScoreB\x06\n" +
+	"\x10confidence_score\x184 \x01(\v2!.headrace.flow.v1.ConfidenceScoreH\x00R\x0fconfidenceScore\x12)\n" +
+	"\x03sql\x185 \x01(\v2\x15.headrace.flow.v1.SqlH\x00R\x03sql\x129\n" +
+	"\tsql_agent\x186 \x01(\v2\x1a.headrace.flow.v1.SqlAgentH\x00R\bsqlAgent\x129\n" +
+	"\tcsv_agent\x187 \x01(\v2\x1a.headrace.flow.v1.CsvAgentH\x00R\bcsvAgent\x12,\n" +
+	"\x04code\x188 \x01(\v2\x16.headrace.flow.v1.CodeH\x00R\x04code\x12N\n" +
+	"\x10code_interpreter\x189 \x01(\v2!.headrace.flow.v1.CodeInterpreterH\x00R\x0fcodeInterpreterB\x06\n" +
 	"\x04kind\"\xb1\n" +
 	"\n" +
 	"\x05Agent\x12\x1d\n" +
@@ -1388,9 +1473,14 @@ var file_headrace_flow_v1_flow_proto_goTypes = []any{
 	(*Glossary)(nil),            // 37: headrace.flow.v1.Glossary
 	(*Guardrail)(nil),           // 38: headrace.flow.v1.Guardrail
 	(*ConfidenceScore)(nil),     // 39: headrace.flow.v1.ConfidenceScore
-	(*Retriever)(nil),           // 40: headrace.flow.v1.Retriever
-	(*Skill)(nil),               // 41: headrace.flow.v1.Skill
-	(*AgentMemory)(nil),         // 42: headrace.flow.v1.AgentMemory
+	(*Sql)(nil),                 // 40: headrace.flow.v1.Sql
+	(*SqlAgent)(nil),            // 41: headrace.flow.v1.SqlAgent
+	(*CsvAgent)(nil),            // 42: headrace.flow.v1.CsvAgent
+	(*Code)(nil),                // 43: headrace.flow.v1.Code
+	(*CodeInterpreter)(nil),     // 44: headrace.flow.v1.CodeInterpreter
+	(*Retriever)(nil),           // 45: headrace.flow.v1.Retriever
+	(*Skill)(nil),               // 46: headrace.flow.v1.Skill
+	(*AgentMemory)(nil),         // 47: headrace.flow.v1.AgentMemory
 }
 var file_headrace_flow_v1_flow_proto_depIdxs = []int32{
 	3,  // 0: headrace.flow.v1.Flow.nodes:type_name -> headrace.flow.v1.Node
@@ -1432,19 +1522,24 @@ var file_headrace_flow_v1_flow_proto_depIdxs = []int32{
 	37, // 36: headrace.flow.v1.Node.glossary:type_name -> headrace.flow.v1.Glossary
 	38, // 37: headrace.flow.v1.Node.guardrail:type_name -> headrace.flow.v1.Guardrail
 	39, // 38: headrace.flow.v1.Node.confidence_score:type_name -> headrace.flow.v1.ConfidenceScore
-	14, // 39: headrace.flow.v1.Agent.chat:type_name -> headrace.flow.v1.Model
-	6,  // 40: headrace.flow.v1.Agent.tools:type_name -> headrace.flow.v1.Tool
-	40, // 41: headrace.flow.v1.Agent.retrievers:type_name -> headrace.flow.v1.Retriever
-	41, // 42: headrace.flow.v1.Agent.skills:type_name -> headrace.flow.v1.Skill
-	42, // 43: headrace.flow.v1.Agent.memory:type_name -> headrace.flow.v1.AgentMemory
-	4,  // 44: headrace.flow.v1.NamedAgent.agent:type_name -> headrace.flow.v1.Agent
-	7,  // 45: headrace.flow.v1.Tool.expires_after:type_name -> google.protobuf.Duration
-	3,  // 46: headrace.flow.v1.Tool.node:type_name -> headrace.flow.v1.Node
-	47, // [47:47] is the sub-list for method output_type
-	47, // [47:47] is the sub-list for method input_type
-	47, // [47:47] is the sub-list for extension type_name
-	47, // [47:47] is the sub-list for extension extendee
-	0,  // [0:47] is the sub-list for field type_name
+	40, // 39: headrace.flow.v1.Node.sql:type_name -> headrace.flow.v1.Sql
+	41, // 40: headrace.flow.v1.Node.sql_agent:type_name -> headrace.flow.v1.SqlAgent
+	42, // 41: headrace.flow.v1.Node.csv_agent:type_name -> headrace.flow.v1.CsvAgent
+	43, // 42: headrace.flow.v1.Node.code:type_name -> headrace.flow.v1.Code
+	44, // 43: headrace.flow.v1.Node.code_interpreter:type_name -> headrace.flow.v1.CodeInterpreter
+	14, // 44: headrace.flow.v1.Agent.chat:type_name -> headrace.flow.v1.Model
+	6,  // 45: headrace.flow.v1.Agent.tools:type_name -> headrace.flow.v1.Tool
+	45, // 46: headrace.flow.v1.Agent.retrievers:type_name -> headrace.flow.v1.Retriever
+	46, // 47: headrace.flow.v1.Agent.skills:type_name -> headrace.flow.v1.Skill
+	47, // 48: headrace.flow.v1.Agent.memory:type_name -> headrace.flow.v1.AgentMemory
+	4,  // 49: headrace.flow.v1.NamedAgent.agent:type_name -> headrace.flow.v1.Agent
+	7,  // 50: headrace.flow.v1.Tool.expires_after:type_name -> google.protobuf.Duration
+	3,  // 51: headrace.flow.v1.Tool.node:type_name -> headrace.flow.v1.Node
+	52, // [52:52] is the sub-list for method output_type
+	52, // [52:52] is the sub-list for method input_type
+	52, // [52:52] is the sub-list for extension type_name
+	52, // [52:52] is the sub-list for extension extendee
+	0,  // [0:52] is the sub-list for field type_name
 }
 
 func init() { file_headrace_flow_v1_flow_proto_init() }
@@ -1453,6 +1548,7 @@ func file_headrace_flow_v1_flow_proto_init() {
 		return
 	}
 	file_headrace_flow_v1_agent_proto_init()
+	file_headrace_flow_v1_code_proto_init()
 	file_headrace_flow_v1_control_proto_init()
 	file_headrace_flow_v1_logic_proto_init()
 	file_headrace_flow_v1_mcp_proto_init()
@@ -1461,6 +1557,7 @@ func file_headrace_flow_v1_flow_proto_init() {
 	file_headrace_flow_v1_options_proto_init()
 	file_headrace_flow_v1_retrieval_proto_init()
 	file_headrace_flow_v1_safety_proto_init()
+	file_headrace_flow_v1_sql_proto_init()
 	file_headrace_flow_v1_tools_proto_init()
 	file_headrace_flow_v1_flow_proto_msgTypes[0].OneofWrappers = []any{}
 	file_headrace_flow_v1_flow_proto_msgTypes[3].OneofWrappers = []any{
@@ -1497,6 +1594,11 @@ func file_headrace_flow_v1_flow_proto_init() {
 		(*Node_Glossary)(nil),
 		(*Node_Guardrail)(nil),
 		(*Node_ConfidenceScore)(nil),
+		(*Node_Sql)(nil),
+		(*Node_SqlAgent)(nil),
+		(*Node_CsvAgent)(nil),
+		(*Node_Code)(nil),
+		(*Node_CodeInterpreter)(nil),
 	}
 	file_headrace_flow_v1_flow_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}

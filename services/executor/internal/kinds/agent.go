@@ -50,7 +50,7 @@ func (d *Deps) agent(s *engine.Step) (engine.Result, error) {
 		calls[i] = value.NewObject(4).Set("name", call.Name).Set("arguments", call.Arguments).Set("result", call.Text).Set("failed", call.Failed)
 	}
 	result.Keys.Set("iterations", value.Int(loop.Rounds)).Set("tool_calls", calls).Set("usage", usageValue(loop.Usage)).
-		Set("sources", append([]value.Value{}, loop.Cited.List...)).Set("sql_results", []value.Value{})
+		Set("sources", append([]value.Value{}, loop.Cited.List...)).Set(keySQLResults, sqlResults(loop.Calls))
 	result.Sources = cite.Sources(text, loop.Cited.List)
 	if sh != nil && sh.hide != nil {
 		result.Sources, result.SourcesReplaced = append(result.Sources, cite.Rewrite(s.Sources(), sh.hide)...), true

@@ -32,7 +32,7 @@ func nodeTool(tool *flow.Tool) agent.Tool {
 				arrived, _ = arguments.Get(tool.Subject)
 			}
 			result, err := s.RunNode(tool.Node, arrived, value.NewObject(1).Set("args", arguments))
-			return agent.Result{Text: toolText(tool.Node, result), Sources: result.Sources}, err
+			return withQueries(agent.Result{Text: toolText(tool.Node, result), Sources: result.Sources}, tool.Node, result), err
 		},
 	}
 }

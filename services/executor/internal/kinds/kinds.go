@@ -12,6 +12,7 @@ import (
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
 	"github.com/headrace-dev/headrace/internal/connection"
+	"github.com/headrace-dev/headrace/internal/userdb"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 	"github.com/headrace-dev/headrace/services/executor/internal/mcpclient"
 	"github.com/headrace-dev/headrace/services/executor/internal/memory"
@@ -38,6 +39,7 @@ type Deps struct {
 	Transport http.RoundTripper
 	Files     Files
 	Memory    *memory.Stores
+	Databases *userdb.Pools
 
 	sessions mcpclient.Sessions
 }
@@ -77,6 +79,9 @@ func Table(d *Deps) map[string]engine.Kind {
 		kindRetrieve:       d.retrieve,
 		"guardrail":        d.guardrail,
 		"confidence_score": d.confidenceScore,
+		kindSQL:            d.sql,
+		"sql_agent":        d.sqlAgent,
+		"csv_agent":        d.csvAgent,
 		"glossary":         glossary,
 	}
 }
