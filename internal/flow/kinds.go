@@ -129,6 +129,10 @@ func (c *compiler) checkKind(n *Node) {
 		c.checkSQL(n, kind.Sql)
 	case *flowv1.Node_SqlAgent:
 		c.checkDatabase(n, kind.SqlAgent.GetConnection(), kind.SqlAgent.GetFile())
+	case *flowv1.Node_Code:
+		c.needsOneOf(n, "code", "source", "source_from")
+	case *flowv1.Node_CodeInterpreter:
+		c.checkInterpreter(n, kind.CodeInterpreter)
 	case *flowv1.Node_Http:
 		c.checkRequest(n, kind.Http)
 	case *flowv1.Node_LoadDocument:

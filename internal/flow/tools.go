@@ -144,6 +144,9 @@ func (c *compiler) argumentsOf(path string, tool *Tool, written *flowv1.Tool) su
 			subject = nil
 		}
 	})
+	if takesNoSource(node) {
+		subject = nil
+	}
 	only := func(name, property string) string {
 		return fmt.Sprintf(`{"type":"object","properties":{%q:%s},"required":[%[1]q]}`, name, property)
 	}

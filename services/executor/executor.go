@@ -12,6 +12,7 @@ import (
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
+	sandboxv1 "github.com/headrace-dev/headrace/gen/headrace/sandbox/v1"
 	"github.com/headrace-dev/headrace/internal/blob"
 	"github.com/headrace-dev/headrace/internal/connection"
 	"github.com/headrace-dev/headrace/internal/egress"
@@ -61,6 +62,7 @@ type Deps struct {
 	Models      modelv1.ModelServiceClient
 	Retrieval   retrievalv1.RetrievalServiceClient
 	Guardrails  guardrailv1.GuardrailServiceClient
+	Sandbox     sandboxv1.SandboxServiceClient
 	Connections *connection.Client
 	Egress      *egress.Guard
 	Log         *slog.Logger
@@ -86,7 +88,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 	}
 	eng := &engine.Engine{
 		Kinds: kinds.Table(&kinds.Deps{
-			Lookup: deps.Lookup, Models: deps.Models, Retrieval: deps.Retrieval, Guardrails: deps.Guardrails,
+			Lookup: deps.Lookup, Models: deps.Models, Retrieval: deps.Retrieval, Guardrails: deps.Guardrails, Sandbox: deps.Sandbox, Interpreters: st,
 			Connections: deps.Connections, Transport: deps.Egress.Transport(), Files: st, Memory: stores, Databases: databases,
 		}),
 		Limits: cfg.Limits, Sessions: st, Workers: make(chan struct{}, cfg.Workers), Log: deps.Log,

@@ -44,6 +44,8 @@ func toolText(n *flow.Node, result engine.Result) string {
 		return value.Text(result.Split)
 	case len(n.Ports) > 1 || n.Kind == "router":
 		return value.Text(result.Keys.Clone().Set("port", result.Port).Set("output", result.Value))
+	case n.Kind == "code" || n.Kind == "code_interpreter":
+		return codeText(result)
 	default:
 		return value.Text(result.Value)
 	}

@@ -11,6 +11,7 @@ import (
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
+	sandboxv1 "github.com/headrace-dev/headrace/gen/headrace/sandbox/v1"
 	"github.com/headrace-dev/headrace/internal/connection"
 	"github.com/headrace-dev/headrace/internal/userdb"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
@@ -24,7 +25,7 @@ type Files interface {
 	Attachment(ctx context.Context, id string, limit int) (*modelv1.Attachment, error)
 	// OpenFile returns a file and its content, which the caller closes.
 	OpenFile(ctx context.Context, id string) (*executorv1.File, io.ReadCloser, error)
-	// SaveFile stores a new file.
+	// SaveFile stores a new file. An empty media type is guessed.
 	SaveFile(ctx context.Context, name, mediaType string, content io.Reader) (*executorv1.File, error)
 }
 
@@ -34,12 +35,14 @@ type Deps struct {
 	Models      modelv1.ModelServiceClient
 	Retrieval   retrievalv1.RetrievalServiceClient
 	Guardrails  guardrailv1.GuardrailServiceClient
+	Sandbox     sandboxv1.SandboxServiceClient
 	Connections *connection.Client
 	// Transport must dial through the guard.
-	Transport http.RoundTripper
-	Files     Files
-	Memory    *memory.Stores
-	Databases *userdb.Pools
+	Transport    http.RoundTripper
+	Files        Files
+	Memory       *memory.Stores
+	Interpreters Interpreters
+	Databases    *userdb.Pools
 
 	sessions mcpclient.Sessions
 }
@@ -83,5 +86,7 @@ func Table(d *Deps) map[string]engine.Kind {
 		"sql_agent":        d.sqlAgent,
 		"csv_agent":        d.csvAgent,
 		"glossary":         glossary,
+		"code":             d.code,
+		"code_interpreter": d.codeInterpreter,
 	}
 }
