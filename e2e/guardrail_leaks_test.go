@@ -27,6 +27,7 @@ func TestGuardrailKeepsAnAnswerFromItsCaller(t *testing.T) {
 		"of-child":   chain("of-child", `{name: S, subflow: {flow: bare}}`, guard),
 		"by-child":   chain("by-child", model, `{name: R, reply: {text: "{M.response}"}}`, `{name: S, subflow: {flow: screen}}`),
 		"reply":      wired("reply", "Start>M M>R M>G G>Out", model, `{name: R, reply: {text: "{M.response}"}}`, guard),
+		"late-reply": wired("late-reply", "Start>M M>W W>R M>G G>Out", model, `{name: W, wait: {duration: 300ms}}`, `{name: R, reply: {text: "{M.response}"}}`, guard),
 		"approval":   chain("approval", model, `{name: Ask, approval: {message: "Send {M.response}?"}}`, guard),
 		"not-json":   chain("not-json", model, `{name: T, transform: {parse_json: true}}`, guard),
 		"side-by-it": wired("side-by-it", "Start>M Start>Ask Ask>G M>Out", model, `{name: Ask, approval: {}}`, `{name: G, guardrail: {policies: [falcon], text: falcon}}`),

@@ -76,7 +76,7 @@ func (p *Pools) hold(id identity, open func() (any, func(), error)) (_ *pool, er
 	held := p.pools[id]
 	if held == nil {
 		if len(p.pools) >= mostPools && !p.dropIdlest() {
-			return nil, fault.Refused("TOO_MANY_DATABASES", "this executor is using %d databases at once, which is its limit", mostPools)
+			return nil, fault.Refused("TOO_MANY_DATABASES", "this server is using %d databases at once, which is its limit", mostPools)
 		}
 		held = &pool{}
 		if held.client, held.close, err = open(); err != nil {

@@ -66,7 +66,7 @@ func (j *job) mayQuoteAnswer(f *Failure) bool {
 func (r *Run) release() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.held) == 0 && !r.withheld {
+	if len(r.held) == 0 {
 		return
 	}
 	rec := r.root.child(releaseStep)

@@ -63,6 +63,7 @@ type Run struct {
 	streams   map[int64]*stream
 	streamed  map[string]*stream
 	// held is the text that waits for guardrails, and withheld says that one of them has blocked or masked an answer.
+	// That stays true, since a reply that runs beside the guardrail may come after it.
 	held     []*journal.TextSent
 	withheld bool
 	// variables holds, by flow, those of a run without a session.

@@ -53,7 +53,7 @@ func (r *Run) applyText(rec *record, e *journal.Event) {
 	case *journal.Event_TextHeld:
 		rec.done, r.held = &journal.Ended{}, append(r.held, event.TextHeld)
 	case *journal.Event_TextReleased:
-		r.held, r.withheld = nil, false
+		r.held = nil
 	}
 }
 
