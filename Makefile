@@ -33,7 +33,7 @@ check-generated: $(GENERATORS)
 	scripts/generate.sh --check
 
 bench:
-	scripts/setup-servers.sh postgres litellm langgraph presidio
+	scripts/setup-servers.sh postgres sandbox litellm langgraph presidio
 	go run ./scripts/bench $(BENCH)
 
 bin/buf: PACKAGE := github.com/bufbuild/buf/cmd/buf

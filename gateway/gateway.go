@@ -17,6 +17,7 @@ import (
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
+	sandboxv1 "github.com/headrace-dev/headrace/gen/headrace/sandbox/v1"
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/route"
 )
@@ -29,8 +30,8 @@ type Config struct {
 
 // Deps is what the gateway calls. The connections must stamp its identity as a service.
 type Deps struct {
-	Registry, Executor, Models, Retrieval, Guardrail grpc.ClientConnInterface
-	Log                                              *slog.Logger
+	Registry, Executor, Models, Retrieval, Guardrail, Sandbox grpc.ClientConnInterface
+	Log                                                       *slog.Logger
 }
 
 type gateway struct {
@@ -76,6 +77,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
 		modelv1.RegisterSpendingServiceHandlerClient(ctx, g.mux, modelv1.NewSpendingServiceClient(deps.Models)),
 		retrievalv1.RegisterRetrievalServiceHandlerClient(ctx, g.mux, retrievalv1.NewRetrievalServiceClient(deps.Retrieval)),
 		guardrailv1.RegisterGuardrailServiceHandlerClient(ctx, g.mux, guardrailv1.NewGuardrailServiceClient(deps.Guardrail)),
+		sandboxv1.RegisterSandboxServiceHandlerClient(ctx, g.mux, sandboxv1.NewSandboxServiceClient(deps.Sandbox)),
 		// The mux tries the latest route first, so this one replaces the generated stream.
 		g.mux.HandlePath(http.MethodGet, route.Events, g.streamed(executorv1.RunService_WatchRun_FullMethodName, g.events)),
 		g.mux.HandlePath(http.MethodPost, route.Upload, g.streamed(executorv1.FileService_UploadFile_FullMethodName, g.upload)),

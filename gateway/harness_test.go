@@ -100,7 +100,7 @@ func (e *executor) overTCP(t *testing.T) (*grpc.ClientConn, *grpc.Server) {
 func handler(t *testing.T, conn grpc.ClientConnInterface) http.Handler {
 	conn = rpc.AsService(conn, rpc.Gateway, clusterSecret)
 	cfg := gateway.Config{Limits: limits.Limits{RequestBytes: requestBytes}}
-	return must(gateway.New(t.Context(), cfg, gateway.Deps{Registry: conn, Executor: conn, Models: conn, Retrieval: conn, Guardrail: conn, Log: quiet}))
+	return must(gateway.New(t.Context(), cfg, gateway.Deps{Registry: conn, Executor: conn, Models: conn, Retrieval: conn, Guardrail: conn, Sandbox: conn, Log: quiet}))
 }
 
 // client calls a gateway on loopback, as an editor unless told otherwise.

@@ -2,7 +2,7 @@
 # Installs the programs that the tests and benchmarks start, under .cache/.
 # What is already installed is left alone.
 #
-# Usage: scripts/setup-servers.sh [all|postgres|mysql|grpcurl|seaweedfs|valkey|python|mcp|llama|litellm|langgraph|presidio]...
+# Usage: scripts/setup-servers.sh [all|postgres|sandbox|mysql|grpcurl|seaweedfs|valkey|python|mcp|llama|litellm|langgraph|presidio]...
 set -euo pipefail
 umask 022
 
@@ -62,6 +62,12 @@ setup_postgres() {
 
 setup_mysql() {
   ensure mysql mysql-server=9.6
+}
+
+# Under root the sandbox runs as nobody, who must be able to enter this checkout.
+setup_sandbox() {
+  [[ $(uname) == Linux ]] || return 0
+  ensure sandbox bubblewrap=0.11 python=3.12 pip nodejs=22
 }
 
 setup_grpcurl() {
@@ -143,6 +149,7 @@ for target in "${@:-all}"; do
   case $target in
     postgres) setup_postgres ;;
     mysql) setup_mysql ;;
+    sandbox) setup_sandbox ;;
     grpcurl) setup_grpcurl ;;
     seaweedfs) setup_seaweedfs ;;
     valkey) setup_valkey ;;
@@ -156,6 +163,7 @@ for target in "${@:-all}"; do
     all)
       setup_postgres
       setup_mysql
+      setup_sandbox
       setup_grpcurl
       setup_seaweedfs
       setup_valkey
@@ -163,6 +171,6 @@ for target in "${@:-all}"; do
       setup_mcp
       setup_llama
       ;;
-    *) fail "no target \"$target\"; choose from all, postgres, mysql, grpcurl, seaweedfs, valkey, python, mcp, llama, minilm, litellm, langgraph and presidio" ;;
+    *) fail "no target \"$target\"; choose from all, postgres, sandbox, mysql, grpcurl, seaweedfs, valkey, python, mcp, llama, minilm, litellm, langgraph and presidio" ;;
   esac
 done

@@ -10,6 +10,7 @@ import (
 
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/limits"
+	sandbox "github.com/headrace-dev/headrace/services/code-sandbox"
 	"github.com/headrace-dev/headrace/services/executor"
 	modelgateway "github.com/headrace-dev/headrace/services/model-gateway"
 )
@@ -32,6 +33,7 @@ type Config struct {
 	ModelPrices   string
 	EgressAllow   []string
 	Limits        limits.Limits
+	Sandbox       sandbox.Config
 	// Executor's Limits and OneShot are set by this package.
 	Executor executor.Config
 	// Getenv reads the variables that give the user's data folder and the model providers' settings.
@@ -40,7 +42,7 @@ type Config struct {
 
 // DefaultConfig returns the embedded deployment, in an empty environment.
 func DefaultConfig() Config {
-	return Config{ModelTries: modelgateway.DefaultTries, Limits: limits.Default(), Executor: executor.DefaultConfig(), Getenv: func(string) string { return "" }}
+	return Config{ModelTries: modelgateway.DefaultTries, Limits: limits.Default(), Executor: executor.DefaultConfig(), Sandbox: sandbox.DefaultConfig(), Getenv: func(string) string { return "" }}
 }
 
 // ServerConfig is the settings of a server.
@@ -49,7 +51,7 @@ type ServerConfig struct {
 	Targets                                      []string
 	HTTPAddr, GRPCAddr, InternalAddr, PprofAddr  string
 	RegistryAddr, ExecutorAddr, ModelGatewayAddr string
-	RetrievalAddr, GuardrailAddr                 string
+	RetrievalAddr, GuardrailAddr, SandboxAddr    string
 	AdminKey, ClusterSecret                      string
 }
 

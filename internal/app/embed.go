@@ -25,7 +25,7 @@ func Embed(ctx context.Context, cfg Config, log *slog.Logger) (*Embedded, error)
 	if err := cfg.check(); err != nil {
 		return nil, err
 	}
-	hosted, err := selectTargets([]string{registryTarget, modelTarget, retrievalTarget, guardrailTarget, executorTarget})
+	hosted, err := selectTargets([]string{registryTarget, modelTarget, retrievalTarget, guardrailTarget, sandboxTarget, executorTarget})
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	guardrailv1 "github.com/headrace-dev/headrace/gen/headrace/guardrail/v1"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
+	sandboxv1 "github.com/headrace-dev/headrace/gen/headrace/sandbox/v1"
 	"github.com/headrace-dev/headrace/internal/connection"
 	"github.com/headrace-dev/headrace/internal/rpc"
 	"github.com/headrace-dev/headrace/services/executor"
@@ -88,6 +89,7 @@ func (p *process) buildExecutor(ctx context.Context) ([]rpc.Service, error) {
 		Models:      modelv1.NewModelServiceClient(p.client(executorTarget, modelTarget)),
 		Retrieval:   retrievalv1.NewRetrievalServiceClient(p.client(executorTarget, retrievalTarget)),
 		Guardrails:  guardrailv1.NewGuardrailServiceClient(p.client(executorTarget, guardrailTarget)),
+		Sandbox:     sandboxv1.NewSandboxServiceClient(p.client(executorTarget, sandboxTarget)),
 		Connections: connection.NewClient(lookup),
 		Egress:      p.egress,
 		Log:         p.log.With("service", executorTarget),
@@ -118,6 +120,7 @@ func (p *process) buildGateway(ctx context.Context) (_ []rpc.Service, err error)
 		Models:    p.client(gatewayTarget, modelTarget),
 		Retrieval: p.client(gatewayTarget, retrievalTarget),
 		Guardrail: p.client(gatewayTarget, guardrailTarget),
+		Sandbox:   p.client(gatewayTarget, sandboxTarget),
 		Log:       p.log.With("service", gatewayTarget),
 	})
 	return nil, err

@@ -12,6 +12,7 @@ import (
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
+	sandboxv1 "github.com/headrace-dev/headrace/gen/headrace/sandbox/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/rpc"
 	"github.com/headrace-dev/headrace/internal/suggest"
@@ -24,6 +25,7 @@ const (
 	modelTarget     = "model-gateway"
 	retrievalTarget = "retrieval"
 	guardrailTarget = "guardrail"
+	sandboxTarget   = "code-sandbox"
 	executorTarget  = "executor"
 	gatewayTarget   = rpc.Gateway
 )
@@ -79,17 +81,24 @@ func table() targetSet {
 		addr:     func(c *ServerConfig) *string { return &c.GuardrailAddr },
 		build:    (*process).buildGuardrail,
 	}, {
+		name:     sandboxTarget,
+		calls:    []string{registryTarget},
+		public:   []*grpc.ServiceDesc{&sandboxv1.SandboxService_ServiceDesc},
+		addrFlag: "sandbox-addr",
+		addr:     func(c *ServerConfig) *string { return &c.SandboxAddr },
+		build:    (*process).buildSandbox,
+	}, {
 		name:         executorTarget,
 		usesDatabase: true,
 		usesBus:      true,
-		calls:        []string{registryTarget, modelTarget, retrievalTarget, guardrailTarget},
+		calls:        []string{registryTarget, modelTarget, retrievalTarget, guardrailTarget, sandboxTarget},
 		public:       []*grpc.ServiceDesc{&executorv1.RunService_ServiceDesc, &executorv1.ApprovalService_ServiceDesc, &executorv1.FileService_ServiceDesc},
 		addrFlag:     "executor-addr",
 		addr:         func(c *ServerConfig) *string { return &c.ExecutorAddr },
 		build:        (*process).buildExecutor,
 	}, {
 		name:  gatewayTarget,
-		calls: []string{registryTarget, modelTarget, retrievalTarget, guardrailTarget, executorTarget},
+		calls: []string{registryTarget, modelTarget, retrievalTarget, guardrailTarget, sandboxTarget, executorTarget},
 		build: (*process).buildGateway,
 	}}
 }

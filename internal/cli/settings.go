@@ -52,6 +52,23 @@ func (s *settings) declarePlatformFlags(into *pflag.FlagSet) {
 	flags.DurationVar(&p.Executor.Lease, "lease", p.Executor.Lease, "how long an executor may be silent before others take over its runs")
 	flags.DurationVar(&p.Executor.DrainTimeout, "drain-timeout", p.Executor.DrainTimeout, "how long a stopping executor waits for calls in flight")
 
+	b := &p.Sandbox
+	flags.StringVar(&b.Bubblewrap, "sandbox-bubblewrap", "", "the `PATH` of bwrap; looked for if omitted")
+	flags.StringVar(&b.Python, "sandbox-python", "", "the `PATH` of the Python that runs code; the system's if omitted")
+	flags.StringVar(&b.Node, "sandbox-node", "", "the `PATH` of the Node.js that runs code; the system's if omitted")
+	flags.StringVar(&b.CacheDir, "sandbox-cache-dir", "", "the `FOLDER` of installed dependencies; one in /var/tmp if omitted")
+	flags.StringVar(&b.Addr, "sandbox-advertise-addr", "", "the `HOST:PORT` at which other replicas reach this one's sessions; --internal-addr if omitted")
+	flags.BoolVar(&b.Network, "sandbox-network", false, "let code that asks for it reach the addresses that flows may")
+	flags.DurationVar(&b.Timeout, "sandbox-timeout", b.Timeout, "the longest that code may run")
+	flags.DurationVar(&b.CPU, "sandbox-cpu", b.CPU, "the most CPU time that code may use")
+	flags.Var(size(&b.MemoryBytes, math.MaxInt), "sandbox-memory", "the most memory of a sandbox")
+	flags.Var(size(&b.DiskBytes, math.MaxInt), "sandbox-disk", "the size of each scratch folder of a sandbox")
+	flags.Var(size(&b.OutputBytes, rpc.LargestMessage), "sandbox-output", "the most that code may print on each stream")
+	flags.Var(count(&b.Processes), "sandbox-processes", "the most processes and threads in a sandbox")
+	flags.Var(count(&b.Executions), "sandbox-executions", "how many executions run at once")
+	flags.Var(count(&b.Sessions), "sandbox-sessions", "the most sessions that a replica holds")
+	flags.Var(count(&b.Pool), "sandbox-pool", "how many sandboxes wait for each language that has been used")
+
 	l := &p.Limits
 	flags.Var(size(&l.RequestBytes, rpc.LargestMessage), "max-request-bytes", "the largest API request")
 	flags.Var(size(&l.FileBytes, math.MaxInt32), "max-file-bytes", "the largest uploaded file")

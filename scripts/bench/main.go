@@ -27,6 +27,7 @@ func sections() []section {
 		{"gateway", modelGateway},
 		{"search", search},
 		{"guardrail", guardrail},
+		{"sandbox", sandbox},
 		{"waiting", waiting},
 		{"growth", growth},
 		{"start", start},

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/headrace-dev/headrace/internal/testenv"
 )
@@ -33,6 +34,8 @@ type Config struct {
 	Env []string
 	// Pprof gives every process a profiler.
 	Pprof bool
+	// User, if set, runs every process and gets Dir. It must be able to reach Dir and Binary.
+	User *syscall.Credential
 }
 
 // Deployment is a running platform.
@@ -55,6 +58,11 @@ func Start(ctx context.Context, cfg Config) (_ *Deployment, err error) {
 	}
 	if err := os.MkdirAll(cfg.Dir, 0o750); err != nil {
 		return nil, err
+	}
+	if cfg.User != nil {
+		if err := os.Chown(cfg.Dir, int(cfg.User.Uid), int(cfg.User.Gid)); err != nil {
+			return nil, err
+		}
 	}
 	d := &Deployment{AdminKey: rand.Text(), cfg: cfg}
 	d.cfg.Env = slices.Concat(d.environment(), cfg.Env)
@@ -90,7 +98,7 @@ func (d *Deployment) environment() []string {
 		_, _ = rand.Read(key) // It never fails.
 		env = append(env, "HEADRACE_ENCRYPTION_KEY="+hex.EncodeToString(key), "HEADRACE_CLUSTER_SECRET="+rand.Text())
 	}
-	return env
+	return append(env, testenv.SandboxEnv()...)
 }
 
 func (d *Deployment) start(ctx context.Context) error {
@@ -116,6 +124,11 @@ func (d *Deployment) start(ctx context.Context) error {
 			return err
 		}
 		peers = append(peers, "--guardrail-addr="+guardrail.internalAddr)
+		sandbox, err := d.serve(ctx, "code-sandbox", "code-sandbox", peers...)
+		if err != nil {
+			return err
+		}
+		peers = append(peers, "--sandbox-addr="+sandbox.internalAddr)
 	}
 	for i := range max(d.cfg.Replicas, 1) {
 		if err := d.addReplica(ctx, i, peers); err != nil {
@@ -149,7 +162,10 @@ func (d *Deployment) addReplica(ctx context.Context, i int, peers []string) (err
 }
 
 func (d *Deployment) serve(ctx context.Context, name, target string, peers ...string) (*Process, error) {
-	p := &Process{Name: name, binary: d.cfg.Binary, dir: d.cfg.Dir, env: d.cfg.Env}
+	p := &Process{Name: name, binary: d.cfg.Binary, dir: d.cfg.Dir, env: d.cfg.Env, user: d.cfg.User}
+	if target == "code-sandbox" {
+		p.env = slices.Concat(p.env, []string{"HEADRACE_DATABASE_URL=", "HEADRACE_NATS_URL=", "HEADRACE_ENCRYPTION_KEY="})
+	}
 	p.args = slices.Concat([]string{"serve", "--target=" + target}, peers, d.cfg.Flags)
 	listeners := map[string]*string{"--http-addr": &p.HTTPAddr, "--grpc-addr": &p.GRPCAddr}
 	if d.cfg.Split {

@@ -1,0 +1,36 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+
+	sandboxv1 "github.com/headrace-dev/headrace/gen/headrace/sandbox/v1"
+	"github.com/headrace-dev/headrace/internal/rpc"
+	sandbox "github.com/headrace-dev/headrace/services/code-sandbox"
+)
+
+func (p *process) buildSandbox(context.Context) (_ []rpc.Service, err error) {
+	cfg := p.cfg.Sandbox
+	if cfg.Timeout <= 0 || cfg.CPU <= 0 {
+		return nil, misconfigured("--sandbox-timeout and --sandbox-cpu must be positive")
+	}
+	cfg.Getenv, cfg.FileBytes, cfg.Addr = p.cfg.Getenv, p.cfg.Limits.FileBytes, cmp.Or(cfg.Addr, p.cfg.InternalAddr)
+	if cfg.DataDir, err = filepath.Abs(cmp.Or(p.cfg.DataDir, filepath.Join(userDataDir(cfg.Getenv), "headrace"))); err != nil {
+		return nil, err
+	}
+	if p.processKey != "" {
+		cfg.Pool = 0
+	}
+	service := sandbox.New(cfg, sandbox.Deps{Dial: p.egress.DialContext, Secret: p.cfg.ClusterSecret, Replica: p.sandboxReplica})
+	p.onClose(service.Close)
+	return service.Services(), nil
+}
+
+func (p *process) sandboxReplica(addr string) (sandboxv1.SandboxServiceClient, func() error, error) {
+	conn, err := rpc.Dial(addr)
+	if err != nil {
+		return nil, nil, err
+	}
+	return sandboxv1.NewSandboxServiceClient(rpc.AsService(conn, sandboxTarget, p.cfg.ClusterSecret)), conn.Close, nil
+}
