@@ -76,7 +76,7 @@ func TestAModelChangesNoDatabase(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			writes := querying("DELETE FROM pets", "DROP TABLE pets", "WITH x AS (SELECT 1) DELETE FROM pets", "SELECT 1; DELETE FROM pets",
-				"ATTACH '"+dir+"/a.db' AS a", "VACUUM INTO '"+dir+"/b.db'", "SELECT nmae FROM pets")
+				"ATTACH '"+dir+"/a.db' AS a", "VACUUM INTO '"+dir+"/b.db'", "SELECT breed FROM pets")
 			const list = "SELECT name FROM pets ORDER BY id"
 			inBoth(t, func(t *testing.T, w *workspace) {
 				source, files := setUp(w)
@@ -90,7 +90,7 @@ func TestAModelChangesNoDatabase(t *testing.T) {
 					for _, result := range results[:7] {
 						mentions(t, result, "Error: ")
 					}
-					mentions(t, results[6], "nmae")
+					mentions(t, results[6], "breed")
 					mentions(t, results[7], "Truncated", `[{"name":"Rex"}]`)
 				}
 				sameJSON(t, "the rows", w.tryWith(files, "{name: S, sql: {statement: "+list+", "+source+"}}").GetOutputJson(), `[{"name": "Rex"}, {"name": "Tom"}]`)

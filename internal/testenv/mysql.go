@@ -39,7 +39,8 @@ func MySQL(t testing.TB, password string) string {
 	if out, err := server.command(t.Context(), program, append(args, "--initialize-insecure")...).CombinedOutput(); err != nil {
 		t.Fatalf("mysqld --initialize-insecure: %v\n%s", err, out)
 	}
-	server.args = append(args, "--bind-address="+loopback, "--port="+port, "--socket=mysql.sock", "--mysqlx=OFF", "--init-file="+filepath.Join(dir, "init.sql"))
+	server.args = args
+	server.args = append(server.args, "--bind-address="+loopback, "--port="+port, "--socket=mysql.sock", "--mysqlx=OFF", "--init-file="+filepath.Join(dir, "init.sql"))
 	require(t, server.start(t.Context()))
 	t.Cleanup(server.stop)
 	return "mysql://app@" + addr + "/test"

@@ -41,10 +41,10 @@ func trimMargins(t *table.Table) (notes []string) {
 	}
 	var units []string
 	for c, text := range t.Rows[0] {
-		if text == "" {
+		if text == "" || isGap(text) {
 			continue
 		}
-		if !unitLabel.MatchString(text) || isGap(text) {
+		if !unitLabel.MatchString(text) {
 			return notes
 		}
 		if fits, _ := fit(t.Rows[1:], c, numberReaders()); !fits[0] && !fits[1] {
@@ -52,7 +52,7 @@ func trimMargins(t *table.Table) (notes []string) {
 		}
 		units = append(units, fmt.Sprintf("%s in %s", fault.Quote(t.Columns[c]), text))
 	}
-	if len(t.Columns) > 1 { // Otherwise it is as likely a value.
+	if len(units) > 0 && len(t.Columns) > 1 { // In a single column it is as likely a value.
 		t.Rows, notes = t.Rows[1:], append(notes, "had a row of units, which was left out: "+strings.Join(units, ", "))
 	}
 	return notes

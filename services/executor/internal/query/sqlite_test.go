@@ -30,7 +30,7 @@ func TestSQLite(t *testing.T) {
 	behaves(t, db, "?", endless+"SELECT i FROM n WHERE i < 2")
 	gives(t, db, ask("SELECT $2 AS a, $1 AS b, x'00ff' AS c, 1e999 AS d, '' AS e, x'' AS f", true, value.Number("0.1")), `[{"a":0.1,"b":1,"c":"AP8=","d":"Infinity","e":"","f":""}]`)
 	fails(t, db, ask("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 150) SELECT zeroblob(4000000) || i AS b FROM n ORDER BY b"), "MEMORY_LIMIT")
-	fails(t, db, ask(`SELECT "nmae" FROM pets`), ReasonFailed)
+	fails(t, db, ask(`SELECT "breed" FROM pets`), ReasonFailed)
 
 	dir := t.TempDir()
 	for _, statement := range []string{
@@ -98,7 +98,7 @@ func TestWhatIsAmbiguousIsNamed(t *testing.T) {
 func TestRowsThatAreNoDataAreLeftOut(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
-		"k,v\n,kg\na,1\nb,２\nTotal,3\n": `[{"n":2,"v":3}]`,
+		"k,v\n-,kg\na,1\nb,２\nTotal,3\n": `[{"n":2,"v":3}]`,
 		"```csv\nk,v\na,1\nb,2\n```\n":  `[{"n":2,"v":3}]`,
 		"k,v\nShell,1\nBP,2\nTotal,4\n": `[{"n":3,"v":7}]`,
 		"k,v\na,n/a\nb,1\nc,2\n":        `[{"n":3,"v":3}]`,
