@@ -37,6 +37,7 @@ func (c *compiler) compileFields(n *Node) {
 	if output := n.Spec.GetOutput(); output.GetAction() == "error" && output.Message == nil {
 		n.Fields["error"] = b.nearestError()
 	}
+	b.defaultTaskGraph()
 	eachString(n.Spec.ProtoReflect().Get(kindOf(n.Spec)).Message(), "", func(f field, path, text string) {
 		if n.Kind == kindAgent && strings.HasPrefix(path, "tools.") {
 			return // Each tool is a node of its own.

@@ -121,6 +121,19 @@ func (c *compiler) checkKind(n *Node) {
 		c.needsMode(n, "mode", "model", "prompt", "model", "max_tokens")
 	case *flowv1.Node_Agent:
 		c.checkAgent(n, kind.Agent)
+	case *flowv1.Node_Supervisor:
+		for i, worker := range kind.Supervisor.GetWorkers() {
+			c.addWorker(n, join("workers", i)+".agent", worker.GetAgent(), worker.GetDescription())
+		}
+	case *flowv1.Node_TaskDecomposer:
+		c.addWorkers(n, kind.TaskDecomposer.GetAgents())
+	case *flowv1.Node_HierarchicalDecomposer:
+		c.addWorkers(n, kind.HierarchicalDecomposer.GetAgents())
+	case *flowv1.Node_TaskOrchestrator:
+		c.staff(n, kind.TaskOrchestrator.GetAgents(), kind.TaskOrchestrator.GetModel())
+	case *flowv1.Node_CollaborationOrchestrator:
+		c.staff(n, kind.CollaborationOrchestrator.GetAgents(), kind.CollaborationOrchestrator.GetModel())
+		c.needsMode(n, "mode", "peer_to_peer", "max_peer_messages")
 	case *flowv1.Node_Memory:
 		c.checkMemoryNode(n, kind.Memory)
 	case *flowv1.Node_Mcp:

@@ -143,6 +143,8 @@ type Node struct {
 	CapPort string
 	// Tools is an agent's. One that uses another has that one's settings, fields and tools as its own.
 	Tools []*Tool
+	// Workers holds the agents that it plans for or gives work to.
+	Workers []*Worker
 
 	guards bool
 	around surroundings

@@ -288,6 +288,11 @@ type Node struct {
 	//	*Node_Glossary
 	//	*Node_Guardrail
 	//	*Node_ConfidenceScore
+	//	*Node_Supervisor
+	//	*Node_TaskDecomposer
+	//	*Node_HierarchicalDecomposer
+	//	*Node_TaskOrchestrator
+	//	*Node_CollaborationOrchestrator
 	//	*Node_Sql
 	//	*Node_SqlAgent
 	//	*Node_CsvAgent
@@ -688,6 +693,51 @@ func (x *Node) GetConfidenceScore() *ConfidenceScore {
 	return nil
 }
 
+func (x *Node) GetSupervisor() *Supervisor {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_Supervisor); ok {
+			return x.Supervisor
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetTaskDecomposer() *TaskDecomposer {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_TaskDecomposer); ok {
+			return x.TaskDecomposer
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetHierarchicalDecomposer() *HierarchicalDecomposer {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_HierarchicalDecomposer); ok {
+			return x.HierarchicalDecomposer
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetTaskOrchestrator() *TaskOrchestrator {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_TaskOrchestrator); ok {
+			return x.TaskOrchestrator
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetCollaborationOrchestrator() *CollaborationOrchestrator {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_CollaborationOrchestrator); ok {
+			return x.CollaborationOrchestrator
+		}
+	}
+	return nil
+}
+
 func (x *Node) GetSql() *Sql {
 	if x != nil {
 		if x, ok := x.Kind.(*Node_Sql); ok {
@@ -869,6 +919,26 @@ type Node_ConfidenceScore struct {
 	ConfidenceScore *ConfidenceScore `protobuf:"bytes,52,opt,name=confidence_score,json=confidenceScore,proto3,oneof"`
 }
 
+type Node_Supervisor struct {
+	Supervisor *Supervisor `protobuf:"bytes,58,opt,name=supervisor,proto3,oneof"`
+}
+
+type Node_TaskDecomposer struct {
+	TaskDecomposer *TaskDecomposer `protobuf:"bytes,59,opt,name=task_decomposer,json=taskDecomposer,proto3,oneof"`
+}
+
+type Node_HierarchicalDecomposer struct {
+	HierarchicalDecomposer *HierarchicalDecomposer `protobuf:"bytes,60,opt,name=hierarchical_decomposer,json=hierarchicalDecomposer,proto3,oneof"`
+}
+
+type Node_TaskOrchestrator struct {
+	TaskOrchestrator *TaskOrchestrator `protobuf:"bytes,61,opt,name=task_orchestrator,json=taskOrchestrator,proto3,oneof"`
+}
+
+type Node_CollaborationOrchestrator struct {
+	CollaborationOrchestrator *CollaborationOrchestrator `protobuf:"bytes,62,opt,name=collaboration_orchestrator,json=collaborationOrchestrator,proto3,oneof"`
+}
+
 type Node_Sql struct {
 	Sql *Sql `protobuf:"bytes,53,opt,name=sql,proto3,oneof"`
 }
@@ -954,6 +1024,16 @@ func (*Node_Glossary) isNode_Kind() {}
 func (*Node_Guardrail) isNode_Kind() {}
 
 func (*Node_ConfidenceScore) isNode_Kind() {}
+
+func (*Node_Supervisor) isNode_Kind() {}
+
+func (*Node_TaskDecomposer) isNode_Kind() {}
+
+func (*Node_HierarchicalDecomposer) isNode_Kind() {}
+
+func (*Node_TaskOrchestrator) isNode_Kind() {}
+
+func (*Node_CollaborationOrchestrator) isNode_Kind() {}
 
 func (*Node_Sql) isNode_Kind() {}
 
@@ -1294,7 +1374,7 @@ var File_headrace_flow_v1_flow_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\n" +
-	"\x1bheadrace/flow/v1/flow.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1bheadrace/flow/v1/code.proto\x1a\x1eheadrace/flow/v1/control.proto\x1a\x1cheadrace/flow/v1/logic.proto\x1a\x1aheadrace/flow/v1/mcp.proto\x1a\x1dheadrace/flow/v1/memory.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\x1a headrace/flow/v1/retrieval.proto\x1a\x1dheadrace/flow/v1/safety.proto\x1a\x1aheadrace/flow/v1/sql.proto\x1a\x1cheadrace/flow/v1/tools.proto\"\xb5\x02\n" +
+	"\x1bheadrace/flow/v1/flow.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1bheadrace/flow/v1/code.proto\x1a\x1eheadrace/flow/v1/control.proto\x1a\x1cheadrace/flow/v1/logic.proto\x1a\x1aheadrace/flow/v1/mcp.proto\x1a\x1dheadrace/flow/v1/memory.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\x1a$headrace/flow/v1/orchestration.proto\x1a headrace/flow/v1/retrieval.proto\x1a\x1dheadrace/flow/v1/safety.proto\x1a\x1aheadrace/flow/v1/sql.proto\x1a\x1cheadrace/flow/v1/tools.proto\"\xb5\x02\n" +
 	"\x04Flow\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12)\n" +
 	"\finput_schema\x18\x03 \x01(\tB\x06\xaa\x9f\x19\x02\b\aR\vinputSchema\x124\n" +
@@ -1310,7 +1390,7 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\x02to\x18\x03 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02to\"&\n" +
 	"\bPosition\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x01R\x01x\x12\f\n" +
-	"\x01y\x18\x02 \x01(\x01R\x01y\"\x83\x14\n" +
+	"\x01y\x18\x02 \x01(\x01R\x01y\"\xb6\x17\n" +
 	"\x04Node\x12\x1f\n" +
 	"\x04name\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x01R\x04name\x126\n" +
 	"\bposition\x18\x02 \x01(\v2\x1a.headrace.flow.v1.PositionR\bposition\x12+\n" +
@@ -1360,7 +1440,14 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\bretrieve\x181 \x01(\v2\x1a.headrace.flow.v1.RetrieveH\x00R\bretrieve\x128\n" +
 	"\bglossary\x182 \x01(\v2\x1a.headrace.flow.v1.GlossaryH\x00R\bglossary\x12;\n" +
 	"\tguardrail\x183 \x01(\v2\x1b.headrace.flow.v1.GuardrailH\x00R\tguardrail\x12N\n" +
-	"\x10confidence_score\x184 \x01(\v2!.headrace.flow.v1.ConfidenceScoreH\x00R\x0fconfidenceScore\x12)\n" +
+	"\x10confidence_score\x184 \x01(\v2!.headrace.flow.v1.ConfidenceScoreH\x00R\x0fconfidenceScore\x12>\n" +
+	"\n" +
+	"supervisor\x18: \x01(\v2\x1c.headrace.flow.v1.SupervisorH\x00R\n" +
+	"supervisor\x12K\n" +
+	"\x0ftask_decomposer\x18; \x01(\v2 .headrace.flow.v1.TaskDecomposerH\x00R\x0etaskDecomposer\x12c\n" +
+	"\x17hierarchical_decomposer\x18< \x01(\v2(.headrace.flow.v1.HierarchicalDecomposerH\x00R\x16hierarchicalDecomposer\x12Q\n" +
+	"\x11task_orchestrator\x18= \x01(\v2\".headrace.flow.v1.TaskOrchestratorH\x00R\x10taskOrchestrator\x12l\n" +
+	"\x1acollaboration_orchestrator\x18> \x01(\v2+.headrace.flow.v1.CollaborationOrchestratorH\x00R\x19collaborationOrchestrator\x12)\n" +
 	"\x03sql\x185 \x01(\v2\x15.headrace.flow.v1.SqlH\x00R\x03sql\x129\n" +
 	"\tsql_agent\x186 \x01(\v2\x1a.headrace.flow.v1.SqlAgentH\x00R\bsqlAgent\x129\n" +
 	"\tcsv_agent\x187 \x01(\v2\x1a.headrace.flow.v1.CsvAgentH\x00R\bcsvAgent\x12,\n" +
@@ -1433,54 +1520,59 @@ func file_headrace_flow_v1_flow_proto_rawDescGZIP() []byte {
 
 var file_headrace_flow_v1_flow_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_headrace_flow_v1_flow_proto_goTypes = []any{
-	(*Flow)(nil),                // 0: headrace.flow.v1.Flow
-	(*Edge)(nil),                // 1: headrace.flow.v1.Edge
-	(*Position)(nil),            // 2: headrace.flow.v1.Position
-	(*Node)(nil),                // 3: headrace.flow.v1.Node
-	(*Agent)(nil),               // 4: headrace.flow.v1.Agent
-	(*NamedAgent)(nil),          // 5: headrace.flow.v1.NamedAgent
-	(*Tool)(nil),                // 6: headrace.flow.v1.Tool
-	(*durationpb.Duration)(nil), // 7: google.protobuf.Duration
-	(*Start)(nil),               // 8: headrace.flow.v1.Start
-	(*Output)(nil),              // 9: headrace.flow.v1.Output
-	(*Transform)(nil),           // 10: headrace.flow.v1.Transform
-	(*Condition)(nil),           // 11: headrace.flow.v1.Condition
-	(*Router)(nil),              // 12: headrace.flow.v1.Router
-	(*Merge)(nil),               // 13: headrace.flow.v1.Merge
-	(*Model)(nil),               // 14: headrace.flow.v1.Model
-	(*IfElse)(nil),              // 15: headrace.flow.v1.IfElse
-	(*Filter)(nil),              // 16: headrace.flow.v1.Filter
-	(*Iteration)(nil),           // 17: headrace.flow.v1.Iteration
-	(*Loop)(nil),                // 18: headrace.flow.v1.Loop
-	(*Subflow)(nil),             // 19: headrace.flow.v1.Subflow
-	(*Approval)(nil),            // 20: headrace.flow.v1.Approval
-	(*Set)(nil),                 // 21: headrace.flow.v1.Set
-	(*Reply)(nil),               // 22: headrace.flow.v1.Reply
-	(*Wait)(nil),                // 23: headrace.flow.v1.Wait
-	(*Http)(nil),                // 24: headrace.flow.v1.Http
-	(*Calculator)(nil),          // 25: headrace.flow.v1.Calculator
-	(*CurrentTime)(nil),         // 26: headrace.flow.v1.CurrentTime
-	(*Embed)(nil),               // 27: headrace.flow.v1.Embed
-	(*GenerateImage)(nil),       // 28: headrace.flow.v1.GenerateImage
-	(*Mcp)(nil),                 // 29: headrace.flow.v1.Mcp
-	(*WebSearch)(nil),           // 30: headrace.flow.v1.WebSearch
-	(*Memory)(nil),              // 31: headrace.flow.v1.Memory
-	(*LoadDocument)(nil),        // 32: headrace.flow.v1.LoadDocument
-	(*ListFiles)(nil),           // 33: headrace.flow.v1.ListFiles
-	(*SplitText)(nil),           // 34: headrace.flow.v1.SplitText
-	(*Ingest)(nil),              // 35: headrace.flow.v1.Ingest
-	(*Retrieve)(nil),            // 36: headrace.flow.v1.Retrieve
-	(*Glossary)(nil),            // 37: headrace.flow.v1.Glossary
-	(*Guardrail)(nil),           // 38: headrace.flow.v1.Guardrail
-	(*ConfidenceScore)(nil),     // 39: headrace.flow.v1.ConfidenceScore
-	(*Sql)(nil),                 // 40: headrace.flow.v1.Sql
-	(*SqlAgent)(nil),            // 41: headrace.flow.v1.SqlAgent
-	(*CsvAgent)(nil),            // 42: headrace.flow.v1.CsvAgent
-	(*Code)(nil),                // 43: headrace.flow.v1.Code
-	(*CodeInterpreter)(nil),     // 44: headrace.flow.v1.CodeInterpreter
-	(*Retriever)(nil),           // 45: headrace.flow.v1.Retriever
-	(*Skill)(nil),               // 46: headrace.flow.v1.Skill
-	(*AgentMemory)(nil),         // 47: headrace.flow.v1.AgentMemory
+	(*Flow)(nil),                      // 0: headrace.flow.v1.Flow
+	(*Edge)(nil),                      // 1: headrace.flow.v1.Edge
+	(*Position)(nil),                  // 2: headrace.flow.v1.Position
+	(*Node)(nil),                      // 3: headrace.flow.v1.Node
+	(*Agent)(nil),                     // 4: headrace.flow.v1.Agent
+	(*NamedAgent)(nil),                // 5: headrace.flow.v1.NamedAgent
+	(*Tool)(nil),                      // 6: headrace.flow.v1.Tool
+	(*durationpb.Duration)(nil),       // 7: google.protobuf.Duration
+	(*Start)(nil),                     // 8: headrace.flow.v1.Start
+	(*Output)(nil),                    // 9: headrace.flow.v1.Output
+	(*Transform)(nil),                 // 10: headrace.flow.v1.Transform
+	(*Condition)(nil),                 // 11: headrace.flow.v1.Condition
+	(*Router)(nil),                    // 12: headrace.flow.v1.Router
+	(*Merge)(nil),                     // 13: headrace.flow.v1.Merge
+	(*Model)(nil),                     // 14: headrace.flow.v1.Model
+	(*IfElse)(nil),                    // 15: headrace.flow.v1.IfElse
+	(*Filter)(nil),                    // 16: headrace.flow.v1.Filter
+	(*Iteration)(nil),                 // 17: headrace.flow.v1.Iteration
+	(*Loop)(nil),                      // 18: headrace.flow.v1.Loop
+	(*Subflow)(nil),                   // 19: headrace.flow.v1.Subflow
+	(*Approval)(nil),                  // 20: headrace.flow.v1.Approval
+	(*Set)(nil),                       // 21: headrace.flow.v1.Set
+	(*Reply)(nil),                     // 22: headrace.flow.v1.Reply
+	(*Wait)(nil),                      // 23: headrace.flow.v1.Wait
+	(*Http)(nil),                      // 24: headrace.flow.v1.Http
+	(*Calculator)(nil),                // 25: headrace.flow.v1.Calculator
+	(*CurrentTime)(nil),               // 26: headrace.flow.v1.CurrentTime
+	(*Embed)(nil),                     // 27: headrace.flow.v1.Embed
+	(*GenerateImage)(nil),             // 28: headrace.flow.v1.GenerateImage
+	(*Mcp)(nil),                       // 29: headrace.flow.v1.Mcp
+	(*WebSearch)(nil),                 // 30: headrace.flow.v1.WebSearch
+	(*Memory)(nil),                    // 31: headrace.flow.v1.Memory
+	(*LoadDocument)(nil),              // 32: headrace.flow.v1.LoadDocument
+	(*ListFiles)(nil),                 // 33: headrace.flow.v1.ListFiles
+	(*SplitText)(nil),                 // 34: headrace.flow.v1.SplitText
+	(*Ingest)(nil),                    // 35: headrace.flow.v1.Ingest
+	(*Retrieve)(nil),                  // 36: headrace.flow.v1.Retrieve
+	(*Glossary)(nil),                  // 37: headrace.flow.v1.Glossary
+	(*Guardrail)(nil),                 // 38: headrace.flow.v1.Guardrail
+	(*ConfidenceScore)(nil),           // 39: headrace.flow.v1.ConfidenceScore
+	(*Supervisor)(nil),                // 40: headrace.flow.v1.Supervisor
+	(*TaskDecomposer)(nil),            // 41: headrace.flow.v1.TaskDecomposer
+	(*HierarchicalDecomposer)(nil),    // 42: headrace.flow.v1.HierarchicalDecomposer
+	(*TaskOrchestrator)(nil),          // 43: headrace.flow.v1.TaskOrchestrator
+	(*CollaborationOrchestrator)(nil), // 44: headrace.flow.v1.CollaborationOrchestrator
+	(*Sql)(nil),                       // 45: headrace.flow.v1.Sql
+	(*SqlAgent)(nil),                  // 46: headrace.flow.v1.SqlAgent
+	(*CsvAgent)(nil),                  // 47: headrace.flow.v1.CsvAgent
+	(*Code)(nil),                      // 48: headrace.flow.v1.Code
+	(*CodeInterpreter)(nil),           // 49: headrace.flow.v1.CodeInterpreter
+	(*Retriever)(nil),                 // 50: headrace.flow.v1.Retriever
+	(*Skill)(nil),                     // 51: headrace.flow.v1.Skill
+	(*AgentMemory)(nil),               // 52: headrace.flow.v1.AgentMemory
 }
 var file_headrace_flow_v1_flow_proto_depIdxs = []int32{
 	3,  // 0: headrace.flow.v1.Flow.nodes:type_name -> headrace.flow.v1.Node
@@ -1522,24 +1614,29 @@ var file_headrace_flow_v1_flow_proto_depIdxs = []int32{
 	37, // 36: headrace.flow.v1.Node.glossary:type_name -> headrace.flow.v1.Glossary
 	38, // 37: headrace.flow.v1.Node.guardrail:type_name -> headrace.flow.v1.Guardrail
 	39, // 38: headrace.flow.v1.Node.confidence_score:type_name -> headrace.flow.v1.ConfidenceScore
-	40, // 39: headrace.flow.v1.Node.sql:type_name -> headrace.flow.v1.Sql
-	41, // 40: headrace.flow.v1.Node.sql_agent:type_name -> headrace.flow.v1.SqlAgent
-	42, // 41: headrace.flow.v1.Node.csv_agent:type_name -> headrace.flow.v1.CsvAgent
-	43, // 42: headrace.flow.v1.Node.code:type_name -> headrace.flow.v1.Code
-	44, // 43: headrace.flow.v1.Node.code_interpreter:type_name -> headrace.flow.v1.CodeInterpreter
-	14, // 44: headrace.flow.v1.Agent.chat:type_name -> headrace.flow.v1.Model
-	6,  // 45: headrace.flow.v1.Agent.tools:type_name -> headrace.flow.v1.Tool
-	45, // 46: headrace.flow.v1.Agent.retrievers:type_name -> headrace.flow.v1.Retriever
-	46, // 47: headrace.flow.v1.Agent.skills:type_name -> headrace.flow.v1.Skill
-	47, // 48: headrace.flow.v1.Agent.memory:type_name -> headrace.flow.v1.AgentMemory
-	4,  // 49: headrace.flow.v1.NamedAgent.agent:type_name -> headrace.flow.v1.Agent
-	7,  // 50: headrace.flow.v1.Tool.expires_after:type_name -> google.protobuf.Duration
-	3,  // 51: headrace.flow.v1.Tool.node:type_name -> headrace.flow.v1.Node
-	52, // [52:52] is the sub-list for method output_type
-	52, // [52:52] is the sub-list for method input_type
-	52, // [52:52] is the sub-list for extension type_name
-	52, // [52:52] is the sub-list for extension extendee
-	0,  // [0:52] is the sub-list for field type_name
+	40, // 39: headrace.flow.v1.Node.supervisor:type_name -> headrace.flow.v1.Supervisor
+	41, // 40: headrace.flow.v1.Node.task_decomposer:type_name -> headrace.flow.v1.TaskDecomposer
+	42, // 41: headrace.flow.v1.Node.hierarchical_decomposer:type_name -> headrace.flow.v1.HierarchicalDecomposer
+	43, // 42: headrace.flow.v1.Node.task_orchestrator:type_name -> headrace.flow.v1.TaskOrchestrator
+	44, // 43: headrace.flow.v1.Node.collaboration_orchestrator:type_name -> headrace.flow.v1.CollaborationOrchestrator
+	45, // 44: headrace.flow.v1.Node.sql:type_name -> headrace.flow.v1.Sql
+	46, // 45: headrace.flow.v1.Node.sql_agent:type_name -> headrace.flow.v1.SqlAgent
+	47, // 46: headrace.flow.v1.Node.csv_agent:type_name -> headrace.flow.v1.CsvAgent
+	48, // 47: headrace.flow.v1.Node.code:type_name -> headrace.flow.v1.Code
+	49, // 48: headrace.flow.v1.Node.code_interpreter:type_name -> headrace.flow.v1.CodeInterpreter
+	14, // 49: headrace.flow.v1.Agent.chat:type_name -> headrace.flow.v1.Model
+	6,  // 50: headrace.flow.v1.Agent.tools:type_name -> headrace.flow.v1.Tool
+	50, // 51: headrace.flow.v1.Agent.retrievers:type_name -> headrace.flow.v1.Retriever
+	51, // 52: headrace.flow.v1.Agent.skills:type_name -> headrace.flow.v1.Skill
+	52, // 53: headrace.flow.v1.Agent.memory:type_name -> headrace.flow.v1.AgentMemory
+	4,  // 54: headrace.flow.v1.NamedAgent.agent:type_name -> headrace.flow.v1.Agent
+	7,  // 55: headrace.flow.v1.Tool.expires_after:type_name -> google.protobuf.Duration
+	3,  // 56: headrace.flow.v1.Tool.node:type_name -> headrace.flow.v1.Node
+	57, // [57:57] is the sub-list for method output_type
+	57, // [57:57] is the sub-list for method input_type
+	57, // [57:57] is the sub-list for extension type_name
+	57, // [57:57] is the sub-list for extension extendee
+	0,  // [0:57] is the sub-list for field type_name
 }
 
 func init() { file_headrace_flow_v1_flow_proto_init() }
@@ -1555,6 +1652,7 @@ func file_headrace_flow_v1_flow_proto_init() {
 	file_headrace_flow_v1_memory_proto_init()
 	file_headrace_flow_v1_models_proto_init()
 	file_headrace_flow_v1_options_proto_init()
+	file_headrace_flow_v1_orchestration_proto_init()
 	file_headrace_flow_v1_retrieval_proto_init()
 	file_headrace_flow_v1_safety_proto_init()
 	file_headrace_flow_v1_sql_proto_init()
@@ -1594,6 +1692,11 @@ func file_headrace_flow_v1_flow_proto_init() {
 		(*Node_Glossary)(nil),
 		(*Node_Guardrail)(nil),
 		(*Node_ConfidenceScore)(nil),
+		(*Node_Supervisor)(nil),
+		(*Node_TaskDecomposer)(nil),
+		(*Node_HierarchicalDecomposer)(nil),
+		(*Node_TaskOrchestrator)(nil),
+		(*Node_CollaborationOrchestrator)(nil),
 		(*Node_Sql)(nil),
 		(*Node_SqlAgent)(nil),
 		(*Node_CsvAgent)(nil),

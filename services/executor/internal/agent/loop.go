@@ -49,6 +49,8 @@ type Loop struct {
 	// XML calls tools through tags in the text. The system prompt must then hold XMLInstructions.
 	XML       bool
 	MaxRounds int
+	// LastCall, if set, is what the model is told when the rounds have run out. It must then answer without tools.
+	LastCall string
 	// MaxResult is the most characters of a tool's result that the model is shown.
 	MaxResult int
 	// Act, if set, returns the step under which a tool runs, once its call is approved. Its error fails the node.
@@ -74,7 +76,12 @@ type Loop struct {
 func (l *Loop) Run(s *engine.Step) (string, error) {
 	for {
 		var check func(*modelv1.Message) error
-		if l.Rounds >= l.MaxRounds {
+		if l.Rounds >= l.MaxRounds && l.LastCall != "" {
+			request := proto.CloneOf(l.Request)
+			request.ToolChoice, l.Said = "none", append(l.Said, Text("user", l.LastCall))
+			_, said, err := l.ask(s, request, nil)
+			return TextOf(said), err
+		} else if l.Rounds >= l.MaxRounds {
 			check = func(said *modelv1.Message) error {
 				if len(callsIn(l.read(said))) == 0 {
 					return nil

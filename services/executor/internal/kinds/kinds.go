@@ -50,6 +50,12 @@ type Deps struct {
 // Table returns the kinds by their field's name in Node.
 func Table(d *Deps) map[string]engine.Kind {
 	return map[string]engine.Kind{
+		"supervisor":                 d.supervisor,
+		"task_decomposer":            d.taskDecomposer,
+		"hierarchical_decomposer":    d.hierarchicalDecomposer,
+		"task_orchestrator":          d.taskOrchestrator,
+		"collaboration_orchestrator": d.collaborationOrchestrator,
+
 		"start":            start,
 		"output":           d.output,
 		"transform":        transform,
