@@ -12,7 +12,10 @@ import (
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	"github.com/headrace-dev/headrace/internal/testenv"
 )
+
+const codeCases = "testdata/conformance/code.yaml"
 
 func TestConformance(t *testing.T) {
 	files, _ := filepath.Glob("testdata/conformance/*.yaml")
@@ -23,6 +26,9 @@ func TestConformance(t *testing.T) {
 		p := s.shared(t)
 		for _, file := range files {
 			t.Run(strings.TrimSuffix(filepath.Base(file), ".yaml"), func(t *testing.T) {
+				if file == codeCases {
+					testenv.Sandbox(t)
+				}
 				for _, c := range readCases(t, file) {
 					t.Run(c.Name, func(t *testing.T) { c.play(t, p.workspace(t, c.Model...)) })
 				}

@@ -128,6 +128,11 @@ var examples = map[string]example{
 			same(t, "results", w.toolResults(1), []string{`[{"n":1235}]`})
 		},
 	},
+	"statistics.yaml": {play: func(t *testing.T, _ *workspace, run func(...string) outcome) {
+		testenv.Sandbox(t)
+		sameJSON(t, "answer", run("--input-json", "[2, 4, 9]").expect(t, 0), `{"mean": 5, "median": 4}`)
+		run("--input-json", "[]").expect(t, 1, "StatisticsError")
+	}},
 	"chat.yaml": {
 		script: answers("Nice to meet you.", "Ada."),
 		play: func(t *testing.T, w *workspace, run func(...string) outcome) {

@@ -93,7 +93,7 @@ func (c *cli) root() *cobra.Command {
 		c.runCommand(), c.chatCommand(), c.validateCommand(), c.applyCommand(), c.serveCommand(),
 		c.runsCommand(), c.approvalsCommand(), c.flowsCommand(), c.filesCommand(), c.kbCommand(), c.guardrailsCommand(),
 		c.modelsCommand(), c.connectionsCommand(), c.budgetsCommand(),
-		c.keysCommand(), c.workspacesCommand(), c.schemaCommand(), c.versionCommand(),
+		c.keysCommand(), c.workspacesCommand(), c.doctorCommand(), c.schemaCommand(), c.versionCommand(),
 	)
 	root.Long = `Headrace runs AI agent flows.
 

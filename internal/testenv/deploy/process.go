@@ -27,6 +27,7 @@ type Process struct {
 	internalAddr string
 	binary, dir  string
 	args, env    []string
+	user         *syscall.Credential
 
 	cmd     *exec.Cmd
 	exited  chan struct{}
@@ -122,6 +123,7 @@ func (p *Process) spawn(announced func()) error {
 
 	cmd := exec.Command(p.binary, p.args...)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = p.dir, p.env, childAttributes()
+	cmd.SysProcAttr.Credential = p.user
 	cmd.Stdout, cmd.Stderr = onWrite(announced), log
 	started, exited := make(chan error), make(chan struct{})
 	go func() {

@@ -5,4 +5,4 @@ package deploy
 import "syscall"
 
 // childAttributes is empty, since there is no parent-death signal here.
-func childAttributes() *syscall.SysProcAttr { return nil }
+func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{} }

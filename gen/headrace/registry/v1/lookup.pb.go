@@ -604,9 +604,9 @@ const file_headrace_registry_v1_lookup_proto_rawDesc = "" +
 	"\x10ListNamesRequest\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\")\n" +
 	"\x11ListNamesResponse\x12\x14\n" +
-	"\x05names\x18\x01 \x03(\tR\x05names2\xe8\a\n" +
-	"\rLookupService\x12\x98\x01\n" +
-	"\fAuthenticate\x12).headrace.registry.v1.AuthenticateRequest\x1a\x19.headrace.registry.v1.Key\"B\xa2\x9f\x19>\x12\rflow-registry\x12\bexecutor\x12\rmodel-gateway\x12\tretrieval\x12\tguardrail\x12b\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names2\xf6\a\n" +
+	"\rLookupService\x12\xa6\x01\n" +
+	"\fAuthenticate\x12).headrace.registry.v1.AuthenticateRequest\x1a\x19.headrace.registry.v1.Key\"P\xa2\x9f\x19L\x12\rflow-registry\x12\bexecutor\x12\rmodel-gateway\x12\tretrieval\x12\tguardrail\x12\fcode-sandbox\x12b\n" +
 	"\vGetIdentity\x12(.headrace.registry.v1.GetIdentityRequest\x1a\x19.headrace.registry.v1.Key\"\x0e\xa2\x9f\x19\n" +
 	"\x12\bexecutor\x12x\n" +
 	"\rResolveBundle\x12*.headrace.registry.v1.ResolveBundleRequest\x1a+.headrace.registry.v1.ResolveBundleResponse\"\x0e\xa2\x9f\x19\n" +

@@ -15,8 +15,8 @@ import (
 type Local struct {
 	Client  sandboxv1.SandboxServiceClient
 	Network bool
-	// Life is how long after its start a session ends. Timeout bounds one program; the service's own holds if it is nil.
-	Life, Timeout *durationpb.Duration
+	// Life is how long after its start a session ends.
+	Life *durationpb.Duration
 }
 
 // Report is the service's account of a program, in a session or outside one.
@@ -82,10 +82,10 @@ func (l Local) Stop(ctx context.Context, session string) error {
 // Execute implements Backend.
 func (l Local) Execute(ctx context.Context, session string, program Program) (Outcome, error) {
 	if program.Language == "" {
-		reply, err := l.Client.ExecuteCommand(ctx, &sandboxv1.ExecuteCommandRequest{SessionId: session, Command: program.Source, Timeout: l.Timeout})
+		reply, err := l.Client.ExecuteCommand(ctx, &sandboxv1.ExecuteCommandRequest{SessionId: session, Command: program.Source})
 		return OutcomeOf(reply.GetOutcome()), fault.Relay(err)
 	}
-	reply, err := l.Client.ExecuteCode(ctx, &sandboxv1.ExecuteCodeRequest{SessionId: session, Language: program.Language, Source: program.Source, Timeout: l.Timeout})
+	reply, err := l.Client.ExecuteCode(ctx, &sandboxv1.ExecuteCodeRequest{SessionId: session, Language: program.Language, Source: program.Source})
 	return OutcomeOf(reply.GetOutcome()), fault.Relay(err)
 }
 

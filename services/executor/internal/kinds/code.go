@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"strings"
 
-	"google.golang.org/protobuf/types/known/durationpb"
-
 	sandboxv1 "github.com/headrace-dev/headrace/gen/headrace/sandbox/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/value"
@@ -28,8 +26,8 @@ func (d *Deps) code(s *engine.Step) (engine.Result, error) {
 		return engine.Result{}, err
 	}
 	request := &sandboxv1.ExecuteRequest{
-		Language: languageOf(spec.GetLanguage()), Source: source, Dependencies: spec.GetDependencies(),
-		Network: spec.GetNetwork(), FailOnError: spec.FailOnError, Timeout: codeTimeout(s),
+		Language: languageOf(spec.GetLanguage()), Source: source, Dependencies: packagesOf(spec.GetDependencies()),
+		Network: spec.GetNetwork(), FailOnError: spec.FailOnError,
 	}
 	if inputs != nil {
 		request.InputsJson = string(value.JSON(inputs))
@@ -98,12 +96,19 @@ func languageOf(written string) string {
 	return written
 }
 
-// codeTimeout lets a node's timeout stand in for the sandbox's own.
-func codeTimeout(s *engine.Step) *durationpb.Duration {
-	if timeout := s.Node.Spec.GetTimeout(); timeout.AsDuration() > 0 {
-		return timeout
+// packagesOf splits at the commas before a name, and so not at those of `pandas>=2,<3` or `dask[array,bag]`.
+func packagesOf(written []string) (packages []string) {
+	for _, part := range strings.Split(strings.Join(written, ","), ",") {
+		last := len(packages) - 1
+		switch part = strings.TrimSpace(part); {
+		case part == "":
+		case last >= 0 && (strings.ContainsAny(part[:1], "<>=!~") || strings.Count(packages[last], "[") > strings.Count(packages[last], "]")):
+			packages[last] += "," + part
+		default:
+			packages = append(packages, part)
+		}
 	}
-	return nil
+	return packages
 }
 
 // outcomeKeys stores the outcome's files.

@@ -95,7 +95,7 @@ func (d *Deps) startShared(ctx context.Context, s *engine.Step, backend interpre
 func (d *Deps) backendOf(ctx context.Context, s *engine.Step) (interpreter.Backend, error) {
 	spec := s.Node.Spec.GetCodeInterpreter()
 	if spec.GetBackend() == "local" {
-		return interpreter.Local{Client: d.Sandbox, Network: spec.GetSecurity() == "public", Life: spec.GetSessionTimeout(), Timeout: codeTimeout(s)}, nil
+		return interpreter.Local{Client: d.Sandbox, Network: spec.GetSecurity() == "public", Life: spec.GetSessionTimeout()}, nil
 	}
 	via, err := d.Connections.Open(ctx, s.Node.Links["connection"].ConnectionRef)
 	if err != nil {
