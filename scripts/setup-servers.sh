@@ -45,29 +45,32 @@ open_to_all() {
   [[ $1 == / ]] || open_to_all "$(dirname "$1")"
 }
 
-# PostgreSQL refuses root, so root's tests run it as nobody. If that user cannot
-# enter this checkout, the programs go to /var/tmp and .cache holds a link.
-setup_postgres() {
-  local specs=(postgresql=18 pgvector=0.8) outside
+# ensure_public NAME SPEC... is ensure for programs that root's tests run as nobody. If that user
+# cannot enter this checkout, they go to /var/tmp and .cache holds a link.
+ensure_public() {
+  local outside
   if ((EUID != 0)) || open_to_all "$cache"; then
-    ensure postgres "${specs[@]}"
-  elif [[ ! -L $cache/postgres ]] || ! installed postgres "${specs[@]}"; then
-    outside=$(mktemp -d /var/tmp/headrace-postgres.XXXXXX)
+    ensure "$@"
+  elif [[ ! -L $cache/$1 ]] || ! installed "$@"; then
+    outside=$(mktemp -d "/var/tmp/headrace-$1.XXXXXX")
     chmod 755 "$outside"
-    create "$outside/env" "${specs[@]}"
-    rm -rf "$cache/postgres"
-    ln -s "$outside/env" "$cache/postgres"
+    create "$outside/env" "${@:2}"
+    rm -rf "${cache:?}/$1"
+    ln -s "$outside/env" "$cache/$1"
   fi
+}
+
+setup_postgres() {
+  ensure_public postgres postgresql=18 pgvector=0.8
 }
 
 setup_mysql() {
   ensure mysql mysql-server=9.6
 }
 
-# Under root the sandbox runs as nobody, who must be able to enter this checkout.
 setup_sandbox() {
   [[ $(uname) == Linux ]] || return 0
-  ensure sandbox bubblewrap=0.11 python=3.12 pip nodejs=22
+  ensure_public sandbox bubblewrap=0.11 python=3.12 pip nodejs=22
 }
 
 setup_grpcurl() {

@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 )
@@ -31,8 +32,9 @@ func SandboxEnv() []string {
 
 func sandboxProgram(name string) string {
 	for _, path := range slices.Concat([]string{cachePath("sandbox", "bin", name), "/usr/bin/" + name}, candidates(name)) {
-		if _, err := os.Stat(path); err == nil && !goOnly() && (os.Geteuid() != 0 || openToAll(path)) {
-			return path
+		// The link in .cache may lie where the sandbox's user cannot go.
+		if resolved, err := filepath.EvalSymlinks(path); err == nil && !goOnly() && (os.Geteuid() != 0 || openToAll(resolved)) {
+			return resolved
 		}
 	}
 	return ""
