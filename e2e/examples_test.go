@@ -47,6 +47,20 @@ var examples = map[string]example{
 		same(t, "the second line", second, "up    "+up+"\n")
 		same(t, "hits", slices.Sorted(slices.Values(w.server.Hits())), []string{"GET /echo", "GET /gone", "GET /gone"})
 	}},
+	"draw-tasks.yaml": {play: func(t *testing.T, _ *workspace, run func(...string) outcome) {
+		const plan = `{"tasks": [{"id": "a", "title": "Boil"}, {"id": "b", "title": "Pour", "depends_on": ["a"]}]}`
+		mentions(t, run("--input-json", plan).expect(t, 0), "| b | Pour |  |  | a | pending |", "```mermaid\nflowchart TD", "t0 --> t1")
+	}},
+	"archive.yaml": {play: func(t *testing.T, w *workspace, run func(...string) outcome) {
+		aws, _ := w.connectAWS("us-east-1")
+		original, text, _ := strings.Cut(run("headrace", "--file", writeFile(t, "tea.html", "<p>At four.</p>")).expect(t, 0), "\n")
+		same(t, "the second address", text, original+".txt\n")
+		holdsObject(t, aws, strings.TrimPrefix(original, "s3://headrace/")+".txt", "At four.", "text/plain")
+	}},
+	"scan.yaml": {play: func(t *testing.T, w *workspace, run func(...string) outcome) {
+		w.connectAWS("us-east-1")
+		same(t, "answer", run("headrace", "--file", writeFile(t, "receipt.pdf", "%PDFTea: 4\fTotal: 4")).expect(t, 0), "Tea: 4\n\nTotal: 4\n")
+	}},
 	"triage.yaml": {
 		script: answers("billing", "We are looking into it.", "other"),
 		play: func(t *testing.T, w *workspace, run func(...string) outcome) {

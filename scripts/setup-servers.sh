@@ -2,7 +2,7 @@
 # Installs the programs that the tests and benchmarks start, under .cache/.
 # What is already installed is left alone.
 #
-# Usage: scripts/setup-servers.sh [all|postgres|sandbox|mysql|grpcurl|seaweedfs|valkey|python|mcp|llama|litellm|langgraph|presidio]...
+# Usage: scripts/setup-servers.sh [all|postgres|sandbox|mysql|grpcurl|seaweedfs|valkey|python|mcp|mermaid|llama|litellm|langgraph|presidio]...
 set -euo pipefail
 umask 022
 
@@ -37,6 +37,15 @@ create() {
 # ensure NAME SPEC... installs packages in .cache/NAME unless they are there.
 ensure() {
   installed "$@" || create "$cache/$1" "${@:2}"
+}
+
+# ensure_npm NAME SPEC... is ensure for npm's packages.
+ensure_npm() {
+  ensure node nodejs=22
+  installed "$@" && return
+  PATH=$cache/node/bin:$PATH npm install --silent --ignore-scripts --no-audit --no-fund --prefix "$cache/$1" "${@:2}"
+  ln -sfn node_modules/.bin "$cache/$1/bin"
+  echo "${@:2}" >"$cache/$1/.installed"
 }
 
 # open_to_all DIR succeeds if any user may enter DIR.
@@ -95,11 +104,12 @@ setup_mcp() {
   local sdk=mcp==2.4.1 suite=@modelcontextprotocol/conformance@0.2.0-alpha.12
   setup_python
   "$cache/python/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore "$sdk"
-  ensure node nodejs=22
-  installed mcp-conformance "$suite" && return
-  PATH=$cache/node/bin:$PATH npm install --silent --ignore-scripts --no-audit --no-fund --prefix "$cache/mcp-conformance" "$suite"
-  ln -sfn node_modules/.bin "$cache/mcp-conformance/bin"
-  echo "$suite" >"$cache/mcp-conformance/.installed"
+  ensure_npm mcp-conformance "$suite"
+}
+
+# Mermaid's own parser, and the DOM that it cleans labels with.
+setup_mermaid() {
+  ensure_npm mermaid mermaid@11.12.0 jsdom@26.1.0
 }
 
 # A peer of the benchmarks, and no part of "all". It lies a folder deeper, where tests do not look for programs.
@@ -158,6 +168,7 @@ for target in "${@:-all}"; do
     valkey) setup_valkey ;;
     python) setup_python ;;
     mcp) setup_mcp ;;
+    mermaid) setup_mermaid ;;
     llama) setup_llama ;;
     minilm) setup_minilm ;;
     litellm) setup_litellm ;;
@@ -172,8 +183,9 @@ for target in "${@:-all}"; do
       setup_valkey
       setup_python
       setup_mcp
+      setup_mermaid
       setup_llama
       ;;
-    *) fail "no target \"$target\"; choose from all, postgres, sandbox, mysql, grpcurl, seaweedfs, valkey, python, mcp, llama, minilm, litellm, langgraph and presidio" ;;
+    *) fail "no target \"$target\"; choose from all, postgres, sandbox, mysql, grpcurl, seaweedfs, valkey, python, mcp, mermaid, llama, minilm, litellm, langgraph and presidio" ;;
   esac
 done

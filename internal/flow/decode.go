@@ -108,6 +108,9 @@ func (r *reporter) decodeField(n *tree.Node, t target, path string) {
 		if n.Kind != tree.List {
 			items = []*tree.Node{n}
 		}
+		if n.Kind == tree.String && t.info.GetCommas() {
+			items = splitAtCommas(n)
+		}
 		for i, item := range items {
 			// An entry that cannot be read keeps its place, so that the paths of the others stay true.
 			v, ok := r.decodeValue(item, t.field, t.FieldDescriptor, list.NewElement, join(path, i))
@@ -122,6 +125,19 @@ func (r *reporter) decodeField(n *tree.Node, t target, path string) {
 			t.in.Set(t.FieldDescriptor, v)
 		}
 	}
+}
+
+func splitAtCommas(n *tree.Node) (items []*tree.Node) {
+	for text := range strings.SplitSeq(n.Text, ",") {
+		item := *n
+		if item.Text = strings.TrimSpace(text); item.Text != "" {
+			items = append(items, &item)
+		}
+	}
+	if items == nil { // An empty list could mean "all", so a blank text stays, to be refused.
+		return []*tree.Node{{Place: n.Place, Kind: tree.String}}
+	}
+	return items
 }
 
 func (r *reporter) decodeValue(n *tree.Node, f field, element protoreflect.FieldDescriptor, blank func() protoreflect.Value, path string) (protoreflect.Value, bool) {

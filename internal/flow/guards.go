@@ -13,7 +13,7 @@ func (n *Node) Guards() bool { return n.guards }
 func (n *Node) Writes() bool {
 	switch n.Kind {
 	case "start", "guardrail", "confidence_score", "transform", "condition", "if_else", "filter", "router", "merge",
-		"set", "reply", "wait", "approval", "calculator", "current_time":
+		"set", "reply", "wait", "approval", "calculator", "current_time", "task_visualization":
 		return false
 	default:
 		return true

@@ -152,6 +152,8 @@ func (c *compiler) checkKind(n *Node) {
 		c.checkLoad(n, kind.LoadDocument)
 	case *flowv1.Node_ListFiles:
 		c.checkListing(n, kind.ListFiles)
+	case *flowv1.Node_ParseDocument:
+		c.checkParsing(n, kind.ParseDocument)
 	case *flowv1.Node_SplitText:
 		kind.SplitText.Overlap = c.overlapOf(n, kind.SplitText.GetChunkSize(), kind.SplitText.GetOverlap(), n.written.GetSplitText().Overlap != nil)
 	case *flowv1.Node_Ingest:

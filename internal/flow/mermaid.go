@@ -30,7 +30,7 @@ func Mermaid(d *Document, lim limits.Limits) (string, Faults) {
 				arrow = "-.->"
 			}
 			if e.Port != PortOut || n.Kind == "router" {
-				arrow += `|"` + mermaidText(e.Port) + `"|`
+				arrow += `|"` + MermaidText(e.Port) + `"|`
 			}
 			fmt.Fprintf(&out, "  n%d %s n%d\n", n.order, arrow, e.To.order)
 		}
@@ -49,24 +49,34 @@ func drawGraph(out *strings.Builder, graph *Graph, indent string) {
 		case n.isGate():
 			shape = `{{"%s"}}`
 		}
-		fmt.Fprintf(out, "%sn%d"+shape+"\n", indent, n.order, mermaidText(n.Name)+"<br/>"+n.Kind)
+		fmt.Fprintf(out, "%sn%d"+shape+"\n", indent, n.order, MermaidText(n.Name)+"<br/>"+n.Kind)
 		if n.Body != nil {
-			fmt.Fprintf(out, "%ssubgraph body%d [\"each item of %s\"]\n", indent, n.order, mermaidText(n.Name))
+			fmt.Fprintf(out, "%ssubgraph body%d [\"each item of %s\"]\n", indent, n.order, MermaidText(n.Name))
 			drawGraph(out, n.Body, indent+"  ")
 			fmt.Fprintf(out, "%send\n", indent)
 		}
 	}
 }
 
-// mermaidText writes as entities whatever Mermaid or a page could take for syntax.
-func mermaidText(text string) string {
+// MermaidText writes as entities whatever Mermaid or a page could take for syntax in a quoted label.
+func MermaidText(text string) string {
 	var out strings.Builder
-	for _, r := range text {
-		if unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) || strings.ContainsRune(" -_?!,", r) {
+	inWord := false
+	for i, r := range text {
+		plain := unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
+		switch {
+		case plain || strings.ContainsRune("?!,", r):
 			out.WriteRune(r)
-		} else {
+		// Labels are read as Markdown, where these two open a list or emphasis.
+		case inWord && (r == '-' || r == '_'):
+			out.WriteRune(r)
+		// Mermaid takes any line with "direction LR" for a statement, even if that stands in quotes.
+		case r == ' ' && i > 0 && !strings.HasSuffix(text[:i], "direction"):
+			out.WriteRune(r)
+		default:
 			fmt.Fprintf(&out, "#%d;", r)
 		}
+		inWord = plain
 	}
 	return out.String()
 }

@@ -4,12 +4,16 @@ import (
 	"regexp"
 
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
+	"github.com/headrace-dev/headrace/internal/connection"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/split"
 )
 
 // usualChunk is the size for which the default overlaps are meant.
 const usualChunk = 1000
+
+// mostPolls bounds the steps that one job adds to a run's record.
+const mostPolls = 3000
 
 var s3URL = regexp.MustCompile(`(?i)^\s*s3://`)
 
@@ -31,6 +35,22 @@ func (c *compiler) checkLoad(n *Node, load *flowv1.LoadDocument) {
 func (c *compiler) checkListing(n *Node, list *flowv1.ListFiles) {
 	if list.GetBucket() == "" && list.GetPrefix() == "" && !c.doc.unread(n.kindPath("bucket")) && !c.doc.unread(n.kindPath("prefix")) {
 		c.report(n.kindPath("prefix"), "list_files needs a bucket, or a prefix such as s3://BUCKET/docs/")
+	}
+}
+
+func (c *compiler) checkParsing(n *Node, parse *flowv1.ParseDocument) {
+	if err := connection.CheckRegion(parse.GetRegion()); err != nil && parse.GetRegion() != "" {
+		c.report(n.kindPath("region"), "%v", err)
+	}
+	if url, literal := n.literal("output_url"); literal && !s3URL.MatchString(url) {
+		c.report(n.kindPath("output_url"), "output_url is %s, and must be s3://BUCKET/PREFIX", fault.Quote(url))
+	}
+	switch pause, most := parse.GetPollingInterval().AsDuration(), parse.GetMaxWaitTime().AsDuration(); {
+	case c.doc.unread(n.kindPath("polling_interval")) || c.doc.unread(n.kindPath("max_wait_time")):
+	case most <= 0:
+		c.report(n.kindPath("max_wait_time"), "max_wait_time must be above 0; to go on at once, set wait_for_completion: false")
+	case pause <= 0 || most/pause > mostPolls:
+		c.report(n.kindPath("polling_interval"), "a polling_interval of %s makes more than %d polls in the max_wait_time of %s; lengthen it", pause, mostPolls, most)
 	}
 }
 

@@ -103,3 +103,18 @@ func TestValuesKeepTheirDigitsAndOrder(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestListsOfNamesMayBeWrittenWithCommas(t *testing.T) {
+	agent := func(list string) proto.Message {
+		return parse(t, strings.ReplaceAll(one(`agent: {capabilities: LIST, tools: [{mcp: {url: "https://a.example", tools: LIST}}],
+      skills: [{name: s, description: d, keywords: LIST, enables_tools: LIST}], stop: "a, b"}`), "LIST", list))[0].Proto
+	}
+	got := agent(`"a,  b c ,"`)
+	if want := agent("[a, b c]"); !proto.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	if stop := node(compile(t, one(`model: {stop: "a, b"}`)), "N").Spec.GetModel().GetStop(); len(stop) != 1 {
+		t.Errorf("a stop text was split into %q", stop)
+	}
+	wantFaults(t, one(`mcp: {url: "https://a.example", tools: ","}`), "tools")
+}

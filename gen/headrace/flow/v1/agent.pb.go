@@ -241,13 +241,13 @@ const file_headrace_flow_v1_agent_proto_rawDesc = "" +
 	"\x06_top_kB\f\n" +
 	"\n" +
 	"_min_scoreB\x13\n" +
-	"\x11_rerank_threshold\"\xcd\x01\n" +
+	"\x11_rerank_threshold\"\xdb\x01\n" +
 	"\x05Skill\x12\x1a\n" +
 	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\x12(\n" +
-	"\vdescription\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\vdescription\x12(\n" +
-	"\bkeywords\x18\x03 \x03(\tB\f\xbaH\t\x92\x01\x06\"\x04r\x02\x10\x01R\bkeywords\x12/\n" +
-	"\x0fprompt_fragment\x18\x04 \x01(\tB\x06\xaa\x9f\x19\x02\b\x01R\x0epromptFragment\x12#\n" +
-	"\renables_tools\x18\x05 \x03(\tR\fenablesToolsB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
+	"\vdescription\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\vdescription\x12.\n" +
+	"\bkeywords\x18\x03 \x03(\tB\x12\xbaH\t\x92\x01\x06\"\x04r\x02\x10\x01\xaa\x9f\x19\x028\x01R\bkeywords\x12/\n" +
+	"\x0fprompt_fragment\x18\x04 \x01(\tB\x06\xaa\x9f\x19\x02\b\x01R\x0epromptFragment\x12+\n" +
+	"\renables_tools\x18\x05 \x03(\tB\x06\xaa\x9f\x19\x028\x01R\fenablesToolsB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
 
 var (
 	file_headrace_flow_v1_agent_proto_rawDescOnce sync.Once

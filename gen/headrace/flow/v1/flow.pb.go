@@ -279,10 +279,13 @@ type Node struct {
 	//	*Node_Agent
 	//	*Node_Mcp
 	//	*Node_WebSearch
+	//	*Node_S3Upload
 	//	*Node_Memory
+	//	*Node_TaskVisualization
 	//	*Node_LoadDocument
 	//	*Node_ListFiles
 	//	*Node_SplitText
+	//	*Node_ParseDocument
 	//	*Node_Ingest
 	//	*Node_Retrieve
 	//	*Node_Glossary
@@ -612,10 +615,28 @@ func (x *Node) GetWebSearch() *WebSearch {
 	return nil
 }
 
+func (x *Node) GetS3Upload() *S3Upload {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_S3Upload); ok {
+			return x.S3Upload
+		}
+	}
+	return nil
+}
+
 func (x *Node) GetMemory() *Memory {
 	if x != nil {
 		if x, ok := x.Kind.(*Node_Memory); ok {
 			return x.Memory
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetTaskVisualization() *TaskVisualization {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_TaskVisualization); ok {
+			return x.TaskVisualization
 		}
 	}
 	return nil
@@ -643,6 +664,15 @@ func (x *Node) GetSplitText() *SplitText {
 	if x != nil {
 		if x, ok := x.Kind.(*Node_SplitText); ok {
 			return x.SplitText
+		}
+	}
+	return nil
+}
+
+func (x *Node) GetParseDocument() *ParseDocument {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_ParseDocument); ok {
+			return x.ParseDocument
 		}
 	}
 	return nil
@@ -883,8 +913,16 @@ type Node_WebSearch struct {
 	WebSearch *WebSearch `protobuf:"bytes,43,opt,name=web_search,json=webSearch,proto3,oneof"`
 }
 
+type Node_S3Upload struct {
+	S3Upload *S3Upload `protobuf:"bytes,65,opt,name=s3_upload,json=s3Upload,proto3,oneof"`
+}
+
 type Node_Memory struct {
 	Memory *Memory `protobuf:"bytes,44,opt,name=memory,proto3,oneof"`
+}
+
+type Node_TaskVisualization struct {
+	TaskVisualization *TaskVisualization `protobuf:"bytes,63,opt,name=task_visualization,json=taskVisualization,proto3,oneof"`
 }
 
 type Node_LoadDocument struct {
@@ -897,6 +935,10 @@ type Node_ListFiles struct {
 
 type Node_SplitText struct {
 	SplitText *SplitText `protobuf:"bytes,47,opt,name=split_text,json=splitText,proto3,oneof"`
+}
+
+type Node_ParseDocument struct {
+	ParseDocument *ParseDocument `protobuf:"bytes,64,opt,name=parse_document,json=parseDocument,proto3,oneof"`
 }
 
 type Node_Ingest struct {
@@ -1007,13 +1049,19 @@ func (*Node_Mcp) isNode_Kind() {}
 
 func (*Node_WebSearch) isNode_Kind() {}
 
+func (*Node_S3Upload) isNode_Kind() {}
+
 func (*Node_Memory) isNode_Kind() {}
+
+func (*Node_TaskVisualization) isNode_Kind() {}
 
 func (*Node_LoadDocument) isNode_Kind() {}
 
 func (*Node_ListFiles) isNode_Kind() {}
 
 func (*Node_SplitText) isNode_Kind() {}
+
+func (*Node_ParseDocument) isNode_Kind() {}
 
 func (*Node_Ingest) isNode_Kind() {}
 
@@ -1374,7 +1422,7 @@ var File_headrace_flow_v1_flow_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\n" +
-	"\x1bheadrace/flow/v1/flow.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1bheadrace/flow/v1/code.proto\x1a\x1eheadrace/flow/v1/control.proto\x1a\x1cheadrace/flow/v1/logic.proto\x1a\x1aheadrace/flow/v1/mcp.proto\x1a\x1dheadrace/flow/v1/memory.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\x1a$headrace/flow/v1/orchestration.proto\x1a headrace/flow/v1/retrieval.proto\x1a\x1dheadrace/flow/v1/safety.proto\x1a\x1aheadrace/flow/v1/sql.proto\x1a\x1cheadrace/flow/v1/tools.proto\"\xb5\x02\n" +
+	"\x1bheadrace/flow/v1/flow.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1aheadrace/flow/v1/aws.proto\x1a\x1bheadrace/flow/v1/code.proto\x1a\x1eheadrace/flow/v1/control.proto\x1a\x1cheadrace/flow/v1/logic.proto\x1a\x1aheadrace/flow/v1/mcp.proto\x1a\x1dheadrace/flow/v1/memory.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\x1a$headrace/flow/v1/orchestration.proto\x1a headrace/flow/v1/retrieval.proto\x1a\x1dheadrace/flow/v1/safety.proto\x1a\x1aheadrace/flow/v1/sql.proto\x1a\x1cheadrace/flow/v1/tools.proto\x1a$headrace/flow/v1/visualization.proto\"\xb5\x02\n" +
 	"\x04Flow\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12)\n" +
 	"\finput_schema\x18\x03 \x01(\tB\x06\xaa\x9f\x19\x02\b\aR\vinputSchema\x124\n" +
@@ -1390,7 +1438,7 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\x02to\x18\x03 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02to\"&\n" +
 	"\bPosition\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x01R\x01x\x12\f\n" +
-	"\x01y\x18\x02 \x01(\x01R\x01y\"\xb6\x17\n" +
+	"\x01y\x18\x02 \x01(\x01R\x01y\"\x91\x19\n" +
 	"\x04Node\x12\x1f\n" +
 	"\x04name\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x01R\x04name\x126\n" +
 	"\bposition\x18\x02 \x01(\v2\x1a.headrace.flow.v1.PositionR\bposition\x12+\n" +
@@ -1429,13 +1477,16 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\x05agent\x18) \x01(\v2\x17.headrace.flow.v1.AgentH\x00R\x05agent\x12)\n" +
 	"\x03mcp\x18* \x01(\v2\x15.headrace.flow.v1.McpH\x00R\x03mcp\x12<\n" +
 	"\n" +
-	"web_search\x18+ \x01(\v2\x1b.headrace.flow.v1.WebSearchH\x00R\twebSearch\x122\n" +
-	"\x06memory\x18, \x01(\v2\x18.headrace.flow.v1.MemoryH\x00R\x06memory\x12E\n" +
+	"web_search\x18+ \x01(\v2\x1b.headrace.flow.v1.WebSearchH\x00R\twebSearch\x129\n" +
+	"\ts3_upload\x18A \x01(\v2\x1a.headrace.flow.v1.S3UploadH\x00R\bs3Upload\x122\n" +
+	"\x06memory\x18, \x01(\v2\x18.headrace.flow.v1.MemoryH\x00R\x06memory\x12T\n" +
+	"\x12task_visualization\x18? \x01(\v2#.headrace.flow.v1.TaskVisualizationH\x00R\x11taskVisualization\x12E\n" +
 	"\rload_document\x18- \x01(\v2\x1e.headrace.flow.v1.LoadDocumentH\x00R\floadDocument\x12<\n" +
 	"\n" +
 	"list_files\x18. \x01(\v2\x1b.headrace.flow.v1.ListFilesH\x00R\tlistFiles\x12<\n" +
 	"\n" +
-	"split_text\x18/ \x01(\v2\x1b.headrace.flow.v1.SplitTextH\x00R\tsplitText\x122\n" +
+	"split_text\x18/ \x01(\v2\x1b.headrace.flow.v1.SplitTextH\x00R\tsplitText\x12H\n" +
+	"\x0eparse_document\x18@ \x01(\v2\x1f.headrace.flow.v1.ParseDocumentH\x00R\rparseDocument\x122\n" +
 	"\x06ingest\x180 \x01(\v2\x18.headrace.flow.v1.IngestH\x00R\x06ingest\x128\n" +
 	"\bretrieve\x181 \x01(\v2\x1a.headrace.flow.v1.RetrieveH\x00R\bretrieve\x128\n" +
 	"\bglossary\x182 \x01(\v2\x1a.headrace.flow.v1.GlossaryH\x00R\bglossary\x12;\n" +
@@ -1453,7 +1504,7 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\tcsv_agent\x187 \x01(\v2\x1a.headrace.flow.v1.CsvAgentH\x00R\bcsvAgent\x12,\n" +
 	"\x04code\x188 \x01(\v2\x16.headrace.flow.v1.CodeH\x00R\x04code\x12N\n" +
 	"\x10code_interpreter\x189 \x01(\v2!.headrace.flow.v1.CodeInterpreterH\x00R\x0fcodeInterpreterB\x06\n" +
-	"\x04kind\"\xb1\n" +
+	"\x04kind\"\xb7\n" +
 	"\n" +
 	"\x05Agent\x12\x1d\n" +
 	"\x03use\x18\f \x01(\tB\v\xaa\x9f\x19\a\x1a\x05agentR\x03use\x12 \n" +
@@ -1469,9 +1520,9 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\n" +
 	"guardrails\x18\b \x03(\tB\x0f\xaa\x9f\x19\v\x1a\tguardrailR\n" +
 	"guardrails\x12C\n" +
-	"\rtool_protocol\x18\t \x01(\tB\x1e\xbaH\x0fr\rR\x06nativeR\x03xml\xaa\x9f\x19\b\x12\x06nativeR\ftoolProtocol\x120\n" +
+	"\rtool_protocol\x18\t \x01(\tB\x1e\xbaH\x0fr\rR\x06nativeR\x03xml\xaa\x9f\x19\b\x12\x06nativeR\ftoolProtocol\x126\n" +
 	"\fcapabilities\x18\n" +
-	" \x03(\tB\f\xbaH\t\x92\x01\x06\"\x04r\x02\x10\x01R\fcapabilities\x12\x1a\n" +
+	" \x03(\tB\x12\xbaH\t\x92\x01\x06\"\x04r\x02\x10\x01\xaa\x9f\x19\x028\x01R\fcapabilities\x12\x1a\n" +
 	"\bidentity\x18\v \x01(\tR\bidentity\x12C\n" +
 	"\x11max_result_length\x18\r \x01(\x05B\x12\xbaH\x04\x1a\x02(\x01\xaa\x9f\x19\a\x12\x0530000H\x01R\x0fmaxResultLength\x88\x01\x01\x12,\n" +
 	"\vskill_model\x18\x0e \x01(\tB\v\xaa\x9f\x19\a\x1a\x05modelR\n" +
@@ -1551,28 +1602,31 @@ var file_headrace_flow_v1_flow_proto_goTypes = []any{
 	(*GenerateImage)(nil),             // 28: headrace.flow.v1.GenerateImage
 	(*Mcp)(nil),                       // 29: headrace.flow.v1.Mcp
 	(*WebSearch)(nil),                 // 30: headrace.flow.v1.WebSearch
-	(*Memory)(nil),                    // 31: headrace.flow.v1.Memory
-	(*LoadDocument)(nil),              // 32: headrace.flow.v1.LoadDocument
-	(*ListFiles)(nil),                 // 33: headrace.flow.v1.ListFiles
-	(*SplitText)(nil),                 // 34: headrace.flow.v1.SplitText
-	(*Ingest)(nil),                    // 35: headrace.flow.v1.Ingest
-	(*Retrieve)(nil),                  // 36: headrace.flow.v1.Retrieve
-	(*Glossary)(nil),                  // 37: headrace.flow.v1.Glossary
-	(*Guardrail)(nil),                 // 38: headrace.flow.v1.Guardrail
-	(*ConfidenceScore)(nil),           // 39: headrace.flow.v1.ConfidenceScore
-	(*Supervisor)(nil),                // 40: headrace.flow.v1.Supervisor
-	(*TaskDecomposer)(nil),            // 41: headrace.flow.v1.TaskDecomposer
-	(*HierarchicalDecomposer)(nil),    // 42: headrace.flow.v1.HierarchicalDecomposer
-	(*TaskOrchestrator)(nil),          // 43: headrace.flow.v1.TaskOrchestrator
-	(*CollaborationOrchestrator)(nil), // 44: headrace.flow.v1.CollaborationOrchestrator
-	(*Sql)(nil),                       // 45: headrace.flow.v1.Sql
-	(*SqlAgent)(nil),                  // 46: headrace.flow.v1.SqlAgent
-	(*CsvAgent)(nil),                  // 47: headrace.flow.v1.CsvAgent
-	(*Code)(nil),                      // 48: headrace.flow.v1.Code
-	(*CodeInterpreter)(nil),           // 49: headrace.flow.v1.CodeInterpreter
-	(*Retriever)(nil),                 // 50: headrace.flow.v1.Retriever
-	(*Skill)(nil),                     // 51: headrace.flow.v1.Skill
-	(*AgentMemory)(nil),               // 52: headrace.flow.v1.AgentMemory
+	(*S3Upload)(nil),                  // 31: headrace.flow.v1.S3Upload
+	(*Memory)(nil),                    // 32: headrace.flow.v1.Memory
+	(*TaskVisualization)(nil),         // 33: headrace.flow.v1.TaskVisualization
+	(*LoadDocument)(nil),              // 34: headrace.flow.v1.LoadDocument
+	(*ListFiles)(nil),                 // 35: headrace.flow.v1.ListFiles
+	(*SplitText)(nil),                 // 36: headrace.flow.v1.SplitText
+	(*ParseDocument)(nil),             // 37: headrace.flow.v1.ParseDocument
+	(*Ingest)(nil),                    // 38: headrace.flow.v1.Ingest
+	(*Retrieve)(nil),                  // 39: headrace.flow.v1.Retrieve
+	(*Glossary)(nil),                  // 40: headrace.flow.v1.Glossary
+	(*Guardrail)(nil),                 // 41: headrace.flow.v1.Guardrail
+	(*ConfidenceScore)(nil),           // 42: headrace.flow.v1.ConfidenceScore
+	(*Supervisor)(nil),                // 43: headrace.flow.v1.Supervisor
+	(*TaskDecomposer)(nil),            // 44: headrace.flow.v1.TaskDecomposer
+	(*HierarchicalDecomposer)(nil),    // 45: headrace.flow.v1.HierarchicalDecomposer
+	(*TaskOrchestrator)(nil),          // 46: headrace.flow.v1.TaskOrchestrator
+	(*CollaborationOrchestrator)(nil), // 47: headrace.flow.v1.CollaborationOrchestrator
+	(*Sql)(nil),                       // 48: headrace.flow.v1.Sql
+	(*SqlAgent)(nil),                  // 49: headrace.flow.v1.SqlAgent
+	(*CsvAgent)(nil),                  // 50: headrace.flow.v1.CsvAgent
+	(*Code)(nil),                      // 51: headrace.flow.v1.Code
+	(*CodeInterpreter)(nil),           // 52: headrace.flow.v1.CodeInterpreter
+	(*Retriever)(nil),                 // 53: headrace.flow.v1.Retriever
+	(*Skill)(nil),                     // 54: headrace.flow.v1.Skill
+	(*AgentMemory)(nil),               // 55: headrace.flow.v1.AgentMemory
 }
 var file_headrace_flow_v1_flow_proto_depIdxs = []int32{
 	3,  // 0: headrace.flow.v1.Flow.nodes:type_name -> headrace.flow.v1.Node
@@ -1605,38 +1659,41 @@ var file_headrace_flow_v1_flow_proto_depIdxs = []int32{
 	4,  // 27: headrace.flow.v1.Node.agent:type_name -> headrace.flow.v1.Agent
 	29, // 28: headrace.flow.v1.Node.mcp:type_name -> headrace.flow.v1.Mcp
 	30, // 29: headrace.flow.v1.Node.web_search:type_name -> headrace.flow.v1.WebSearch
-	31, // 30: headrace.flow.v1.Node.memory:type_name -> headrace.flow.v1.Memory
-	32, // 31: headrace.flow.v1.Node.load_document:type_name -> headrace.flow.v1.LoadDocument
-	33, // 32: headrace.flow.v1.Node.list_files:type_name -> headrace.flow.v1.ListFiles
-	34, // 33: headrace.flow.v1.Node.split_text:type_name -> headrace.flow.v1.SplitText
-	35, // 34: headrace.flow.v1.Node.ingest:type_name -> headrace.flow.v1.Ingest
-	36, // 35: headrace.flow.v1.Node.retrieve:type_name -> headrace.flow.v1.Retrieve
-	37, // 36: headrace.flow.v1.Node.glossary:type_name -> headrace.flow.v1.Glossary
-	38, // 37: headrace.flow.v1.Node.guardrail:type_name -> headrace.flow.v1.Guardrail
-	39, // 38: headrace.flow.v1.Node.confidence_score:type_name -> headrace.flow.v1.ConfidenceScore
-	40, // 39: headrace.flow.v1.Node.supervisor:type_name -> headrace.flow.v1.Supervisor
-	41, // 40: headrace.flow.v1.Node.task_decomposer:type_name -> headrace.flow.v1.TaskDecomposer
-	42, // 41: headrace.flow.v1.Node.hierarchical_decomposer:type_name -> headrace.flow.v1.HierarchicalDecomposer
-	43, // 42: headrace.flow.v1.Node.task_orchestrator:type_name -> headrace.flow.v1.TaskOrchestrator
-	44, // 43: headrace.flow.v1.Node.collaboration_orchestrator:type_name -> headrace.flow.v1.CollaborationOrchestrator
-	45, // 44: headrace.flow.v1.Node.sql:type_name -> headrace.flow.v1.Sql
-	46, // 45: headrace.flow.v1.Node.sql_agent:type_name -> headrace.flow.v1.SqlAgent
-	47, // 46: headrace.flow.v1.Node.csv_agent:type_name -> headrace.flow.v1.CsvAgent
-	48, // 47: headrace.flow.v1.Node.code:type_name -> headrace.flow.v1.Code
-	49, // 48: headrace.flow.v1.Node.code_interpreter:type_name -> headrace.flow.v1.CodeInterpreter
-	14, // 49: headrace.flow.v1.Agent.chat:type_name -> headrace.flow.v1.Model
-	6,  // 50: headrace.flow.v1.Agent.tools:type_name -> headrace.flow.v1.Tool
-	50, // 51: headrace.flow.v1.Agent.retrievers:type_name -> headrace.flow.v1.Retriever
-	51, // 52: headrace.flow.v1.Agent.skills:type_name -> headrace.flow.v1.Skill
-	52, // 53: headrace.flow.v1.Agent.memory:type_name -> headrace.flow.v1.AgentMemory
-	4,  // 54: headrace.flow.v1.NamedAgent.agent:type_name -> headrace.flow.v1.Agent
-	7,  // 55: headrace.flow.v1.Tool.expires_after:type_name -> google.protobuf.Duration
-	3,  // 56: headrace.flow.v1.Tool.node:type_name -> headrace.flow.v1.Node
-	57, // [57:57] is the sub-list for method output_type
-	57, // [57:57] is the sub-list for method input_type
-	57, // [57:57] is the sub-list for extension type_name
-	57, // [57:57] is the sub-list for extension extendee
-	0,  // [0:57] is the sub-list for field type_name
+	31, // 30: headrace.flow.v1.Node.s3_upload:type_name -> headrace.flow.v1.S3Upload
+	32, // 31: headrace.flow.v1.Node.memory:type_name -> headrace.flow.v1.Memory
+	33, // 32: headrace.flow.v1.Node.task_visualization:type_name -> headrace.flow.v1.TaskVisualization
+	34, // 33: headrace.flow.v1.Node.load_document:type_name -> headrace.flow.v1.LoadDocument
+	35, // 34: headrace.flow.v1.Node.list_files:type_name -> headrace.flow.v1.ListFiles
+	36, // 35: headrace.flow.v1.Node.split_text:type_name -> headrace.flow.v1.SplitText
+	37, // 36: headrace.flow.v1.Node.parse_document:type_name -> headrace.flow.v1.ParseDocument
+	38, // 37: headrace.flow.v1.Node.ingest:type_name -> headrace.flow.v1.Ingest
+	39, // 38: headrace.flow.v1.Node.retrieve:type_name -> headrace.flow.v1.Retrieve
+	40, // 39: headrace.flow.v1.Node.glossary:type_name -> headrace.flow.v1.Glossary
+	41, // 40: headrace.flow.v1.Node.guardrail:type_name -> headrace.flow.v1.Guardrail
+	42, // 41: headrace.flow.v1.Node.confidence_score:type_name -> headrace.flow.v1.ConfidenceScore
+	43, // 42: headrace.flow.v1.Node.supervisor:type_name -> headrace.flow.v1.Supervisor
+	44, // 43: headrace.flow.v1.Node.task_decomposer:type_name -> headrace.flow.v1.TaskDecomposer
+	45, // 44: headrace.flow.v1.Node.hierarchical_decomposer:type_name -> headrace.flow.v1.HierarchicalDecomposer
+	46, // 45: headrace.flow.v1.Node.task_orchestrator:type_name -> headrace.flow.v1.TaskOrchestrator
+	47, // 46: headrace.flow.v1.Node.collaboration_orchestrator:type_name -> headrace.flow.v1.CollaborationOrchestrator
+	48, // 47: headrace.flow.v1.Node.sql:type_name -> headrace.flow.v1.Sql
+	49, // 48: headrace.flow.v1.Node.sql_agent:type_name -> headrace.flow.v1.SqlAgent
+	50, // 49: headrace.flow.v1.Node.csv_agent:type_name -> headrace.flow.v1.CsvAgent
+	51, // 50: headrace.flow.v1.Node.code:type_name -> headrace.flow.v1.Code
+	52, // 51: headrace.flow.v1.Node.code_interpreter:type_name -> headrace.flow.v1.CodeInterpreter
+	14, // 52: headrace.flow.v1.Agent.chat:type_name -> headrace.flow.v1.Model
+	6,  // 53: headrace.flow.v1.Agent.tools:type_name -> headrace.flow.v1.Tool
+	53, // 54: headrace.flow.v1.Agent.retrievers:type_name -> headrace.flow.v1.Retriever
+	54, // 55: headrace.flow.v1.Agent.skills:type_name -> headrace.flow.v1.Skill
+	55, // 56: headrace.flow.v1.Agent.memory:type_name -> headrace.flow.v1.AgentMemory
+	4,  // 57: headrace.flow.v1.NamedAgent.agent:type_name -> headrace.flow.v1.Agent
+	7,  // 58: headrace.flow.v1.Tool.expires_after:type_name -> google.protobuf.Duration
+	3,  // 59: headrace.flow.v1.Tool.node:type_name -> headrace.flow.v1.Node
+	60, // [60:60] is the sub-list for method output_type
+	60, // [60:60] is the sub-list for method input_type
+	60, // [60:60] is the sub-list for extension type_name
+	60, // [60:60] is the sub-list for extension extendee
+	0,  // [0:60] is the sub-list for field type_name
 }
 
 func init() { file_headrace_flow_v1_flow_proto_init() }
@@ -1645,6 +1702,7 @@ func file_headrace_flow_v1_flow_proto_init() {
 		return
 	}
 	file_headrace_flow_v1_agent_proto_init()
+	file_headrace_flow_v1_aws_proto_init()
 	file_headrace_flow_v1_code_proto_init()
 	file_headrace_flow_v1_control_proto_init()
 	file_headrace_flow_v1_logic_proto_init()
@@ -1657,6 +1715,7 @@ func file_headrace_flow_v1_flow_proto_init() {
 	file_headrace_flow_v1_safety_proto_init()
 	file_headrace_flow_v1_sql_proto_init()
 	file_headrace_flow_v1_tools_proto_init()
+	file_headrace_flow_v1_visualization_proto_init()
 	file_headrace_flow_v1_flow_proto_msgTypes[0].OneofWrappers = []any{}
 	file_headrace_flow_v1_flow_proto_msgTypes[3].OneofWrappers = []any{
 		(*Node_Start)(nil),
@@ -1683,10 +1742,13 @@ func file_headrace_flow_v1_flow_proto_init() {
 		(*Node_Agent)(nil),
 		(*Node_Mcp)(nil),
 		(*Node_WebSearch)(nil),
+		(*Node_S3Upload)(nil),
 		(*Node_Memory)(nil),
+		(*Node_TaskVisualization)(nil),
 		(*Node_LoadDocument)(nil),
 		(*Node_ListFiles)(nil),
 		(*Node_SplitText)(nil),
+		(*Node_ParseDocument)(nil),
 		(*Node_Ingest)(nil),
 		(*Node_Retrieve)(nil),
 		(*Node_Glossary)(nil),

@@ -127,7 +127,7 @@ var File_headrace_flow_v1_mcp_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_mcp_proto_rawDesc = "" +
 	"\n" +
-	"\x1aheadrace/flow/v1/mcp.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1eheadrace/flow/v1/options.proto\"\xe7\x04\n" +
+	"\x1aheadrace/flow/v1/mcp.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1eheadrace/flow/v1/options.proto\"\xed\x04\n" +
 	"\x03Mcp\x12?\n" +
 	"\toperation\x18\x01 \x01(\tB\x1c\xbaH\x19r\x17R\n" +
 	"list_toolsR\tcall_toolH\x00R\toperation\x88\x01\x01\x12\x18\n" +
@@ -137,8 +137,8 @@ const file_headrace_flow_v1_mcp_proto_rawDesc = "" +
 	"connectionR\n" +
 	"connection\x12\x1a\n" +
 	"\x04tool\x18\x04 \x01(\tB\x06\xaa\x9f\x19\x02\b\x01R\x04tool\x12$\n" +
-	"\targuments\x18\x05 \x01(\tB\x06\xaa\x9f\x19\x02\b\x05R\targuments\x12\"\n" +
-	"\x05tools\x18\x06 \x03(\tB\f\xbaH\t\x92\x01\x06\"\x04r\x02\x10\x01R\x05tools\x12\x16\n" +
+	"\targuments\x18\x05 \x01(\tB\x06\xaa\x9f\x19\x02\b\x05R\targuments\x12(\n" +
+	"\x05tools\x18\x06 \x03(\tB\x12\xbaH\t\x92\x01\x06\"\x04r\x02\x10\x01\xaa\x9f\x19\x028\x01R\x05tools\x12\x16\n" +
 	"\x06prefix\x18\a \x01(\tR\x06prefix:\xc6\x02\xb2\x9f\x19\xc1\x02\n" +
 	"\x05Tools\"O\n" +
 	"\x05tools\x12FAfter `list_tools`: `{name, description, input_schema}` for each tool.\"J\n" +

@@ -433,8 +433,8 @@ func (x *Embed) GetDimensions() int32 {
 	return 0
 }
 
-// Draws images, stores them as files and passes on the list of them. A setting that is omitted is the model's own default,
-// and one that the model cannot honour fails the node.
+// Draws images, stores them as files and passes on the list of them. A setting that the model cannot honour fails the node.
+// Unless set otherwise, Nova and Titan draw 1024 by 1024 pixels, Stability's models a square PNG, and others as they do by default.
 type GenerateImage struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// An image model, as `CONNECTION/MODEL_ID` or the name of a `model` document.
@@ -449,7 +449,7 @@ type GenerateImage struct {
 	Height *int32 `protobuf:"varint,5,opt,name=height,proto3,oneof" json:"height,omitempty"`
 	// 1 if omitted. Nova and Titan draw at most 5.
 	NumberOfImages *int32 `protobuf:"varint,6,opt,name=number_of_images,json=numberOfImages,proto3,oneof" json:"number_of_images,omitempty"`
-	// How closely to follow the prompt. Nova and Titan take 1.1 to 10.
+	// How closely to follow the prompt. Nova and Titan take 1.1 to 10, and get 8 if it is omitted.
 	CfgScale *float64 `protobuf:"fixed64,7,opt,name=cfg_scale,json=cfgScale,proto3,oneof" json:"cfg_scale,omitempty"`
 	// Such as `16:9`, for Stability's models, which take this in place of a size.
 	AspectRatio string `protobuf:"bytes,8,opt,name=aspect_ratio,json=aspectRatio,proto3" json:"aspect_ratio,omitempty"`

@@ -109,7 +109,9 @@ type FieldInfo struct {
 	Object bool `protobuf:"varint,5,opt,name=object,proto3" json:"object,omitempty"`
 	// The fields of this message stand beside those of the message that holds it; where both have a field of one name, the
 	// holder's wins.
-	Inline        bool `protobuf:"varint,6,opt,name=inline,proto3" json:"inline,omitempty"`
+	Inline bool `protobuf:"varint,6,opt,name=inline,proto3" json:"inline,omitempty"`
+	// A list that may also be written as one text, with commas between its entries.
+	Commas        bool `protobuf:"varint,7,opt,name=commas,proto3" json:"commas,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -182,6 +184,13 @@ func (x *FieldInfo) GetObject() bool {
 func (x *FieldInfo) GetInline() bool {
 	if x != nil {
 		return x.Inline
+	}
+	return false
+}
+
+func (x *FieldInfo) GetCommas() bool {
+	if x != nil {
+		return x.Commas
 	}
 	return false
 }
@@ -364,14 +373,15 @@ var File_headrace_flow_v1_options_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_options_proto_rawDesc = "" +
 	"\n" +
-	"\x1eheadrace/flow/v1/options.proto\x12\x10headrace.flow.v1\x1a google/protobuf/descriptor.proto\"\xbc\x01\n" +
+	"\x1eheadrace/flow/v1/options.proto\x12\x10headrace.flow.v1\x1a google/protobuf/descriptor.proto\"\xd4\x01\n" +
 	"\tFieldInfo\x120\n" +
 	"\x06syntax\x18\x01 \x01(\x0e2\x18.headrace.flow.v1.SyntaxR\x06syntax\x12\x18\n" +
 	"\adefault\x18\x02 \x01(\tR\adefault\x12\x1b\n" +
 	"\trefers_to\x18\x03 \x01(\tR\brefersTo\x12\x16\n" +
 	"\x06locals\x18\x04 \x03(\tR\x06locals\x12\x16\n" +
 	"\x06object\x18\x05 \x01(\bR\x06object\x12\x16\n" +
-	"\x06inline\x18\x06 \x01(\bR\x06inline\"\xf3\x01\n" +
+	"\x06inline\x18\x06 \x01(\bR\x06inline\x12\x16\n" +
+	"\x06commas\x18\a \x01(\bR\x06commas\"\xf3\x01\n" +
 	"\bKindInfo\x12\x1a\n" +
 	"\bcategory\x18\x01 \x01(\tR\bcategory\x12\x14\n" +
 	"\x05ports\x18\x02 \x03(\tR\x05ports\x12\x1b\n" +

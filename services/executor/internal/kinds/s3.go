@@ -77,7 +77,9 @@ func (d *Deps) openS3(ctx context.Context, s *engine.Step) (*awsconn.Client, err
 	if err != nil {
 		return nil, err
 	}
-	client, err := awsconn.New(via)
+	inRegion := *via
+	inRegion.Region = cmp.Or(s.Node.Spec.GetParseDocument().GetRegion(), via.Region)
+	client, err := awsconn.New(&inRegion)
 	if err != nil {
 		return nil, fault.Refused("CONNECTION_INVALID", "the connection %q: %v", via.Name, err)
 	}
@@ -89,8 +91,12 @@ func objectURL(bucket, key string) string {
 }
 
 func s3Failure(client *awsconn.Client, address string, err error) error {
+	return awsFailure("S3_ERROR", client, address, err)
+}
+
+func awsFailure(reason string, client *awsconn.Client, address string, err error) error {
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		return refusal
 	}
-	return fault.Refused("S3_ERROR", "%s: %s", fault.Clip(address, 300), fault.Clip(client.Redact(err.Error()), 500))
+	return fault.Refused(reason, "%s: %s", fault.Clip(address, 300), fault.Clip(client.Redact(err.Error()), 500))
 }

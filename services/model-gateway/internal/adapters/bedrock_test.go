@@ -57,6 +57,10 @@ func TestBedrockImages(t *testing.T) {
 			t.Error(c.fields, reply, err)
 		}
 	}
+	fake, painter := target{"bedrock", nova}.start(t, providers.Reply{})
+	if _, err := painter.(provider.Painter).GenerateImage(t.Context(), &modelv1.GenerateImageRequest{Prompt: "a mill"}); err != nil || !strings.Contains(string(fake.Requests()[0].Body), `"cfgScale":8`) {
+		t.Error("the default scale was not sent", err)
+	}
 	for _, id := range list(nova, stability) {
 		_, model := target{"bedrock", id}.start(t, providers.Reply{Refusal: true})
 		if _, err := model.(provider.Painter).GenerateImage(t.Context(), &modelv1.GenerateImageRequest{Prompt: "a mill"}); provider.FailureIn(err) != provider.Refused {

@@ -16,6 +16,7 @@ import (
 
 const (
 	defaultSide      = 1024
+	defaultScale     = 8
 	stabilityLongest = 10000
 )
 
@@ -106,9 +107,7 @@ func (m *Model) amazonImages(req *modelv1.GenerateImageRequest) ([]object, error
 	if req.GetQuality() != "" {
 		config["quality"] = req.GetQuality()
 	}
-	if req.CfgScale != nil {
-		config["cfgScale"] = req.GetCfgScale()
-	}
+	config["cfgScale"] = cmp.Or(req.GetCfgScale(), defaultScale)
 	if req.Seed != nil {
 		config["seed"] = req.GetSeed()
 	}
