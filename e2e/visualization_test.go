@@ -41,10 +41,13 @@ func TestTaskVisualizationAsMarkdown(t *testing.T) {
 		succeeded(t, w.try(tree, `{name: Draw, task_visualization: {task_graph: input, output_format: mermaid}}`),
 			"flowchart TD\n  t0[\"Go#42;al\"]\n  t1[\"One\"]\n  t2[\"Deep<br/>web\"]\n  t3[\"Two\"]\n  t0 --> t1\n  t1 --> t2\n  t0 --> t3\n  t1 -.-> t3")
 
+		const plan = `{name: Plan, task_decomposer: {}}`
+		mentions(t, w.try("Make tea", plan, `{name: Between, transform: {template: other}}`, `{name: Draw, task_visualization: {}}`).GetOutputJson(), "## Make tea", "1 pending")
+
 		failed(t, w.try("plan", draw), "INVALID_INPUT", "neither a task graph")
 		failed(t, w.try(map[string]any{"tasks": []int{7}}, draw), "INVALID_INPUT", "task 1")
 		expectFaults(t, w, chain("f", `{name: Draw, task_visualization: {task_graph: input, output_format: svg}}`), []string{"svg", "mermaid"})
-	})
+	}, answers("no plan", "no plan")...)
 }
 
 func TestMermaidReadsATaskGraph(t *testing.T) {

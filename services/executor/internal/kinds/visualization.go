@@ -7,10 +7,7 @@ import (
 )
 
 func taskVisualization(s *engine.Step) (engine.Result, error) {
-	subject, err := s.Arrived(), error(nil)
-	if s.Has("task_graph") {
-		subject, err = s.Eval("task_graph")
-	}
+	subject, err := s.Eval("task_graph")
 	if err != nil {
 		return engine.Result{}, err
 	}
