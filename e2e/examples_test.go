@@ -126,6 +126,27 @@ var examples = map[string]example{
 			mentions(t, w.prompts()[1], "> Refunds take ten days.")
 		},
 	},
+	"supervisor.yaml": {
+		script: append([]scripted.Entry{delegating("researcher", "Find prices")}, answers("Tea costs less.", "Buy tea.")...),
+		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
+			same(t, "answer", run("Tea or coffee?").expect(t, 0), "Buy tea.\n")
+			same(t, "results", w.toolResults(2), []string{"Tea costs less."})
+		},
+	},
+	"tasks.yaml": {
+		script: answers(`{"tasks": `+twoTasks+`}`, "Tea costs less.", "Buy tea."),
+		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
+			mentions(t, run("Tea or coffee?").expect(t, 0), "2 of 2 tasks succeeded", "(researcher, succeeded)\nTea costs less.", "(writer, succeeded)\nBuy tea.")
+			mentions(t, w.prompts()[2], "Advise", "Tea or coffee?", "Tea costs less.")
+		},
+	},
+	"goals.yaml": {
+		script: answers(`{"tasks": [{"id": "g", "title": "Decide", "children": `+twoTasks+`}]}`, "Tea costs less.", `{"guidance": "Be brief."}`, "Buy tea."),
+		play: func(t *testing.T, w *workspace, run func(...string) outcome) {
+			mentions(t, run("Tea or coffee?").expect(t, 0), "2 of 2 tasks succeeded", "Buy tea.")
+			mentions(t, w.prompts()[3], "Tea or coffee?", "Tea costs less.", "Be brief.")
+		},
+	},
 	"guarded.yaml": {
 		script: answers("It ships today.", "Wait for Project Falcon."),
 		play: func(t *testing.T, w *workspace, run func(...string) outcome) {

@@ -24,6 +24,7 @@ func sections() []section {
 		{"chain10", chain10},
 		{"calls10", calls10},
 		{"agent3", agent3},
+		{"tasks", tasks},
 		{"gateway", modelGateway},
 		{"search", search},
 		{"guardrail", guardrail},
