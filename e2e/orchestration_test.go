@@ -33,7 +33,7 @@ func orchestrating(kind, settings, template string) string {
 	return chain("work", `{name: Work, `+kind+`_orchestrator: {task_graph: input, agents: [ann, bob], `+settings+`}}`, `{name: Show, transform: {template: "`+template+`"}}`) + staff
 }
 
-const statuses = "{% for t in Work.task_graph.tasks %}{{ t.id }}:{{ t.status }}:{{ t.attempts }} {% endfor %}."
+const statuses = "{% for t in Work_task_graph.tasks %}{{ t.id }}:{{ t.status }}:{{ t.attempts }} {% endfor %}."
 
 func TestASupervisorAnswersWhenItsRoundsRunOut(t *testing.T) {
 	inBoth(t, func(t *testing.T, w *workspace) {
@@ -52,7 +52,7 @@ func TestASupervisorAnswersWhenItsRoundsRunOut(t *testing.T) {
 
 func TestDecomposersFallBackAndFlatten(t *testing.T) {
 	inBoth(t, func(t *testing.T, w *workspace) {
-		show := `{name: Show, transform: {template: "{{ Plan.fallback }}{% for t in current_output.tasks %} {{ t.id }}:{{ t.capability }}{% endfor %}"}}`
+		show := `{name: Show, transform: {template: "{{ Plan_fallback }}{% for t in current_output.tasks %} {{ t.id }}:{{ t.capability }}{% endfor %}"}}`
 		w.publish(chain("flat", `{name: Plan, task_decomposer: {agents: [ann], decomposition_prompt: "Use {capabilities}"}}`, show) + staff + "---\n" +
 			chain("tree", `{name: Plan, hierarchical_decomposer: {output_as_task_graph: true}}`, show))
 		same(t, "a broken plan", strings.ToLower(w.run("flat", "x").GetOutputJson()), `"true t1:general"`)
@@ -77,7 +77,7 @@ func TestAFailedTaskSkipsItsDependants(t *testing.T) {
 	inBoth(t, func(t *testing.T, w *workspace) {
 		w.publish(orchestrating("task", once, statuses))
 		failed(t, w.run("work", twoApart), "TASKS_FAILED", "1 of 3 tasks succeeded, 1 failed and 1 skipped")
-		w.publish(orchestrating("task", once+", allow_partial: true", statuses+"{{ Work.failed_tasks[0] }}"))
+		w.publish(orchestrating("task", once+", allow_partial: true", statuses+"{{ Work_failed_tasks[0] }}"))
 		succeeded(t, w.run("work", twoApart), "a:failed:2 b:succeeded:1 c:skipped:0 .a")
 		failed(t, w.run("work", "{}"), "INVALID_PLAN")
 	}, badRequest, badRequest, scripted.Entry{Text: "b"}, badRequest, badRequest, scripted.Entry{Text: "b"})
@@ -119,7 +119,7 @@ func TestAKilledPlanRepeatsNoFinishedTask(t *testing.T) {
 			script = append(script, "done")
 		}
 		w := p.workspace(t, answers(script...)...)
-		w.publish(orchestrating("task", "", "{{ Work.response[:24] }}"))
+		w.publish(orchestrating("task", "", "{{ Work_response[:24] }}"))
 		w.server.Hold(10)
 		id := w.start("work", tasks)
 		w.awaitModel(10)
@@ -144,7 +144,7 @@ func TestAReviewSendsATaskBack(t *testing.T) {
 
 func TestThePeersBusIsCapped(t *testing.T) {
 	inBoth(t, func(t *testing.T, w *workspace) {
-		w.publish(orchestrating("collaboration", "mode: peer_to_peer, max_peer_messages: 1, enable_parallel_execution: false", "{{ Work.messages | length }}."))
+		w.publish(orchestrating("collaboration", "mode: peer_to_peer, max_peer_messages: 1, enable_parallel_execution: false", "{{ Work_messages | length }}."))
 		succeeded(t, w.run("work", []string{"A", "B", "C"}), "1.")
 		same(t, "the last prompt", w.prompts()[2], "Your task: C\n\n"+`Messages from your peers: [{"agent":"bob","task":"t2","text":"two"}]`)
 	}, answers("one", "two", "three")...)

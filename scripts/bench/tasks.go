@@ -48,7 +48,7 @@ func tasks(ctx context.Context, l *lab) error {
 nodes:
 - {name: Start, start: {}}
 - {name: Work, task_orchestrator: {task_graph: input, model: mock/worker}}
-- {name: Summary, transform: {template: "{{ Work.response[:24] }}"}}
+- {name: Summary, transform: {template: "{{ Work_response[:24] }}"}}
 - {name: Done, output: {}}
 ` + fmt.Sprintf("---\n{kind: connection, name: mock, type: openai, base_url: %q}\n", mock.URL+"/v1")
 	p, err := l.deploy(ctx, onPostgres, flow)

@@ -14,8 +14,9 @@ const (
 const (
 	// General is the capability of a task that needs no particular one.
 	General = "general"
-	// MostTasks is how many tasks a plan may have, and MostDepth how many levels.
+	// MostTasks is how many tasks a plan may have.
 	MostTasks = 200
+	// MostDepth is how many levels it may have.
 	MostDepth = 4
 )
 
