@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+	"github.com/headrace-dev/headrace/internal/cite"
 )
 
 // mostUncited is how many sources are listed under an answer that cites none.
@@ -18,7 +19,7 @@ func (v *view) listSources(run *executorv1.Run) {
 	if json.Unmarshal([]byte(run.GetSourcesJson()), &sources) != nil {
 		return
 	}
-	heading, numbers := "Sources:", citations(run.GetOutputJson(), len(sources))
+	heading, numbers := "Sources:", cite.Cited(run.GetOutputJson(), len(sources))
 	if len(numbers) == 0 {
 		heading = "Retrieved, but not cited:"
 		for i := range min(len(sources), mostUncited) {

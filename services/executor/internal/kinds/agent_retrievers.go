@@ -9,13 +9,13 @@ import (
 	"sync"
 
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
+	"github.com/headrace-dev/headrace/internal/cite"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/flow"
 	"github.com/headrace-dev/headrace/internal/flow/expr"
 	"github.com/headrace-dev/headrace/internal/schema"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/agent"
-	"github.com/headrace-dev/headrace/services/executor/internal/cite"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 )
 

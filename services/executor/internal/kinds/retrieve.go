@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
+	"github.com/headrace-dev/headrace/internal/cite"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/flow"
 	"github.com/headrace-dev/headrace/internal/value"
-	"github.com/headrace-dev/headrace/services/executor/internal/cite"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 )
 

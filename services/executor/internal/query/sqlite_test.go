@@ -99,9 +99,9 @@ func TestRowsThatAreNoDataAreLeftOut(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
 		"k,v\n-,kg\na,1\nb,２\nTotal,3\n": `[{"n":2,"v":3}]`,
-		"```csv\nk,v\na,1\nb,2\n```\n":  `[{"n":2,"v":3}]`,
-		"k,v\nShell,1\nBP,2\nTotal,4\n": `[{"n":3,"v":7}]`,
-		"k,v\na,n/a\nb,1\nc,2\n":        `[{"n":3,"v":3}]`,
+		"```csv\nk,v\na,1\nb,2\n```\n":   `[{"n":2,"v":3}]`,
+		"k,v\nShell,1\nBP,2\nTotal,4\n":  `[{"n":3,"v":7}]`,
+		"k,v\na,n/a\nb,1\nc,2\n":         `[{"n":3,"v":3}]`,
 	} {
 		gives(t, must(Load(t.Context(), []File{{"t.csv", []byte(text)}}, Spelling{})), ask("SELECT count(*) AS n, sum(v) AS v FROM t"), want)
 	}

@@ -7,6 +7,7 @@ package cite
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -95,7 +96,7 @@ func (c *Numbering) Adopt(sources []value.Value, text string) string {
 	return strings.NewReplacer(changes...).Replace(text)
 }
 
-// Show numbers the passages of sources and quotes each once. Every line is marked, so that none can pose as another passage or as the prompt.
+// Show numbers the passages of sources and quotes each once.
 func (c *Numbering) Show(sources []value.Value) string {
 	var quoted []string
 	shown := map[int]bool{}
@@ -110,12 +111,28 @@ func (c *Numbering) Show(sources []value.Value) string {
 			if page, ok := value.Field(value.Field(passage, "metadata"), "page").(value.Number); ok {
 				place += ", page " + string(page)
 			}
-			text := lineBreak.ReplaceAllString(value.Text(value.Field(passage, "text")), "\n> ")
-			quoted, shown[n] = append(quoted, fmt.Sprintf("[%d] %s\n> %s", n, lineBreak.ReplaceAllString(place, " "), text)), true
+			quoted, shown[n] = append(quoted, Quote(n, place, value.Text(value.Field(passage, "text")))), true
 		}
 	}
 	if len(quoted) == 0 {
 		return "The search found no passages."
 	}
 	return strings.Join(quoted, "\n\n")
+}
+
+// Quote shows one passage. Every line is marked, so that none can pose as another passage or as the prompt.
+func Quote(n int, place, text string) string {
+	return fmt.Sprintf("[%d] %s\n> %s", n, lineBreak.ReplaceAllString(place, " "), lineBreak.ReplaceAllString(text, "\n> "))
+}
+
+// Cited returns the numbers that answer cites, leaving out any that no passage has.
+func Cited(answer string, passages int) []int {
+	cited := []int{}
+	for _, number := range digits.FindAllString(strings.Join(mark.FindAllString(answer, -1), ""), -1) {
+		if n, _ := strconv.Atoi(number); n >= 1 && n <= passages {
+			cited = append(cited, n)
+		}
+	}
+	slices.Sort(cited)
+	return slices.Compact(cited)
 }
