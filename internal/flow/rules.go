@@ -35,7 +35,14 @@ func (r *reporter) checkRules() {
 			r.reject(at.path, "%s is missing or empty", label(at.path))
 		default:
 			demand := strings.TrimPrefix(violation.Proto.GetMessage(), "value ")
-			r.reject(at.path, "%s is %s, but %s", label(at.path), fault.Quote(violation.FieldValue.String()), demand)
+			switch given := violation.FieldValue.Interface().(type) {
+			case interface{ Len() int }:
+				r.reject(at.path, "%s has %d entries, but %s", label(at.path), given.Len(), demand)
+			case protoreflect.Message, nil:
+				r.reject(at.path, "%s %s", label(at.path), demand)
+			default:
+				r.reject(at.path, "%s is %s, but %s", label(at.path), fault.Quote(violation.FieldValue.String()), demand)
+			}
 		}
 	}
 }
