@@ -61,6 +61,7 @@ func guardrail(ctx context.Context, l *lab) error {
 			return err
 		}
 		peer = append(peer, rate)
+		go l.profile(ctx, p, "guardrail")
 		for i, row := range rows {
 			if rate, err = checkRate(ctx, client, row.texts, each); err != nil {
 				return fmt.Errorf("%s: %w", row.name, err)

@@ -56,6 +56,11 @@ func (s *Server) cacheKey(ctx context.Context, req *registryv1.ResolveBundleRequ
 	} else if req.GetFlow() == "" {
 		return "", fault.Invalid("INVALID_REQUEST", "flow or source is required")
 	}
+	return s.atGeneration(ctx, subject)
+}
+
+// atGeneration returns a cache key that changes with every write to the workspace, so that nothing under it is ever stale.
+func (s *Server) atGeneration(ctx context.Context, subject string) (string, error) {
 	generation, err := s.store.View(ctx).Generation(ctx)
 	return auth.From(ctx).Workspace + " " + strconv.FormatInt(generation, 10) + " " + subject, err
 }

@@ -30,15 +30,21 @@ func (s *Server) GetGuardrail(ctx context.Context, req *registryv1.GetGuardrailR
 }
 
 func (s *Server) document(ctx context.Context, kind, ref string) (*flowv1.Document, error) {
-	revision, err := resolve.Revision(ctx, s.store.View(ctx), kind, ref)
+	key, err := s.atGeneration(ctx, kind+" "+ref)
 	if err != nil {
 		return nil, err
 	}
-	doc, err := resolve.Stored(revision, s.limits)
-	if err != nil {
-		return nil, err
-	}
-	return doc.Proto, nil
+	return s.documents.Get(ctx, key, func(ctx context.Context) (*flowv1.Document, error) {
+		revision, err := resolve.Revision(ctx, s.store.View(ctx), kind, ref)
+		if err != nil {
+			return nil, err
+		}
+		doc, err := resolve.Stored(revision, s.limits)
+		if err != nil {
+			return nil, err
+		}
+		return doc.Proto, nil
+	})
 }
 
 // ListNames implements LookupService.

@@ -7,6 +7,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	"github.com/headrace-dev/headrace/internal/cache"
 	"github.com/headrace-dev/headrace/internal/limits"
@@ -39,16 +40,18 @@ type Server struct {
 	keys   Authenticator
 	limits limits.Limits
 
-	digests *cache.Recent[string]      // by workspace, generation and request
-	bundles *lru.Cache[string, []byte] // by digest
+	digests   *cache.Recent[string]           // by workspace, generation and request
+	bundles   *lru.Cache[string, []byte]      // by digest
+	documents *cache.Recent[*flowv1.Document] // by workspace, generation, kind and reference
 }
 
 // NewServer returns a server on records.
 func NewServer(records *store.Store, secrets *vault.Vault, keys Authenticator, lim limits.Limits) *Server {
 	return &Server{
 		store: records, vault: secrets, keys: keys, limits: lim,
-		digests: cache.NewRecent[string](digestsKept, digestAge),
-		bundles: cache.NewLRU[string, []byte](bundlesKept),
+		digests:   cache.NewRecent[string](digestsKept, digestAge),
+		bundles:   cache.NewLRU[string, []byte](bundlesKept),
+		documents: cache.NewRecent[*flowv1.Document](bundlesKept, digestAge),
 	}
 }
 
