@@ -11,8 +11,10 @@ def get(name):
         return {"name": name, "content": binascii.b2a_base64(file.read(), newline=False).decode()}
 
 def snapshot():
-    found = {}
-    for folder, _, names in os.walk("/work"):
+    found, device = {}, os.stat("/work").st_dev
+    for folder, folders, names in os.walk("/work"):
+        # An interpreter that the host keeps under /work is mounted there, and is no part of the scratch folder.
+        folders[:] = [name for name in folders if os.lstat(folder + "/" + name).st_dev == device]
         for name in names:
             info = os.lstat(folder + "/" + name)
             if stat.S_ISREG(info.st_mode):

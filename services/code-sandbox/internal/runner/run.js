@@ -16,10 +16,11 @@
     }
     return JSON.parse(Buffer.concat(chunks));
   }
-  function snapshot(folder = "/work", found = new Map()) {
+  function snapshot(folder = "/work", found = new Map(), device = fs.statSync(folder).dev) {
     for (const name of fs.readdirSync(folder)) {
       const file = `${folder}/${name}`, info = fs.lstatSync(file);
-      if (info.isDirectory()) snapshot(file, found);
+      if (info.dev !== device) continue; // An interpreter that the host keeps under /work is mounted there.
+      if (info.isDirectory()) snapshot(file, found, device);
       else if (info.isFile()) found.set(file, info);
     }
     return found;
