@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"time"
 
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
@@ -10,6 +11,8 @@ import (
 	"github.com/headrace-dev/headrace/services/executor/internal/journal"
 	"github.com/headrace-dev/headrace/services/executor/internal/outage"
 )
+
+const deadlineSlack = 5 * time.Millisecond
 
 // Call is one try of an effect.
 type Call struct {
@@ -76,6 +79,11 @@ func (s *Step) do(name string, to *target, effect Effect) (value.Value, error) {
 		r.mu.Unlock()
 		if err = r.Sync(s.ctx); err == nil {
 			v, err = effect(s.ctx, call)
+		}
+		// A deadline travels with a call, so the other side, or the transport, may report it before the context does.
+		if deadline, ok := s.ctx.Deadline(); ok && err != nil && time.Until(deadline) < deadlineSlack {
+			<-s.ctx.Done()
+			return context.Cause(s.ctx)
 		}
 		if once && call.Sent && fault.Unavailable(err) {
 			return s.interruption()
