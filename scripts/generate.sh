@@ -4,9 +4,13 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-fingerprint() {
-  git ls-files --cached --others --exclude-standard -z | xargs -0 git hash-object -- 2>/dev/null | paste - <(git ls-files --cached --others --exclude-standard)
-}
+# fingerprint names the work tree as it stands, through an index of its own.
+fingerprint() (
+  folder=$(mktemp -d)
+  trap 'rm -rf "$folder"' EXIT
+  export GIT_INDEX_FILE=$folder/index
+  git add --all && git write-tree
+)
 
 [[ ${1-} != --check ]] || before=$(fingerprint)
 
@@ -16,7 +20,7 @@ bin/buf generate
 bin/buf build proto --as-file-descriptor-set --output - | go run ./scripts/catalog
 go generate ./internal/cli
 
-if [[ ${1-} == --check ]] && ! diff <(echo "$before") <(fingerprint); then
+if [[ ${1-} == --check ]] && ! git --no-pager diff --stat --exit-code "$before" "$(fingerprint)"; then
   echo "generated files were out of date; commit what 'make generate' writes" >&2
   exit 1
 fi
