@@ -5,8 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
-	"runtime/debug"
 	"strconv"
 
 	"google.golang.org/protobuf/proto"
@@ -66,11 +64,6 @@ func (s *Server) atGeneration(ctx context.Context, subject string) (string, erro
 }
 
 func (s *Server) build(ctx context.Context, req *registryv1.ResolveBundleRequest) (_ *registryv1.ResolveBundleResponse, err error) {
-	defer func() { // The cache calls this on a goroutine of its own, beyond the reach of the interceptors.
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
 	var bundle *flowv1.Bundle
 	if req.GetSource() != nil {
 		bundle, err = s.gatherSent(ctx, req.GetSource(), req.GetSecrets())
