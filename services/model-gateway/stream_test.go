@@ -60,27 +60,29 @@ func TestDroppedConnection(t *testing.T) {
 
 func TestLlama(t *testing.T) {
 	server := testenv.Llama(t)
-	client, ctx := environment(server.BaseURL).start(t), in(t, auth.DefaultWorkspace)
+	ctx := in(t, auth.DefaultWorkspace)
+	// Each question gets a gateway, and so a connection, of its own: the server may close one as it is being reused.
+	client := func() modelv1.ModelServiceClient { return environment(server.BaseURL).start(t) }
 	ask := func(prompt string, maxTokens int32) *modelv1.ChatRequest {
 		req := question("openai/"+server.Model, prompt)
 		req.Temperature, req.MaxTokens = new(0.0), &maxTokens
 		return req
 	}
 
-	got := chat(ctx, client, ask("Write a long story about a river.", 8))
+	got := chat(ctx, client(), ask("Write a long story about a river.", 8))
 	if u := got.finish.GetUsage(); got.err != nil || len(got.pieces) < 2 || got.finish.GetReason() != "length" || u.GetOutputTokens() != 8 || u.GetInputTokens() == 0 {
 		t.Errorf("a story cut at 8 tokens: %q, %v, %v", got.pieces, got.finish, got.err)
 	}
 
 	req := ask("What is the capital of France?", 64)
 	req.OutputSchemaJson = `{"type":"object","properties":{"city":{"type":"string","enum":["Paris","Rome"]}},"required":["city"],"additionalProperties":false}`
-	got = chat(ctx, client, req)
+	got = chat(ctx, client(), req)
 	var answer struct{ City string }
 	if err := json.Unmarshal([]byte(got.text()), &answer); err != nil || !slices.Contains([]string{"Paris", "Rome"}, answer.City) || got.finish.GetReason() != "stop" {
 		t.Errorf("a structured answer: %q, %v, %v", got.text(), got.finish, got.err)
 	}
 
-	chat(ctx, client, ask(strings.Repeat("river ", 5000), 1)).wantFault(t, "CONTEXT_TOO_LONG", "context")
+	chat(ctx, client(), ask(strings.Repeat("river ", 5000), 1)).wantFault(t, "CONTEXT_TOO_LONG", "context")
 }
 
 func BenchmarkToken(b *testing.B) {
