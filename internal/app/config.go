@@ -10,6 +10,7 @@ import (
 
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/limits"
+	"github.com/headrace-dev/headrace/internal/telemetry"
 	sandbox "github.com/headrace-dev/headrace/services/code-sandbox"
 	"github.com/headrace-dev/headrace/services/executor"
 	modelgateway "github.com/headrace-dev/headrace/services/model-gateway"
@@ -34,6 +35,7 @@ type Config struct {
 	EgressAllow   []string
 	Limits        limits.Limits
 	Sandbox       sandbox.Config
+	Telemetry     telemetry.Config
 	// Executor's Limits and OneShot are set by this package.
 	Executor executor.Config
 	// Getenv reads the variables that give the user's data folder and the model providers' settings.
@@ -48,6 +50,7 @@ func DefaultConfig() Config {
 // ServerConfig is the settings of a server.
 type ServerConfig struct {
 	Config
+	MetricsAddr                                  string
 	Targets                                      []string
 	HTTPAddr, GRPCAddr, InternalAddr, PprofAddr  string
 	RegistryAddr, ExecutorAddr, ModelGatewayAddr string

@@ -23,6 +23,7 @@ const probePatience = 2 * time.Second
 // Ready describes a server that accepts calls. An address that it does not listen on is empty.
 type Ready struct {
 	HTTPAddr, GRPCAddr, InternalAddr, PprofAddr string
+	MetricsAddr                                 string
 	// AdminKey is the secret of a key that this start made. It cannot be read again.
 	AdminKey string
 }
@@ -91,6 +92,11 @@ func (s *server) listen(ctx context.Context) (ready Ready, err error) {
 	}
 	if s.cfg.InternalAddr != "" {
 		if ready.InternalAddr, err = s.listeners.add(ctx, "--internal-addr", s.cfg.InternalAddr, grpcEndpoint{rpc.NewServer(s.internal, s.services)}); err != nil {
+			return ready, err
+		}
+	}
+	if s.cfg.MetricsAddr != "" {
+		if ready.MetricsAddr, err = s.listeners.add(ctx, "--metrics-addr", s.cfg.MetricsAddr, newHTTPEndpoint(gateway.Probes(s.ready, nil), s.log)); err != nil {
 			return ready, err
 		}
 	}

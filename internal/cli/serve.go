@@ -27,6 +27,7 @@ an admin key. Logs go to standard error. With --json, both are JSON.`,
 	flags.StringVar(&cfg.HTTPAddr, "http-addr", cfg.HTTPAddr, "the `ADDRESS` for REST and the probes; port 0 picks a free one")
 	flags.StringVar(&cfg.GRPCAddr, "grpc-addr", cfg.GRPCAddr, "the `ADDRESS` for the public gRPC API")
 	flags.StringVar(&cfg.InternalAddr, "internal-addr", "", "the `ADDRESS` for calls from other services; if omitted, "+app.DefaultInternalAddr+" where services are split")
+	flags.StringVar(&cfg.MetricsAddr, "metrics-addr", "", "the `ADDRESS` for /metrics and the probes, in plain HTTP and without a key; off if omitted")
 	flags.StringVar(&cfg.PprofAddr, "pprof-addr", "", "the `ADDRESS` for Go's profiler, which asks for no key; off if omitted")
 	flags.StringVar(&cfg.AdminKey, "admin-key", "", "the `SECRET` of the admin key; if omitted, the first start makes one")
 	flags.StringVar(&cfg.ClusterSecret, "cluster-secret", "", "the `SECRET` that split services share")
@@ -48,6 +49,7 @@ func (c *cli) announce(ready app.Ready) {
 		{"http_addr", "HTTP       http://", ready.HTTPAddr, ""},
 		{"grpc_addr", "gRPC       ", ready.GRPCAddr, ""},
 		{"internal_addr", "Internal   ", ready.InternalAddr, ""},
+		{"metrics_addr", "Metrics    http://", ready.MetricsAddr, "/metrics"},
 		{"pprof_addr", "Profiler   http://", ready.PprofAddr, "/debug/pprof/"},
 		{"admin_key", "Admin key  ", ready.AdminKey, "  (shown only now)"},
 	} {

@@ -24,6 +24,7 @@ type settings struct {
 	json           bool
 	server, apiKey string
 	logLevel       string
+	logFormat      string
 	platform       app.Config
 }
 
@@ -46,6 +47,9 @@ func (s *settings) declarePlatformFlags(into *pflag.FlagSet) {
 	flags.StringVar(&p.BlobURL, "blob-url", "", "an s3://BUCKET/PREFIX `URL` for files and large values; kept with the database if omitted")
 	flags.StringVar(&p.EncryptionKey, "encryption-key", "", "the `KEY` that encrypts connections' secrets: 32 bytes in hex or base64; made once in the data folder if omitted")
 	flags.Var(oneOf(&s.logLevel, "debug", "info", "warn", "error"), "log-level", "debug, info, warn or error; if omitted, info for serve and warn for other commands")
+	flags.Var(oneOf(&s.logFormat, "text", "json"), "log-format", "text or json; if omitted, json with --json and otherwise text")
+	flags.StringVar(&p.Telemetry.OTLPEndpoint, "otlp-endpoint", "", "the `URL` of an OpenTelemetry collector, such as http://collector:4318; if omitted, the OTEL_* variables decide, and without them there are no traces")
+	flags.BoolVar(&p.Telemetry.TraceContent, "trace-content", false, "put prompts, answers, tool arguments and error messages in traces")
 
 	flags.Var(count(&p.Executor.MaxRuns), "max-runs", "how many runs an executor drives at once")
 	flags.Var(count(&p.Executor.Workers), "workers", "how many model and HTTP calls an executor has in flight at once")
@@ -120,7 +124,7 @@ func (c *cli) logger(level slog.Level) *slog.Logger {
 		_ = level.UnmarshalText([]byte(c.logLevel)) // The flag takes only the names of levels.
 	}
 	options := &slog.HandlerOptions{Level: level}
-	if c.json {
+	if c.logFormat == "json" || c.logFormat == "" && c.json {
 		return slog.New(slog.NewJSONHandler(c.stderr, options))
 	}
 	return slog.New(slog.NewTextHandler(c.stderr, options))
