@@ -72,7 +72,7 @@ func TestRoles(t *testing.T) {
 			may("cancel", errorOf(w.Runs.CancelRun(w.ctx, &executorv1.CancelRunRequest{Id: run.GetId()})), "editor", "caller")
 			may("make a key", errorOf(w.Keys.CreateKey(w.ctx, &registryv1.CreateKeyRequest{Name: "more", Role: "viewer"})))
 		}
-		_, err := admin.Keys.CreateWorkspace(admin.ctx, &registryv1.CreateWorkspaceRequest{Name: "another"})
+		_, err := admin.Workspaces.CreateWorkspace(admin.ctx, &registryv1.CreateWorkspaceRequest{Name: "another"})
 		refused(t, err, codes.PermissionDenied, "default")
 	})
 }

@@ -30,7 +30,7 @@ type workspace struct {
 func (p *platform) workspace(t *testing.T, script ...scripted.Entry) *workspace {
 	t.Helper()
 	w := p.defaultWorkspace(t, script...)
-	admin, err := w.Keys.CreateWorkspace(w.ctx, &registryv1.CreateWorkspaceRequest{Name: "w" + strings.ToLower(rand.Text())})
+	admin, err := w.Workspaces.CreateWorkspace(w.ctx, &registryv1.CreateWorkspaceRequest{Name: "w" + strings.ToLower(rand.Text())})
 	check(t, err)
 	w = w.withKey(admin.GetSecret())
 	w.connectModel(w.server.BaseURL)

@@ -26,6 +26,7 @@ type api struct {
 	definitions registryv1.DefinitionServiceClient
 	flows       registryv1.FlowServiceClient
 	keys        registryv1.KeyServiceClient
+	workspaces  registryv1.WorkspaceServiceClient
 	models      modelv1.ModelServiceClient
 	spending    modelv1.SpendingServiceClient
 	retrieval   retrievalv1.RetrievalServiceClient
@@ -46,6 +47,7 @@ func (c *cli) calling(do func(ctx context.Context, api *api, args []string) erro
 			definitions: registryv1.NewDefinitionServiceClient(conn),
 			flows:       registryv1.NewFlowServiceClient(conn),
 			keys:        registryv1.NewKeyServiceClient(conn),
+			workspaces:  registryv1.NewWorkspaceServiceClient(conn),
 			models:      modelv1.NewModelServiceClient(conn),
 			spending:    modelv1.NewSpendingServiceClient(conn),
 			retrieval:   retrievalv1.NewRetrievalServiceClient(conn),

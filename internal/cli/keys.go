@@ -82,7 +82,7 @@ func (c *cli) workspacesCommand() *cobra.Command {
 		Use:   "create NAME",
 		Short: "Make a workspace, and print its first admin key once",
 		RunE: c.calling(func(ctx context.Context, api *api, args []string) error {
-			key, err := api.keys.CreateWorkspace(ctx, &registryv1.CreateWorkspaceRequest{Name: args[0]})
+			key, err := api.workspaces.CreateWorkspace(ctx, &registryv1.CreateWorkspaceRequest{Name: args[0]})
 			if err != nil {
 				return err
 			}

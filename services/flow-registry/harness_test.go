@@ -86,6 +86,7 @@ type replica struct {
 	registryv1.DefinitionServiceClient
 	registryv1.FlowServiceClient
 	registryv1.KeyServiceClient
+	Workspaces registryv1.WorkspaceServiceClient
 	registryv1.LookupServiceClient
 
 	t       *testing.T
@@ -106,7 +107,8 @@ func connect(t *testing.T, service *registry.Service, workspace, secret string) 
 	lookup := registryv1.NewLookupServiceClient(rpc.AsService(listen(rpc.ByService("cluster", nil)), "executor", "cluster"))
 	public := rpc.WithKey(listen(rpc.ByKey(auth.NewKeys(lookup).Authenticate)), secret)
 	return &replica{
-		registryv1.NewDefinitionServiceClient(public), registryv1.NewFlowServiceClient(public), registryv1.NewKeyServiceClient(public), lookup,
+		registryv1.NewDefinitionServiceClient(public), registryv1.NewFlowServiceClient(public), registryv1.NewKeyServiceClient(public),
+		registryv1.NewWorkspaceServiceClient(public), lookup,
 		t, auth.With(t.Context(), auth.Principal{Workspace: workspace, Role: auth.Caller, Key: "runner"}), service,
 	}
 }

@@ -80,7 +80,7 @@ func testAdminKey(t *testing.T, db sqldb.DB) {
 func testWorkspaces(t *testing.T, db sqldb.DB) {
 	r := start(t, db)
 	create := func(r *replica, name string) (*registryv1.Key, error) {
-		return r.CreateWorkspace(r.ctx, &registryv1.CreateWorkspaceRequest{Name: name})
+		return r.Workspaces.CreateWorkspace(r.ctx, &registryv1.CreateWorkspaceRequest{Name: name})
 	}
 	secret := must(create(r, "acme"))(t).GetSecret()
 	acme := connect(t, r.service, "acme", secret)

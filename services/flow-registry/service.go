@@ -56,6 +56,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 		{Desc: &registryv1.DefinitionService_ServiceDesc, Impl: definitionServer},
 		{Desc: &registryv1.FlowService_ServiceDesc, Impl: definitions.NewFlowServer(definitionServer)},
 		{Desc: &registryv1.KeyService_ServiceDesc, Impl: keyServer},
+		{Desc: &registryv1.WorkspaceService_ServiceDesc, Impl: keys.NewWorkspaceServer(records)},
 		{Desc: &registryv1.LookupService_ServiceDesc, Impl: lookup.NewServer(records, secrets, keyServer, cfg.Limits)},
 	}}, nil
 }

@@ -39,6 +39,7 @@ type Client struct {
 	Definitions registryv1.DefinitionServiceClient
 	Flows       registryv1.FlowServiceClient
 	Keys        registryv1.KeyServiceClient
+	Workspaces  registryv1.WorkspaceServiceClient
 	Retrieval   retrievalv1.RetrievalServiceClient
 }
 
@@ -55,6 +56,7 @@ func (r *Replica) Client(key string) Client {
 		Definitions: registryv1.NewDefinitionServiceClient(conn),
 		Flows:       registryv1.NewFlowServiceClient(conn),
 		Keys:        registryv1.NewKeyServiceClient(conn),
+		Workspaces:  registryv1.NewWorkspaceServiceClient(conn),
 		Retrieval:   retrievalv1.NewRetrievalServiceClient(conn),
 	}
 }

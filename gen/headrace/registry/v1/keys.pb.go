@@ -34,7 +34,11 @@ type Key struct {
 	Role       string                 `protobuf:"bytes,3,opt,name=role,proto3" json:"role,omitempty"`
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// What callers send as `Authorization: Bearer`. It is stored only as a hash.
-	Secret        string `protobuf:"bytes,5,opt,name=secret,proto3" json:"secret,omitempty"`
+	Secret string `protobuf:"bytes,5,opt,name=secret,proto3" json:"secret,omitempty"`
+	// The limits of its workspace. Only services are told them with a key.
+	Limits *WorkspaceLimits `protobuf:"bytes,6,opt,name=limits,proto3" json:"limits,omitempty"`
+	// When it stops working; never, if omitted.
+	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -104,18 +108,95 @@ func (x *Key) GetSecret() string {
 	return ""
 }
 
+func (x *Key) GetLimits() *WorkspaceLimits {
+	if x != nil {
+		return x.Limits
+	}
+	return nil
+}
+
+func (x *Key) GetExpireTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpireTime
+	}
+	return nil
+}
+
+// What one workspace may use. 0 stands for the server's default.
+type WorkspaceLimits struct {
+	state             protoimpl.MessageState `protogen:"open.v1"`
+	RequestsPerSecond int32                  `protobuf:"varint,1,opt,name=requests_per_second,json=requestsPerSecond,proto3" json:"requests_per_second,omitempty"`
+	MaxRunningRuns    int32                  `protobuf:"varint,2,opt,name=max_running_runs,json=maxRunningRuns,proto3" json:"max_running_runs,omitempty"`
+	MaxQueuedRuns     int32                  `protobuf:"varint,3,opt,name=max_queued_runs,json=maxQueuedRuns,proto3" json:"max_queued_runs,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
+}
+
+func (x *WorkspaceLimits) Reset() {
+	*x = WorkspaceLimits{}
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WorkspaceLimits) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WorkspaceLimits) ProtoMessage() {}
+
+func (x *WorkspaceLimits) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WorkspaceLimits.ProtoReflect.Descriptor instead.
+func (*WorkspaceLimits) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *WorkspaceLimits) GetRequestsPerSecond() int32 {
+	if x != nil {
+		return x.RequestsPerSecond
+	}
+	return 0
+}
+
+func (x *WorkspaceLimits) GetMaxRunningRuns() int32 {
+	if x != nil {
+		return x.MaxRunningRuns
+	}
+	return 0
+}
+
+func (x *WorkspaceLimits) GetMaxQueuedRuns() int32 {
+	if x != nil {
+		return x.MaxQueuedRuns
+	}
+	return 0
+}
+
 type CreateKeyRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Unique in the workspace.
-	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Role          string `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"`
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Role string `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"`
+	// When it stops working; never, if omitted.
+	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CreateKeyRequest) Reset() {
 	*x = CreateKeyRequest{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[1]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -127,7 +208,7 @@ func (x *CreateKeyRequest) String() string {
 func (*CreateKeyRequest) ProtoMessage() {}
 
 func (x *CreateKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[1]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -140,7 +221,7 @@ func (x *CreateKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateKeyRequest.ProtoReflect.Descriptor instead.
 func (*CreateKeyRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{1}
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *CreateKeyRequest) GetName() string {
@@ -157,6 +238,13 @@ func (x *CreateKeyRequest) GetRole() string {
 	return ""
 }
 
+func (x *CreateKeyRequest) GetExpireTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpireTime
+	}
+	return nil
+}
+
 type ListKeysRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// 50 if omitted; at most 1,000.
@@ -168,7 +256,7 @@ type ListKeysRequest struct {
 
 func (x *ListKeysRequest) Reset() {
 	*x = ListKeysRequest{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[2]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -180,7 +268,7 @@ func (x *ListKeysRequest) String() string {
 func (*ListKeysRequest) ProtoMessage() {}
 
 func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[2]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -193,7 +281,7 @@ func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysRequest.ProtoReflect.Descriptor instead.
 func (*ListKeysRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{2}
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ListKeysRequest) GetPageSize() int32 {
@@ -221,7 +309,7 @@ type ListKeysResponse struct {
 
 func (x *ListKeysResponse) Reset() {
 	*x = ListKeysResponse{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[3]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -233,7 +321,7 @@ func (x *ListKeysResponse) String() string {
 func (*ListKeysResponse) ProtoMessage() {}
 
 func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[3]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -246,7 +334,7 @@ func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysResponse.ProtoReflect.Descriptor instead.
 func (*ListKeysResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{3}
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ListKeysResponse) GetKeys() []*Key {
@@ -272,7 +360,7 @@ type DeleteKeyRequest struct {
 
 func (x *DeleteKeyRequest) Reset() {
 	*x = DeleteKeyRequest{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[4]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -284,7 +372,7 @@ func (x *DeleteKeyRequest) String() string {
 func (*DeleteKeyRequest) ProtoMessage() {}
 
 func (x *DeleteKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[4]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -297,54 +385,10 @@ func (x *DeleteKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteKeyRequest.ProtoReflect.Descriptor instead.
 func (*DeleteKeyRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{4}
-}
-
-func (x *DeleteKeyRequest) GetName() string {
-	if x != nil {
-		return x.Name
-	}
-	return ""
-}
-
-type CreateWorkspaceRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *CreateWorkspaceRequest) Reset() {
-	*x = CreateWorkspaceRequest{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[5]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *CreateWorkspaceRequest) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*CreateWorkspaceRequest) ProtoMessage() {}
-
-func (x *CreateWorkspaceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[5]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use CreateWorkspaceRequest.ProtoReflect.Descriptor instead.
-func (*CreateWorkspaceRequest) Descriptor() ([]byte, []int) {
 	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{5}
 }
 
-func (x *CreateWorkspaceRequest) GetName() string {
+func (x *DeleteKeyRequest) GetName() string {
 	if x != nil {
 		return x.Name
 	}
@@ -355,18 +399,27 @@ var File_headrace_registry_v1_keys_proto protoreflect.FileDescriptor
 
 const file_headrace_registry_v1_keys_proto_rawDesc = "" +
 	"\n" +
-	"\x1fheadrace/registry/v1/keys.proto\x12\x14headrace.registry.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\"\xa5\x01\n" +
+	"\x1fheadrace/registry/v1/keys.proto\x12\x14headrace.registry.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\"\xa1\x02\n" +
 	"\x03Key\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
 	"\tworkspace\x18\x02 \x01(\tR\tworkspace\x12\x12\n" +
 	"\x04role\x18\x03 \x01(\tR\x04role\x12;\n" +
 	"\vcreate_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12\x1b\n" +
-	"\x06secret\x18\x05 \x01(\tB\x03\x80\x01\x01R\x06secret\"\x9c\x02\n" +
+	"\x06secret\x18\x05 \x01(\tB\x03\x80\x01\x01R\x06secret\x12=\n" +
+	"\x06limits\x18\x06 \x01(\v2%.headrace.registry.v1.WorkspaceLimitsR\x06limits\x12;\n" +
+	"\vexpire_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"expireTime\"\xae\x01\n" +
+	"\x0fWorkspaceLimits\x127\n" +
+	"\x13requests_per_second\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x11requestsPerSecond\x121\n" +
+	"\x10max_running_runs\x18\x02 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x0emaxRunningRuns\x12/\n" +
+	"\x0fmax_queued_runs\x18\x03 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\rmaxQueuedRuns\"\xe3\x02\n" +
 	"\x10CreateKeyRequest\x12\xc3\x01\n" +
 	"\x04name\x18\x01 \x01(\tB\xae\x01\xbaH\xaa\x01\xba\x01\xa6\x01\n" +
 	"\bkey_name\x12fmust be 1 to 63 of A-Z, a-z, 0-9, _, ., @ and -, and start with a letter or digit, such as billing-api\x1a2this.matches('^[A-Za-z0-9][A-Za-z0-9_.@-]{0,62}$')R\x04name\x12B\n" +
-	"\x04role\x18\x02 \x01(\tB.\xbaH+r)R\x05adminR\x06editorR\bapproverR\x06viewerR\x06callerR\x04role\"V\n" +
+	"\x04role\x18\x02 \x01(\tB.\xbaH+r)R\x05adminR\x06editorR\bapproverR\x06viewerR\x06callerR\x04role\x12E\n" +
+	"\vexpire_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampB\b\xbaH\x05\xb2\x01\x02@\x01R\n" +
+	"expireTime\"V\n" +
 	"\x0fListKeysRequest\x12$\n" +
 	"\tpage_size\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -375,10 +428,7 @@ const file_headrace_registry_v1_keys_proto_rawDesc = "" +
 	"\x04keys\x18\x01 \x03(\v2\x19.headrace.registry.v1.KeyR\x04keys\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\".\n" +
 	"\x10DeleteKeyRequest\x12\x1a\n" +
-	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\"\xba\x01\n" +
-	"\x16CreateWorkspaceRequest\x12\x9f\x01\n" +
-	"\x04name\x18\x01 \x01(\tB\x8a\x01\xbaH\x86\x01\xba\x01\x82\x01\n" +
-	"\x0eworkspace_name\x12Hmust be 1 to 63 of a-z, 0-9 and -, and start with a letter, such as acme\x1a&this.matches('^[a-z][a-z0-9-]{0,62}$')R\x04name2\xe8\x03\n" +
+	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name2\xe5\x02\n" +
 	"\n" +
 	"KeyService\x12n\n" +
 	"\tCreateKey\x12&.headrace.registry.v1.CreateKeyRequest\x1a\x19.headrace.registry.v1.Key\"\x1e\xa2\x9f\x19\a\n" +
@@ -387,9 +437,7 @@ const file_headrace_registry_v1_keys_proto_rawDesc = "" +
 	"\x05admin\x82\xd3\xe4\x93\x02\n" +
 	"\x12\b/v1/keys\x12o\n" +
 	"\tDeleteKey\x12&.headrace.registry.v1.DeleteKeyRequest\x1a\x16.google.protobuf.Empty\"\"\xa2\x9f\x19\a\n" +
-	"\x05admin\x82\xd3\xe4\x93\x02\x11*\x0f/v1/keys/{name}\x12\x80\x01\n" +
-	"\x0fCreateWorkspace\x12,.headrace.registry.v1.CreateWorkspaceRequest\x1a\x19.headrace.registry.v1.Key\"$\xa2\x9f\x19\a\n" +
-	"\x05admin\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/workspacesBFZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3"
+	"\x05admin\x82\xd3\xe4\x93\x02\x11*\x0f/v1/keys/{name}BFZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3"
 
 var (
 	file_headrace_registry_v1_keys_proto_rawDescOnce sync.Once
@@ -405,31 +453,32 @@ func file_headrace_registry_v1_keys_proto_rawDescGZIP() []byte {
 
 var file_headrace_registry_v1_keys_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_headrace_registry_v1_keys_proto_goTypes = []any{
-	(*Key)(nil),                    // 0: headrace.registry.v1.Key
-	(*CreateKeyRequest)(nil),       // 1: headrace.registry.v1.CreateKeyRequest
-	(*ListKeysRequest)(nil),        // 2: headrace.registry.v1.ListKeysRequest
-	(*ListKeysResponse)(nil),       // 3: headrace.registry.v1.ListKeysResponse
-	(*DeleteKeyRequest)(nil),       // 4: headrace.registry.v1.DeleteKeyRequest
-	(*CreateWorkspaceRequest)(nil), // 5: headrace.registry.v1.CreateWorkspaceRequest
-	(*timestamppb.Timestamp)(nil),  // 6: google.protobuf.Timestamp
-	(*emptypb.Empty)(nil),          // 7: google.protobuf.Empty
+	(*Key)(nil),                   // 0: headrace.registry.v1.Key
+	(*WorkspaceLimits)(nil),       // 1: headrace.registry.v1.WorkspaceLimits
+	(*CreateKeyRequest)(nil),      // 2: headrace.registry.v1.CreateKeyRequest
+	(*ListKeysRequest)(nil),       // 3: headrace.registry.v1.ListKeysRequest
+	(*ListKeysResponse)(nil),      // 4: headrace.registry.v1.ListKeysResponse
+	(*DeleteKeyRequest)(nil),      // 5: headrace.registry.v1.DeleteKeyRequest
+	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(*emptypb.Empty)(nil),         // 7: google.protobuf.Empty
 }
 var file_headrace_registry_v1_keys_proto_depIdxs = []int32{
 	6, // 0: headrace.registry.v1.Key.create_time:type_name -> google.protobuf.Timestamp
-	0, // 1: headrace.registry.v1.ListKeysResponse.keys:type_name -> headrace.registry.v1.Key
-	1, // 2: headrace.registry.v1.KeyService.CreateKey:input_type -> headrace.registry.v1.CreateKeyRequest
-	2, // 3: headrace.registry.v1.KeyService.ListKeys:input_type -> headrace.registry.v1.ListKeysRequest
-	4, // 4: headrace.registry.v1.KeyService.DeleteKey:input_type -> headrace.registry.v1.DeleteKeyRequest
-	5, // 5: headrace.registry.v1.KeyService.CreateWorkspace:input_type -> headrace.registry.v1.CreateWorkspaceRequest
-	0, // 6: headrace.registry.v1.KeyService.CreateKey:output_type -> headrace.registry.v1.Key
-	3, // 7: headrace.registry.v1.KeyService.ListKeys:output_type -> headrace.registry.v1.ListKeysResponse
-	7, // 8: headrace.registry.v1.KeyService.DeleteKey:output_type -> google.protobuf.Empty
-	0, // 9: headrace.registry.v1.KeyService.CreateWorkspace:output_type -> headrace.registry.v1.Key
-	6, // [6:10] is the sub-list for method output_type
-	2, // [2:6] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	1, // 1: headrace.registry.v1.Key.limits:type_name -> headrace.registry.v1.WorkspaceLimits
+	6, // 2: headrace.registry.v1.Key.expire_time:type_name -> google.protobuf.Timestamp
+	6, // 3: headrace.registry.v1.CreateKeyRequest.expire_time:type_name -> google.protobuf.Timestamp
+	0, // 4: headrace.registry.v1.ListKeysResponse.keys:type_name -> headrace.registry.v1.Key
+	2, // 5: headrace.registry.v1.KeyService.CreateKey:input_type -> headrace.registry.v1.CreateKeyRequest
+	3, // 6: headrace.registry.v1.KeyService.ListKeys:input_type -> headrace.registry.v1.ListKeysRequest
+	5, // 7: headrace.registry.v1.KeyService.DeleteKey:input_type -> headrace.registry.v1.DeleteKeyRequest
+	0, // 8: headrace.registry.v1.KeyService.CreateKey:output_type -> headrace.registry.v1.Key
+	4, // 9: headrace.registry.v1.KeyService.ListKeys:output_type -> headrace.registry.v1.ListKeysResponse
+	7, // 10: headrace.registry.v1.KeyService.DeleteKey:output_type -> google.protobuf.Empty
+	8, // [8:11] is the sub-list for method output_type
+	5, // [5:8] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_headrace_registry_v1_keys_proto_init() }

@@ -20,10 +20,9 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	KeyService_CreateKey_FullMethodName       = "/headrace.registry.v1.KeyService/CreateKey"
-	KeyService_ListKeys_FullMethodName        = "/headrace.registry.v1.KeyService/ListKeys"
-	KeyService_DeleteKey_FullMethodName       = "/headrace.registry.v1.KeyService/DeleteKey"
-	KeyService_CreateWorkspace_FullMethodName = "/headrace.registry.v1.KeyService/CreateWorkspace"
+	KeyService_CreateKey_FullMethodName = "/headrace.registry.v1.KeyService/CreateKey"
+	KeyService_ListKeys_FullMethodName  = "/headrace.registry.v1.KeyService/ListKeys"
+	KeyService_DeleteKey_FullMethodName = "/headrace.registry.v1.KeyService/DeleteKey"
 )
 
 // KeyServiceClient is the client API for KeyService service.
@@ -38,8 +37,6 @@ type KeyServiceClient interface {
 	ListKeys(ctx context.Context, in *ListKeysRequest, opts ...grpc.CallOption) (*ListKeysResponse, error)
 	// Revokes a key. Every replica refuses it within two seconds.
 	DeleteKey(ctx context.Context, in *DeleteKeyRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
-	// Makes a workspace and returns its first admin key. Only an admin of the workspace `default` may.
-	CreateWorkspace(ctx context.Context, in *CreateWorkspaceRequest, opts ...grpc.CallOption) (*Key, error)
 }
 
 type keyServiceClient struct {
@@ -80,16 +77,6 @@ func (c *keyServiceClient) DeleteKey(ctx context.Context, in *DeleteKeyRequest, 
 	return out, nil
 }
 
-func (c *keyServiceClient) CreateWorkspace(ctx context.Context, in *CreateWorkspaceRequest, opts ...grpc.CallOption) (*Key, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(Key)
-	err := c.cc.Invoke(ctx, KeyService_CreateWorkspace_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
 // KeyServiceServer is the server API for KeyService service.
 // All implementations must embed UnimplementedKeyServiceServer
 // for forward compatibility.
@@ -102,8 +89,6 @@ type KeyServiceServer interface {
 	ListKeys(context.Context, *ListKeysRequest) (*ListKeysResponse, error)
 	// Revokes a key. Every replica refuses it within two seconds.
 	DeleteKey(context.Context, *DeleteKeyRequest) (*emptypb.Empty, error)
-	// Makes a workspace and returns its first admin key. Only an admin of the workspace `default` may.
-	CreateWorkspace(context.Context, *CreateWorkspaceRequest) (*Key, error)
 	mustEmbedUnimplementedKeyServiceServer()
 }
 
@@ -122,9 +107,6 @@ func (UnimplementedKeyServiceServer) ListKeys(context.Context, *ListKeysRequest)
 }
 func (UnimplementedKeyServiceServer) DeleteKey(context.Context, *DeleteKeyRequest) (*emptypb.Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteKey not implemented")
-}
-func (UnimplementedKeyServiceServer) CreateWorkspace(context.Context, *CreateWorkspaceRequest) (*Key, error) {
-	return nil, status.Error(codes.Unimplemented, "method CreateWorkspace not implemented")
 }
 func (UnimplementedKeyServiceServer) mustEmbedUnimplementedKeyServiceServer() {}
 func (UnimplementedKeyServiceServer) testEmbeddedByValue()                    {}
@@ -201,24 +183,6 @@ func _KeyService_DeleteKey_Handler(srv interface{}, ctx context.Context, dec fun
 	return interceptor(ctx, in, info, handler)
 }
 
-func _KeyService_CreateWorkspace_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(CreateWorkspaceRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(KeyServiceServer).CreateWorkspace(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: KeyService_CreateWorkspace_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(KeyServiceServer).CreateWorkspace(ctx, req.(*CreateWorkspaceRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
-
 // KeyService_ServiceDesc is the grpc.ServiceDesc for KeyService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -237,10 +201,6 @@ var KeyService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeleteKey",
 			Handler:    _KeyService_DeleteKey_Handler,
-		},
-		{
-			MethodName: "CreateWorkspace",
-			Handler:    _KeyService_CreateWorkspace_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -570,7 +570,7 @@ var File_headrace_registry_v1_lookup_proto protoreflect.FileDescriptor
 
 const file_headrace_registry_v1_lookup_proto_rawDesc = "" +
 	"\n" +
-	"!headrace/registry/v1/lookup.proto\x12\x14headrace.registry.v1\x1a\x1cheadrace/api/v1/access.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a headrace/flow/v1/guardrail.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1fheadrace/registry/v1/keys.proto\"2\n" +
+	"!headrace/registry/v1/lookup.proto\x12\x14headrace.registry.v1\x1a\x1cheadrace/api/v1/access.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a headrace/flow/v1/guardrail.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1fheadrace/registry/v1/keys.proto\x1a%headrace/registry/v1/workspaces.proto\"2\n" +
 	"\x13AuthenticateRequest\x12\x1b\n" +
 	"\x06secret\x18\x01 \x01(\tB\x03\x80\x01\x01R\x06secret\"I\n" +
 	"\x12GetIdentityRequest\x12\x12\n" +
@@ -604,9 +604,10 @@ const file_headrace_registry_v1_lookup_proto_rawDesc = "" +
 	"\x10ListNamesRequest\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\")\n" +
 	"\x11ListNamesResponse\x12\x14\n" +
-	"\x05names\x18\x01 \x03(\tR\x05names2\xf6\a\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names2\xa5\t\n" +
 	"\rLookupService\x12\xa6\x01\n" +
-	"\fAuthenticate\x12).headrace.registry.v1.AuthenticateRequest\x1a\x19.headrace.registry.v1.Key\"P\xa2\x9f\x19L\x12\rflow-registry\x12\bexecutor\x12\rmodel-gateway\x12\tretrieval\x12\tguardrail\x12\fcode-sandbox\x12b\n" +
+	"\fAuthenticate\x12).headrace.registry.v1.AuthenticateRequest\x1a\x19.headrace.registry.v1.Key\"P\xa2\x9f\x19L\x12\rflow-registry\x12\bexecutor\x12\rmodel-gateway\x12\tretrieval\x12\tguardrail\x12\fcode-sandbox\x12\xac\x01\n" +
+	"\fGetWorkspace\x12).headrace.registry.v1.GetWorkspaceRequest\x1a\x1f.headrace.registry.v1.Workspace\"P\xa2\x9f\x19L\x12\rflow-registry\x12\bexecutor\x12\rmodel-gateway\x12\tretrieval\x12\tguardrail\x12\fcode-sandbox\x12b\n" +
 	"\vGetIdentity\x12(.headrace.registry.v1.GetIdentityRequest\x1a\x19.headrace.registry.v1.Key\"\x0e\xa2\x9f\x19\n" +
 	"\x12\bexecutor\x12x\n" +
 	"\rResolveBundle\x12*.headrace.registry.v1.ResolveBundleRequest\x1a+.headrace.registry.v1.ResolveBundleResponse\"\x0e\xa2\x9f\x19\n" +
@@ -645,33 +646,37 @@ var file_headrace_registry_v1_lookup_proto_goTypes = []any{
 	nil,                             // 11: headrace.registry.v1.ResolveBundleRequest.SecretsEntry
 	(*v1.Source)(nil),               // 12: headrace.flow.v1.Source
 	(*v1.Connection)(nil),           // 13: headrace.flow.v1.Connection
-	(*Key)(nil),                     // 14: headrace.registry.v1.Key
-	(*v1.NamedModel)(nil),           // 15: headrace.flow.v1.NamedModel
-	(*v1.KnowledgeBase)(nil),        // 16: headrace.flow.v1.KnowledgeBase
-	(*v1.GuardrailPolicy)(nil),      // 17: headrace.flow.v1.GuardrailPolicy
+	(*GetWorkspaceRequest)(nil),     // 14: headrace.registry.v1.GetWorkspaceRequest
+	(*Key)(nil),                     // 15: headrace.registry.v1.Key
+	(*Workspace)(nil),               // 16: headrace.registry.v1.Workspace
+	(*v1.NamedModel)(nil),           // 17: headrace.flow.v1.NamedModel
+	(*v1.KnowledgeBase)(nil),        // 18: headrace.flow.v1.KnowledgeBase
+	(*v1.GuardrailPolicy)(nil),      // 19: headrace.flow.v1.GuardrailPolicy
 }
 var file_headrace_registry_v1_lookup_proto_depIdxs = []int32{
 	12, // 0: headrace.registry.v1.ResolveBundleRequest.source:type_name -> headrace.flow.v1.Source
 	11, // 1: headrace.registry.v1.ResolveBundleRequest.secrets:type_name -> headrace.registry.v1.ResolveBundleRequest.SecretsEntry
 	13, // 2: headrace.registry.v1.OpenConnectionResponse.connection:type_name -> headrace.flow.v1.Connection
 	0,  // 3: headrace.registry.v1.LookupService.Authenticate:input_type -> headrace.registry.v1.AuthenticateRequest
-	1,  // 4: headrace.registry.v1.LookupService.GetIdentity:input_type -> headrace.registry.v1.GetIdentityRequest
-	2,  // 5: headrace.registry.v1.LookupService.ResolveBundle:input_type -> headrace.registry.v1.ResolveBundleRequest
-	4,  // 6: headrace.registry.v1.LookupService.OpenConnection:input_type -> headrace.registry.v1.OpenConnectionRequest
-	6,  // 7: headrace.registry.v1.LookupService.GetModel:input_type -> headrace.registry.v1.GetModelRequest
-	7,  // 8: headrace.registry.v1.LookupService.GetKnowledgeBase:input_type -> headrace.registry.v1.GetKnowledgeBaseRequest
-	8,  // 9: headrace.registry.v1.LookupService.GetGuardrail:input_type -> headrace.registry.v1.GetGuardrailRequest
-	9,  // 10: headrace.registry.v1.LookupService.ListNames:input_type -> headrace.registry.v1.ListNamesRequest
-	14, // 11: headrace.registry.v1.LookupService.Authenticate:output_type -> headrace.registry.v1.Key
-	14, // 12: headrace.registry.v1.LookupService.GetIdentity:output_type -> headrace.registry.v1.Key
-	3,  // 13: headrace.registry.v1.LookupService.ResolveBundle:output_type -> headrace.registry.v1.ResolveBundleResponse
-	5,  // 14: headrace.registry.v1.LookupService.OpenConnection:output_type -> headrace.registry.v1.OpenConnectionResponse
-	15, // 15: headrace.registry.v1.LookupService.GetModel:output_type -> headrace.flow.v1.NamedModel
-	16, // 16: headrace.registry.v1.LookupService.GetKnowledgeBase:output_type -> headrace.flow.v1.KnowledgeBase
-	17, // 17: headrace.registry.v1.LookupService.GetGuardrail:output_type -> headrace.flow.v1.GuardrailPolicy
-	10, // 18: headrace.registry.v1.LookupService.ListNames:output_type -> headrace.registry.v1.ListNamesResponse
-	11, // [11:19] is the sub-list for method output_type
-	3,  // [3:11] is the sub-list for method input_type
+	14, // 4: headrace.registry.v1.LookupService.GetWorkspace:input_type -> headrace.registry.v1.GetWorkspaceRequest
+	1,  // 5: headrace.registry.v1.LookupService.GetIdentity:input_type -> headrace.registry.v1.GetIdentityRequest
+	2,  // 6: headrace.registry.v1.LookupService.ResolveBundle:input_type -> headrace.registry.v1.ResolveBundleRequest
+	4,  // 7: headrace.registry.v1.LookupService.OpenConnection:input_type -> headrace.registry.v1.OpenConnectionRequest
+	6,  // 8: headrace.registry.v1.LookupService.GetModel:input_type -> headrace.registry.v1.GetModelRequest
+	7,  // 9: headrace.registry.v1.LookupService.GetKnowledgeBase:input_type -> headrace.registry.v1.GetKnowledgeBaseRequest
+	8,  // 10: headrace.registry.v1.LookupService.GetGuardrail:input_type -> headrace.registry.v1.GetGuardrailRequest
+	9,  // 11: headrace.registry.v1.LookupService.ListNames:input_type -> headrace.registry.v1.ListNamesRequest
+	15, // 12: headrace.registry.v1.LookupService.Authenticate:output_type -> headrace.registry.v1.Key
+	16, // 13: headrace.registry.v1.LookupService.GetWorkspace:output_type -> headrace.registry.v1.Workspace
+	15, // 14: headrace.registry.v1.LookupService.GetIdentity:output_type -> headrace.registry.v1.Key
+	3,  // 15: headrace.registry.v1.LookupService.ResolveBundle:output_type -> headrace.registry.v1.ResolveBundleResponse
+	5,  // 16: headrace.registry.v1.LookupService.OpenConnection:output_type -> headrace.registry.v1.OpenConnectionResponse
+	17, // 17: headrace.registry.v1.LookupService.GetModel:output_type -> headrace.flow.v1.NamedModel
+	18, // 18: headrace.registry.v1.LookupService.GetKnowledgeBase:output_type -> headrace.flow.v1.KnowledgeBase
+	19, // 19: headrace.registry.v1.LookupService.GetGuardrail:output_type -> headrace.flow.v1.GuardrailPolicy
+	10, // 20: headrace.registry.v1.LookupService.ListNames:output_type -> headrace.registry.v1.ListNamesResponse
+	12, // [12:21] is the sub-list for method output_type
+	3,  // [3:12] is the sub-list for method input_type
 	3,  // [3:3] is the sub-list for extension type_name
 	3,  // [3:3] is the sub-list for extension extendee
 	0,  // [0:3] is the sub-list for field type_name
@@ -683,6 +688,7 @@ func file_headrace_registry_v1_lookup_proto_init() {
 		return
 	}
 	file_headrace_registry_v1_keys_proto_init()
+	file_headrace_registry_v1_workspaces_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

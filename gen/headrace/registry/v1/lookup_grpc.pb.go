@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	LookupService_Authenticate_FullMethodName     = "/headrace.registry.v1.LookupService/Authenticate"
+	LookupService_GetWorkspace_FullMethodName     = "/headrace.registry.v1.LookupService/GetWorkspace"
 	LookupService_GetIdentity_FullMethodName      = "/headrace.registry.v1.LookupService/GetIdentity"
 	LookupService_ResolveBundle_FullMethodName    = "/headrace.registry.v1.LookupService/ResolveBundle"
 	LookupService_OpenConnection_FullMethodName   = "/headrace.registry.v1.LookupService/OpenConnection"
@@ -36,8 +37,10 @@ const (
 //
 // What other services ask the registry. No API key reaches it.
 type LookupServiceClient interface {
-	// Returns the key that has this secret.
+	// Returns the key that has this secret, with the limits of its workspace.
 	Authenticate(ctx context.Context, in *AuthenticateRequest, opts ...grpc.CallOption) (*Key, error)
+	// Returns any workspace, also a suspended one.
+	GetWorkspace(ctx context.Context, in *GetWorkspaceRequest, opts ...grpc.CallOption) (*Workspace, error)
 	// Returns the key that an agent's `identity` names.
 	GetIdentity(ctx context.Context, in *GetIdentityRequest, opts ...grpc.CallOption) (*Key, error)
 	// Gathers a flow and all that it reaches, as they stand now.
@@ -66,6 +69,16 @@ func (c *lookupServiceClient) Authenticate(ctx context.Context, in *Authenticate
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Key)
 	err := c.cc.Invoke(ctx, LookupService_Authenticate_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *lookupServiceClient) GetWorkspace(ctx context.Context, in *GetWorkspaceRequest, opts ...grpc.CallOption) (*Workspace, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Workspace)
+	err := c.cc.Invoke(ctx, LookupService_GetWorkspace_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -148,8 +161,10 @@ func (c *lookupServiceClient) ListNames(ctx context.Context, in *ListNamesReques
 //
 // What other services ask the registry. No API key reaches it.
 type LookupServiceServer interface {
-	// Returns the key that has this secret.
+	// Returns the key that has this secret, with the limits of its workspace.
 	Authenticate(context.Context, *AuthenticateRequest) (*Key, error)
+	// Returns any workspace, also a suspended one.
+	GetWorkspace(context.Context, *GetWorkspaceRequest) (*Workspace, error)
 	// Returns the key that an agent's `identity` names.
 	GetIdentity(context.Context, *GetIdentityRequest) (*Key, error)
 	// Gathers a flow and all that it reaches, as they stand now.
@@ -176,6 +191,9 @@ type UnimplementedLookupServiceServer struct{}
 
 func (UnimplementedLookupServiceServer) Authenticate(context.Context, *AuthenticateRequest) (*Key, error) {
 	return nil, status.Error(codes.Unimplemented, "method Authenticate not implemented")
+}
+func (UnimplementedLookupServiceServer) GetWorkspace(context.Context, *GetWorkspaceRequest) (*Workspace, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetWorkspace not implemented")
 }
 func (UnimplementedLookupServiceServer) GetIdentity(context.Context, *GetIdentityRequest) (*Key, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetIdentity not implemented")
@@ -233,6 +251,24 @@ func _LookupService_Authenticate_Handler(srv interface{}, ctx context.Context, d
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(LookupServiceServer).Authenticate(ctx, req.(*AuthenticateRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _LookupService_GetWorkspace_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetWorkspaceRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LookupServiceServer).GetWorkspace(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LookupService_GetWorkspace_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LookupServiceServer).GetWorkspace(ctx, req.(*GetWorkspaceRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -373,6 +409,10 @@ var LookupService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Authenticate",
 			Handler:    _LookupService_Authenticate_Handler,
+		},
+		{
+			MethodName: "GetWorkspace",
+			Handler:    _LookupService_GetWorkspace_Handler,
 		},
 		{
 			MethodName: "GetIdentity",

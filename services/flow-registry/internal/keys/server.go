@@ -1,4 +1,4 @@
-// Package keys makes, revokes and checks API keys.
+// Package keys makes, revokes and checks API keys, and keeps the workspaces that they belong to.
 package keys
 
 import (
@@ -45,7 +45,7 @@ func newSecret() string { return "hr_" + rand.Text() }
 func (s *Server) CreateKey(ctx context.Context, req *registryv1.CreateKeyRequest) (key *registryv1.Key, err error) {
 	switch {
 	case req.GetName() == processKey:
-		return nil, fault.Invalid("INVALID_REQUEST", "name: %q stands for commands that run without a server; choose another", processKey)
+		return nil, reserved("name")
 	case req.GetName() == firstKey && req.GetRole() != auth.Admin:
 		return nil, fault.Invalid("INVALID_REQUEST", "name: a key named %q must have the role admin", firstKey)
 	}
@@ -55,7 +55,7 @@ func (s *Server) CreateKey(ctx context.Context, req *registryv1.CreateKeyRequest
 		} else if !errors.Is(err, store.ErrNotFound) {
 			return err
 		}
-		key = tx.PutKey(req.GetName(), req.GetRole(), newSecret())
+		key = tx.PutKey(req.GetName(), req.GetRole(), newSecret(), req.GetExpireTime())
 		return nil
 	})
 	if err != nil {
@@ -63,6 +63,10 @@ func (s *Server) CreateKey(ctx context.Context, req *registryv1.CreateKeyRequest
 	}
 	s.audit(ctx, "key created", key)
 	return key, nil
+}
+
+func reserved(field string) error {
+	return fault.Invalid("INVALID_REQUEST", "%s: %q stands for commands that run without a server; choose another", field, processKey)
 }
 
 // ListKeys implements KeyService.
@@ -88,12 +92,12 @@ func (s *Server) DeleteKey(ctx context.Context, req *registryv1.DeleteKeyRequest
 		} else if err != nil {
 			return err
 		}
-		admins, err := tx.Admins(ctx)
+		admins, err := tx.LastingAdmins(ctx)
 		if err != nil {
 			return err
 		}
-		if key.GetRole() == auth.Admin && admins == 1 {
-			return fault.Refused("LAST_ADMIN_KEY", "%q is the workspace's only admin key; make another one first", key.GetName())
+		if key.GetRole() == auth.Admin && key.GetExpireTime() == nil && admins == 1 {
+			return fault.Refused("LAST_ADMIN_KEY", "%q is the workspace's only admin key that does not expire; make another one first", key.GetName())
 		}
 		tx.DeleteKey(key.GetName())
 		return nil
@@ -103,21 +107,6 @@ func (s *Server) DeleteKey(ctx context.Context, req *registryv1.DeleteKeyRequest
 	}
 	s.audit(ctx, "key revoked", key)
 	return &emptypb.Empty{}, nil
-}
-
-// CreateWorkspace implements KeyService.
-func (s *Server) CreateWorkspace(ctx context.Context, req *registryv1.CreateWorkspaceRequest) (*registryv1.Key, error) {
-	if auth.From(ctx).Workspace != auth.DefaultWorkspace {
-		return nil, fault.New(codes.PermissionDenied, "ROLE_DENIED", "only an admin of the workspace %q may make workspaces", auth.DefaultWorkspace)
-	}
-	key, err := s.store.AddWorkspace(ctx, req.GetName(), firstKey, newSecret())
-	if errors.Is(err, store.ErrExists) {
-		return nil, fault.New(codes.AlreadyExists, "WORKSPACE_EXISTS", "there is a workspace %q already", req.GetName())
-	} else if err != nil {
-		return nil, err
-	}
-	s.audit(ctx, "workspace created", key)
-	return key, nil
 }
 
 func (s *Server) audit(ctx context.Context, event string, key *registryv1.Key) {

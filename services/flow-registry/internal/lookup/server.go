@@ -3,6 +3,7 @@ package lookup
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -63,4 +64,13 @@ func (s *Server) GetIdentity(ctx context.Context, req *registryv1.GetIdentityReq
 // Authenticate implements LookupService.
 func (s *Server) Authenticate(ctx context.Context, req *registryv1.AuthenticateRequest) (*registryv1.Key, error) {
 	return s.keys.Authenticate(ctx, req.GetSecret())
+}
+
+// GetWorkspace implements LookupService.
+func (s *Server) GetWorkspace(ctx context.Context, req *registryv1.GetWorkspaceRequest) (*registryv1.Workspace, error) {
+	workspace, err := s.store.Workspace(ctx, req.GetName())
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, store.NoWorkspace(req.GetName())
+	}
+	return workspace, err
 }

@@ -5,18 +5,23 @@ import (
 	"crypto/sha256"
 	"time"
 
+	"google.golang.org/protobuf/types/known/timestamppb"
+
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	"github.com/headrace-dev/headrace/internal/auth"
 	"github.com/headrace-dev/headrace/internal/sqldb"
 )
 
-const selectKeys = `SELECT workspace, name, role, create_time FROM registry_keys `
+const selectKeys = `SELECT workspace, name, role, create_time, expire_time FROM registry_keys `
 
 func scanKey(row sqldb.Row) (*registryv1.Key, error) {
 	key := &registryv1.Key{}
-	var created int64
-	err := row.Scan(&key.Workspace, &key.Name, &key.Role, &created)
+	var created, expires int64
+	err := row.Scan(&key.Workspace, &key.Name, &key.Role, &created, &expires)
 	key.CreateTime = timestamp(created)
+	if expires != 0 {
+		key.ExpireTime = timestamp(expires)
+	}
 	return key, err
 }
 
@@ -44,18 +49,23 @@ func (v *View) Keys(ctx context.Context, after string, limit int) ([]*registryv1
 	return sqldb.All(ctx, v.q, scanKey, selectKeys+`WHERE workspace = $1 AND name > $2 ORDER BY name LIMIT $3`, v.workspace, after, limit)
 }
 
-// Admins counts the keys that have the role admin.
-func (v *View) Admins(ctx context.Context) (int, error) {
-	return sqldb.One(ctx, v.q, sqldb.Column[int], `SELECT count(*) FROM registry_keys WHERE workspace = $1 AND role = $2`, v.workspace, auth.Admin)
+// LastingAdmins counts the keys that have the role admin and do not expire.
+func (v *View) LastingAdmins(ctx context.Context) (int, error) {
+	return sqldb.One(ctx, v.q, sqldb.Column[int], `SELECT count(*) FROM registry_keys WHERE workspace = $1 AND role = $2 AND expire_time = 0`, v.workspace, auth.Admin)
 }
 
-// PutKey stores a key in place of any of the same name, and returns it with its secret.
-func (tx *Tx) PutKey(name, role, secret string) *registryv1.Key {
+// PutKey stores a key in place of any of the same name, and returns it with its secret. Without expiry, it lasts.
+func (tx *Tx) PutKey(name, role, secret string, expiry *timestamppb.Timestamp) *registryv1.Key {
 	now := time.Now().UnixMicro()
-	tx.change(`INSERT INTO registry_keys (workspace, name, role, hash, create_time) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (workspace, name) DO UPDATE SET role = excluded.role, hash = excluded.hash, create_time = excluded.create_time`,
-		name, role, hash(secret), now)
-	return &registryv1.Key{Workspace: tx.workspace, Name: name, Role: role, CreateTime: timestamp(now), Secret: secret}
+	key := &registryv1.Key{Workspace: tx.workspace, Name: name, Role: role, CreateTime: timestamp(now), Secret: secret}
+	expires := expiry.AsTime().UnixMicro()
+	if expiry != nil {
+		key.ExpireTime = timestamp(expires)
+	}
+	tx.change(`INSERT INTO registry_keys (workspace, name, role, hash, create_time, expire_time) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (workspace, name) DO UPDATE SET role = excluded.role, hash = excluded.hash, create_time = excluded.create_time, expire_time = excluded.expire_time`,
+		name, role, hash(secret), now, expires)
+	return key
 }
 
 // DeleteKey removes a key.
@@ -63,14 +73,7 @@ func (tx *Tx) DeleteKey(name string) {
 	tx.change(`DELETE FROM registry_keys WHERE workspace = $1 AND name = $2`, name)
 }
 
-// AddWorkspace makes a workspace together with its first admin key, or returns ErrExists.
-func (s *Store) AddWorkspace(ctx context.Context, workspace, keyName, secret string) (*registryv1.Key, error) {
-	tx := &Tx{View: &View{workspace: workspace}}
-	key := tx.PutKey(keyName, auth.Admin, secret)
-	return key, s.db.Tx(ctx, func(q sqldb.Querier) error {
-		if err := s.addWorkspace(ctx, q, workspace); err != nil {
-			return err
-		}
-		return tx.commit(ctx, q)
-	})
+// Expired reports whether a key's time is up.
+func Expired(key *registryv1.Key) bool {
+	return key.GetExpireTime() != nil && !time.Now().Before(key.GetExpireTime().AsTime())
 }

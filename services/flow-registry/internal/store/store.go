@@ -37,7 +37,7 @@ func Open(ctx context.Context, db sqldb.DB, secrets *vault.Vault) (*Store, error
 	s := &Store{db: db, vault: secrets}
 	fingerprint, err := s.fingerprint(ctx)
 	if errors.Is(err, ErrNotFound) {
-		if err = s.addWorkspace(ctx, db, auth.DefaultWorkspace); err == nil || errors.Is(err, ErrExists) {
+		if err = s.addWorkspace(ctx, db, auth.DefaultWorkspace, nil); err == nil || errors.Is(err, ErrExists) {
 			fingerprint, err = s.fingerprint(ctx)
 		}
 	}
@@ -53,15 +53,6 @@ func Open(ctx context.Context, db sqldb.DB, secrets *vault.Vault) (*Store, error
 
 func (s *Store) fingerprint(ctx context.Context) (string, error) {
 	return sqldb.One(ctx, s.db, sqldb.Column[string], `SELECT fingerprint FROM registry_workspaces WHERE workspace = $1`, auth.DefaultWorkspace)
-}
-
-func (s *Store) addWorkspace(ctx context.Context, q sqldb.Querier, workspace string) error {
-	added, err := q.Exec(ctx, `INSERT INTO registry_workspaces (workspace, generation, fingerprint) VALUES ($1, 0, $2) ON CONFLICT DO NOTHING`,
-		workspace, s.vault.Fingerprint())
-	if err == nil && added == 0 {
-		return ErrExists
-	}
-	return err
 }
 
 // View reads the records of one workspace.

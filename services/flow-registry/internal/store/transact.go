@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/sqldb"
 )
 
@@ -97,7 +96,7 @@ func (v *View) Generation(ctx context.Context) (int64, error) {
 func (v *View) readGeneration(ctx context.Context, query string) (int64, error) {
 	generation, err := sqldb.One(ctx, v.q, sqldb.Column[int64], query, v.workspace)
 	if errors.Is(err, ErrNotFound) {
-		return 0, fault.NotFound("WORKSPACE_NOT_FOUND", "workspace", v.workspace)
+		return 0, NoWorkspace(v.workspace)
 	}
 	return generation, err
 }

@@ -5,7 +5,13 @@ CREATE TABLE registry_workspaces (
     -- Counts the workspace's changes. Whatever was read at the present generation is still true.
     generation  BIGINT NOT NULL,
     -- Of the encryption key that seals the workspace's secrets.
-    fingerprint TEXT   NOT NULL
+    fingerprint TEXT   NOT NULL,
+    create_time BIGINT NOT NULL,
+    suspended   BOOLEAN NOT NULL DEFAULT FALSE,
+    -- 0 stands for the server's default.
+    requests_per_second BIGINT NOT NULL DEFAULT 0,
+    max_running_runs    BIGINT NOT NULL DEFAULT 0,
+    max_queued_runs     BIGINT NOT NULL DEFAULT 0
 );
 
 CREATE TABLE registry_keys (
@@ -14,6 +20,8 @@ CREATE TABLE registry_keys (
     role        TEXT   NOT NULL,
     hash        BYTEA  NOT NULL UNIQUE,
     create_time BIGINT NOT NULL,
+    -- 0 for a key that does not expire.
+    expire_time BIGINT NOT NULL,
     PRIMARY KEY (workspace, name)
 );
 
