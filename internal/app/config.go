@@ -10,6 +10,8 @@ import (
 
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/limits"
+	"github.com/headrace-dev/headrace/internal/oidc"
+	"github.com/headrace-dev/headrace/internal/pki"
 	"github.com/headrace-dev/headrace/internal/telemetry"
 	sandbox "github.com/headrace-dev/headrace/services/code-sandbox"
 	"github.com/headrace-dev/headrace/services/executor"
@@ -27,6 +29,8 @@ type Config struct {
 	DataDir       string
 	DatabaseURL   string
 	NATSURL       string
+	NATSCA        string
+	NATSCreds     string
 	BlobURL       string
 	EncryptionKey string
 	Model         string
@@ -55,6 +59,9 @@ type ServerConfig struct {
 	HTTPAddr, GRPCAddr, InternalAddr, PprofAddr  string
 	RegistryAddr, ExecutorAddr, ModelGatewayAddr string
 	RetrievalAddr, GuardrailAddr, SandboxAddr    string
+	TLS, InternalTLS                             pki.Files
+	OIDC                                         oidc.Config
+	SandboxSessionKey                            string
 	AdminKey, ClusterSecret                      string
 }
 
@@ -76,6 +83,9 @@ func (c *Config) check() error {
 		if c.NATSURL != "" && !isURL(strings.TrimSpace(server), "nats", "tls", "ws", "wss") {
 			return misconfigured("--nats-url must look like nats://HOST:4222, with special characters percent-encoded")
 		}
+	}
+	if c.NATSURL == "" && c.NATSCA+c.NATSCreds != "" {
+		return misconfigured("--nats-ca and --nats-creds need --nats-url")
 	}
 	if c.BlobURL != "" && !isURL(c.BlobURL, "s3") {
 		return misconfigured("--blob-url must look like s3://BUCKET/PREFIX")
@@ -114,11 +124,8 @@ func (c *ServerConfig) checkCluster(hosted targetSet) error {
 			}
 		}
 	}
-	if c.ClusterSecret == "" && (hosted.split() || c.InternalAddr != "") {
-		return misconfigured("calls between processes need --cluster-secret, the same in each; make one with 'openssl rand -hex 32'")
-	}
-	if strings.ContainsFunc(c.ClusterSecret, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return misconfigured("--cluster-secret must be ASCII, without spaces or line breaks")
+	if err := c.checkTransport(hosted); err != nil {
+		return err
 	}
 	for _, t := range hosted {
 		for _, callee := range t.calls {

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -102,8 +103,18 @@ func newHTTPEndpoint(handler http.Handler, log *slog.Logger) httpEndpoint {
 	}}
 }
 
+// with makes the endpoint speak TLS, unless config is nil.
+func (e httpEndpoint) with(config *tls.Config) httpEndpoint {
+	e.server.TLSConfig = config
+	return e
+}
+
 func (e httpEndpoint) serve(socket net.Listener) error {
-	if err := e.server.Serve(socket); !errors.Is(err, http.ErrServerClosed) {
+	serve := e.server.Serve
+	if e.server.TLSConfig != nil {
+		serve = func(socket net.Listener) error { return e.server.ServeTLS(socket, "", "") }
+	}
+	if err := serve(socket); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	"github.com/headrace-dev/headrace/internal/auth"
 	"github.com/headrace-dev/headrace/internal/egress"
+	"github.com/headrace-dev/headrace/internal/pki"
 	"github.com/headrace-dev/headrace/internal/rpc"
 	"github.com/headrace-dev/headrace/internal/sqldb"
 	"github.com/headrace-dev/headrace/services/executor"
@@ -28,6 +29,8 @@ type process struct {
 	// processKey is the admin key of a one-shot command; a server has none.
 	processKey string
 
+	// certs is nil without mTLS.
+	certs  *pki.Source
 	egress *egress.Guard
 	db     sqldb.DB // nil unless a hosted target uses it
 	// conns leads to each target that a hosted one calls, here or elsewhere.
@@ -90,7 +93,7 @@ func (p *process) connect(local *rpc.Local) error {
 				continue
 			}
 			peer := targetNamed(callee).peer(&p.cfg)
-			conn, err := rpc.Dial(*peer.Addr)
+			conn, err := rpc.DialService(*peer.Addr, callee, p.certs)
 			if err != nil {
 				return misconfigured("--%s: %v", peer.Flag, err)
 			}
@@ -103,7 +106,10 @@ func (p *process) connect(local *rpc.Local) error {
 
 // client returns the connection on which one target calls another.
 func (p *process) client(caller, callee string) grpc.ClientConnInterface {
-	return rpc.AsService(p.conns[callee], caller, p.cfg.ClusterSecret)
+	if p.hosted.has(callee) {
+		return rpc.AsService(p.conns[callee], caller, p.cfg.ClusterSecret)
+	}
+	return rpc.AsService(p.conns[callee], caller, p.wireSecret())
 }
 
 func (p *process) lookup(caller string) registryv1.LookupServiceClient {

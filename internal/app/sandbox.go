@@ -22,15 +22,19 @@ func (p *process) buildSandbox(context.Context) (_ []rpc.Service, err error) {
 	if p.processKey != "" {
 		cfg.Pool = 0
 	}
-	service := sandbox.New(cfg, sandbox.Deps{Dial: p.egress.DialContext, Secret: p.cfg.ClusterSecret, Replica: p.sandboxReplica})
+	secret, err := p.sessionKey()
+	if err != nil {
+		return nil, err
+	}
+	service := sandbox.New(cfg, sandbox.Deps{Dial: p.egress.DialContext, Secret: secret, Replica: p.sandboxReplica})
 	p.onClose(service.Close)
 	return service.Services(), nil
 }
 
 func (p *process) sandboxReplica(addr string) (sandboxv1.SandboxServiceClient, func() error, error) {
-	conn, err := rpc.Dial(addr)
+	conn, err := rpc.DialReplica(addr, sandboxTarget, p.certs)
 	if err != nil {
 		return nil, nil, err
 	}
-	return sandboxv1.NewSandboxServiceClient(rpc.AsService(conn, sandboxTarget, p.cfg.ClusterSecret)), conn.Close, nil
+	return sandboxv1.NewSandboxServiceClient(rpc.AsService(conn, sandboxTarget, p.wireSecret())), conn.Close, nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/headrace-dev/headrace/gateway"
 	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/pki"
 	"github.com/headrace-dev/headrace/internal/rpc"
 )
 
@@ -26,6 +27,8 @@ type Ready struct {
 	MetricsAddr                                 string
 	// AdminKey is the secret of a key that this start made. It cannot be read again.
 	AdminKey string
+	// TLS is whether HTTPAddr and GRPCAddr speak it.
+	TLS bool
 }
 
 // server is a process with listeners.
@@ -34,6 +37,8 @@ type server struct {
 	listeners listeners
 	health    *health.Server
 	stopping  atomic.Bool
+	// publicCerts is nil without --tls-cert.
+	publicCerts *pki.Source
 }
 
 // Serve runs a server until ctx ends, and calls announce once it accepts calls. To stop, it turns
@@ -57,6 +62,9 @@ func Serve(ctx context.Context, cfg ServerConfig, log *slog.Logger, announce fun
 	}
 	s := &server{process: &process{cfg: cfg, hosted: hosted, log: log}, health: health.NewServer()}
 	defer func() { err = errors.Join(err, s.close()) }()
+	if err := s.loadCertificates(); err != nil {
+		return err
+	}
 	if err := s.build(ctx); err != nil {
 		return err
 	}
@@ -76,9 +84,10 @@ func Serve(ctx context.Context, cfg ServerConfig, log *slog.Logger, announce fun
 }
 
 func (s *server) listen(ctx context.Context) (ready Ready, err error) {
+	ready.TLS = s.publicCerts != nil
 	chain := s.publicChain()
 	chain.Values = true
-	public := rpc.NewServer(chain, s.public)
+	public := rpc.NewServer(chain, s.public, speaking(s.publicTLS())...)
 	for _, service := range s.public {
 		s.health.SetServingStatus(service.Desc.ServiceName, healthv1.HealthCheckResponse_SERVING)
 	}
@@ -87,11 +96,13 @@ func (s *server) listen(ctx context.Context) (ready Ready, err error) {
 	if ready.GRPCAddr, err = s.listeners.add(ctx, "--grpc-addr", s.cfg.GRPCAddr, grpcEndpoint{public}); err != nil {
 		return ready, err
 	}
-	if ready.HTTPAddr, err = s.listeners.add(ctx, "--http-addr", s.cfg.HTTPAddr, newHTTPEndpoint(gateway.Probes(s.ready, s.rest), s.log)); err != nil {
+	if ready.HTTPAddr, err = s.listeners.add(ctx, "--http-addr", s.cfg.HTTPAddr, newHTTPEndpoint(gateway.Probes(s.ready, s.rest), s.log).with(s.publicTLS())); err != nil {
 		return ready, err
 	}
 	if s.cfg.InternalAddr != "" {
-		if ready.InternalAddr, err = s.listeners.add(ctx, "--internal-addr", s.cfg.InternalAddr, grpcEndpoint{rpc.NewServer(s.internal, s.services)}); err != nil {
+		internal := rpc.NewServer(s.internal, s.services, speaking(s.internalTLS())...)
+		healthv1.RegisterHealthServer(internal, s.health)
+		if ready.InternalAddr, err = s.listeners.add(ctx, "--internal-addr", s.cfg.InternalAddr, grpcEndpoint{internal}); err != nil {
 			return ready, err
 		}
 	}

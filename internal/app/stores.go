@@ -61,7 +61,11 @@ func openBus(cfg *Config) (*bus.Bus, error) {
 	if cfg.NATSURL == "" {
 		return embedBus(cfg)
 	}
-	connected, err := bus.Connect(cfg.NATSURL)
+	options, err := natsOptions(cfg)
+	if err != nil {
+		return nil, err
+	}
+	connected, err := bus.Connect(cfg.NATSURL, options...)
 	if err != nil {
 		return nil, fmt.Errorf("--nats-url: %w", err)
 	}

@@ -25,7 +25,7 @@ const (
 	modelTarget     = "model-gateway"
 	retrievalTarget = "retrieval"
 	guardrailTarget = "guardrail"
-	sandboxTarget   = "code-sandbox"
+	sandboxTarget   = rpc.Sandbox
 	executorTarget  = "executor"
 	gatewayTarget   = rpc.Gateway
 )

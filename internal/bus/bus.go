@@ -18,9 +18,12 @@ type Bus struct {
 }
 
 // Connect joins the NATS servers at url. If they are down, now or later, it keeps trying.
-func Connect(url string) (*Bus, error) {
-	conn, err := nats.Connect(url, nats.Name("headrace"), nats.MaxReconnects(-1), nats.RetryOnFailedConnect(true),
-		nats.ReconnectWait(250*time.Millisecond), ignoreLosses())
+// It does so too if they refuse its credentials, which may be renewed.
+func Connect(url string, options ...nats.Option) (*Bus, error) {
+	conn, err := nats.Connect(url, append([]nats.Option{
+		nats.Name("headrace"), nats.MaxReconnects(-1), nats.RetryOnFailedConnect(true), nats.IgnoreAuthErrorAbort(),
+		nats.ReconnectWait(250 * time.Millisecond), ignoreLosses(),
+	}, options...)...)
 	if err != nil {
 		return nil, err
 	}

@@ -28,9 +28,9 @@ an admin key. Logs go to standard error. With --json, both are JSON.`,
 	flags.StringVar(&cfg.GRPCAddr, "grpc-addr", cfg.GRPCAddr, "the `ADDRESS` for the public gRPC API")
 	flags.StringVar(&cfg.InternalAddr, "internal-addr", "", "the `ADDRESS` for calls from other services; if omitted, "+app.DefaultInternalAddr+" where services are split")
 	flags.StringVar(&cfg.MetricsAddr, "metrics-addr", "", "the `ADDRESS` for /metrics and the probes, in plain HTTP and without a key; off if omitted")
-	flags.StringVar(&cfg.PprofAddr, "pprof-addr", "", "the `ADDRESS` for Go's profiler, which asks for no key; off if omitted")
+	flags.StringVar(&cfg.PprofAddr, "pprof-addr", "", "the `ADDRESS` on loopback for Go's profiler, which asks for no key; off if omitted")
 	flags.StringVar(&cfg.AdminKey, "admin-key", "", "the `SECRET` of the admin key; if omitted, the first start makes one")
-	flags.StringVar(&cfg.ClusterSecret, "cluster-secret", "", "the `SECRET` that split services share")
+	declareSecurityFlags(flags, &cfg)
 	for _, peer := range app.Peers(&cfg) {
 		flags.StringVar(peer.Addr, peer.Flag, "", "the internal `ADDRESS` of "+peer.Target+", if it runs elsewhere")
 	}
@@ -44,9 +44,12 @@ an admin key. Logs go to standard error. With --json, both are JSON.`,
 // announce prints all at once, so that a script which has seen one line can read the rest.
 func (c *cli) announce(ready app.Ready) {
 	object := value.NewObject(5)
-	text := "Headrace is ready.\n"
+	text, scheme := "Headrace is ready.\n", "http://"
+	if ready.TLS {
+		scheme = "https://"
+	}
 	for _, line := range []struct{ key, before, text, after string }{
-		{"http_addr", "HTTP       http://", ready.HTTPAddr, ""},
+		{"http_addr", "HTTP       " + scheme, ready.HTTPAddr, ""},
 		{"grpc_addr", "gRPC       ", ready.GRPCAddr, ""},
 		{"internal_addr", "Internal   ", ready.InternalAddr, ""},
 		{"metrics_addr", "Metrics    http://", ready.MetricsAddr, "/metrics"},

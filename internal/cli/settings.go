@@ -44,6 +44,8 @@ func (s *settings) declarePlatformFlags(into *pflag.FlagSet) {
 	flags.StringSliceVar(&p.EgressAllow, "egress-allow", nil, "private `ADDRESSES` that flows may reach: hosts, host:port or CIDR ranges, with commas between")
 	flags.StringVar(&p.DatabaseURL, "database-url", "", "a postgres:// `URL`; SQLite in the data folder if omitted")
 	flags.StringVar(&p.NATSURL, "nats-url", "", "the `URL` of NATS with JetStream, or several with commas between; NATS in the process if omitted")
+	flags.StringVar(&p.NATSCA, "nats-ca", "", "the PEM `FILE` of the CA of NATS, which must then speak TLS; the system's for tls:// if omitted")
+	flags.StringVar(&p.NATSCreds, "nats-creds", "", "the `FILE` of a NATS user's JWT and seed")
 	flags.StringVar(&p.BlobURL, "blob-url", "", "an s3://BUCKET/PREFIX `URL` for files and large values; kept with the database if omitted")
 	flags.StringVar(&p.EncryptionKey, "encryption-key", "", "the `KEY` that encrypts connections' secrets: 32 bytes in hex or base64; made once in the data folder if omitted")
 	flags.Var(oneOf(&s.logLevel, "debug", "info", "warn", "error"), "log-level", "debug, info, warn or error; if omitted, info for serve and warn for other commands")

@@ -7,16 +7,23 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
 
 	apiv1 "github.com/headrace-dev/headrace/gen/headrace/api/v1"
 	"github.com/headrace-dev/headrace/internal/auth"
 	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/pki"
 )
 
 // Gateway is the one service that has no identity to lend: it passes on its caller's key.
 const Gateway = "gateway"
+
+// Sandbox is the service that is trusted least.
+const Sandbox = "code-sandbox"
 
 const (
 	authorizationHeader = "authorization"
@@ -55,19 +62,18 @@ func ByKey(authenticate Authenticator) Guard {
 	}
 }
 
-// ByService guards the internal listener. The caller proves that it belongs to
-// the cluster, must be one of the method's services, and names the principal that it acts for.
+// ByService guards the calls between services. The caller proves which service it is,
+// must be one of the method's services, and names the principal that it acts for.
 func ByService(clusterSecret string, authenticate Authenticator) Guard {
 	byKey := ByKey(authenticate)
 	return func(ctx context.Context, access *apiv1.Access) (context.Context, error) {
-		if subtle.ConstantTimeCompare([]byte(header(ctx, secretHeader)), []byte(clusterSecret)) != 1 {
-			// To the caller's caller this is an outage, and no fault of theirs.
-			return nil, fault.New(codes.Unavailable, fault.ReasonUnavailable, "the services do not have the same --cluster-secret")
+		service, err := callingService(ctx, clusterSecret)
+		if err != nil {
+			return nil, err
 		}
-		service := header(ctx, serviceHeader)
 		if slices.Contains(access.GetServices(), service) {
 			var p auth.Principal
-			if parts := strings.SplitN(header(ctx, principalHeader), " ", 3); len(parts) == 3 {
+			if parts := strings.SplitN(header(ctx, principalHeader), " ", 3); len(parts) == 3 && mayActFor(ctx, service) {
 				p = auth.Principal{Workspace: parts[0], Role: parts[1], Key: parts[2]}
 			}
 			return auth.WithService(auth.With(ctx, p)), nil
@@ -77,6 +83,32 @@ func ByService(clusterSecret string, authenticate Authenticator) Guard {
 		}
 		return nil, fault.New(codes.PermissionDenied, "SERVICE_DENIED", "the service %s may not call this method", fault.Quote(service))
 	}
+}
+
+// callingService believes the name that a caller gives only if its certificate has that name, since a process may
+// host several services. The cluster secret vouches for any name, but counts only in memory and without TLS.
+func callingService(ctx context.Context, clusterSecret string) (string, error) {
+	service := header(ctx, serviceHeader)
+	if from, ok := peer.FromContext(ctx); ok {
+		if info, ok := from.AuthInfo.(credentials.TLSInfo); ok {
+			if chains := info.State.VerifiedChains; len(chains) == 0 || !pki.Names(chains[0][0], service) {
+				return "", fault.New(codes.PermissionDenied, "SERVICE_DENIED", "the caller's certificate does not name the service %s", fault.Quote(service))
+			}
+			return service, nil
+		}
+	}
+	if clusterSecret == "" || subtle.ConstantTimeCompare([]byte(header(ctx, secretHeader)), []byte(clusterSecret)) != 1 {
+		// To the caller's caller this is an outage, and no fault of theirs.
+		return "", fault.New(codes.Unavailable, fault.ReasonUnavailable, "the services do not have the same --cluster-secret")
+	}
+	return service, nil
+}
+
+// mayActFor is false for a sandbox that calls another service over the network. It runs
+// strangers' code, so only its own replicas, to which it passes sessions' calls, take its word for a principal.
+func mayActFor(ctx context.Context, service string) bool {
+	method, remote := grpc.Method(ctx)
+	return service != Sandbox || !remote || strings.HasPrefix(method, "/headrace.sandbox.")
 }
 
 func header(ctx context.Context, name string) string {

@@ -15,19 +15,23 @@ const (
 	streamWindow     = 1 << 20
 	connectionWindow = 16 << 20
 
-	pingInterval = 15 * time.Second
+	// A client pings a silent server after this long, which is gRPC's least, and gives it as long again to answer.
+	pingInterval = 10 * time.Second
+	// After connectionAge a client is asked to connect anew, and its calls in flight go on. That spreads
+	// clients behind a TCP load balancer over new replicas, and has certificates verified again.
+	connectionAge = 5 * time.Minute
 	// Workers keep their grown stacks between calls. When all are busy, a call gets a goroutine of its own.
 	streamWorkers = 64
 )
 
 // NewServer returns a gRPC server whose calls pass through chain.
-func NewServer(chain *Chain, services []Service) *grpc.Server {
+func NewServer(chain *Chain, services []Service, options ...grpc.ServerOption) *grpc.Server {
 	largest := LargestMessage
 	if chain.MaxRequestBytes > 0 {
 		// With this margin, a request that is a little too large gets the chain's message, which names the flag.
 		largest = chain.MaxRequestBytes + chain.MaxRequestBytes/2
 	}
-	server := grpc.NewServer(
+	server := grpc.NewServer(append(options,
 		grpc.UnaryInterceptor(chain.Unary),
 		grpc.StreamInterceptor(chain.Stream),
 		grpc.MaxRecvMsgSize(largest),
@@ -35,7 +39,8 @@ func NewServer(chain *Chain, services []Service) *grpc.Server {
 		grpc.StaticConnWindowSize(connectionWindow),
 		grpc.NumStreamWorkers(streamWorkers),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: pingInterval / 2, PermitWithoutStream: true}),
-	)
+		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionAge: connectionAge, Time: time.Minute, Timeout: time.Minute}),
+	)...)
 	for _, service := range services {
 		server.RegisterService(service.Desc, service.Impl)
 	}
