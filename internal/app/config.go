@@ -54,6 +54,9 @@ func DefaultConfig() Config {
 // ServerConfig is the settings of a server.
 type ServerConfig struct {
 	Config
+	// DrainDelay is how long a stopping server goes on as usual after it has turned readiness off.
+	DrainDelay time.Duration
+
 	MetricsAddr                                  string
 	Targets                                      []string
 	HTTPAddr, GRPCAddr, InternalAddr, PprofAddr  string
@@ -114,6 +117,9 @@ func isURL(text string, schemes ...string) bool {
 
 // checkCluster refuses a process that could not work with the services that run elsewhere.
 func (c *ServerConfig) checkCluster(hosted targetSet) error {
+	if c.DrainDelay < 0 {
+		return misconfigured("--drain-delay must not be negative")
+	}
 	if hosted.split() {
 		for _, t := range hosted {
 			if t.usesDatabase && c.DatabaseURL == "" {

@@ -9,16 +9,13 @@ import (
 	"net"
 	"net/http"
 	"net/http/pprof"
+	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 )
-
-// stopPatience is how long calls in flight have to finish once the executor has drained.
-// Streams outlast it, and their clients resume elsewhere.
-const stopPatience = 3 * time.Second
 
 // endpoint is a gRPC or an HTTP server.
 type endpoint interface {
@@ -29,6 +26,7 @@ type endpoint interface {
 }
 
 type listener struct {
+	flag     string
 	socket   net.Listener
 	endpoint endpoint
 }
@@ -45,7 +43,7 @@ func (l *listeners) add(ctx context.Context, flag, addr string, e endpoint) (str
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", flag, err)
 	}
-	*l = append(*l, listener{socket, e})
+	*l = append(*l, listener{flag, socket, e})
 	return socket.Addr().String(), nil
 }
 
@@ -64,9 +62,20 @@ func (l listeners) serve(failed func()) (wait func() error) {
 	return group.Wait
 }
 
-func (l listeners) stop() {
-	ctx, cancel := context.WithTimeout(context.Background(), stopPatience)
-	defer cancel()
+// of returns the listeners that these flags gave.
+func (l listeners) of(flags ...string) listeners {
+	return slices.DeleteFunc(slices.Clone(l), func(each listener) bool { return !slices.Contains(flags, each.flag) })
+}
+
+// abort stops without waiting for any call.
+func (l listeners) abort() {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	l.stop(ctx)
+}
+
+// stop takes no more calls, and lets those in flight finish until ctx ends.
+func (l listeners) stop(ctx context.Context) {
 	var group sync.WaitGroup
 	for _, each := range l {
 		group.Go(func() {

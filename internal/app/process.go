@@ -46,6 +46,8 @@ type process struct {
 	executor *executor.Service
 	rest     http.Handler
 
+	// leaving closes when a server begins to drain.
+	leaving chan struct{}
 	closers []func() error
 }
 

@@ -42,7 +42,7 @@ type server struct {
 }
 
 // Serve runs a server until ctx ends, and calls announce once it accepts calls. To stop, it turns
-// readiness off, drains the executor, stops the listeners and closes the stores, in that order.
+// readiness off, lets the executor and the calls in flight finish, and closes the stores, in that order.
 func Serve(ctx context.Context, cfg ServerConfig, log *slog.Logger, announce func(Ready)) (err error) {
 	hosted, err := selectTargets(cfg.Targets)
 	if err != nil {
@@ -65,7 +65,8 @@ func Serve(ctx context.Context, cfg ServerConfig, log *slog.Logger, announce fun
 	if err := s.loadCertificates(); err != nil {
 		return err
 	}
-	if err := s.build(ctx); err != nil {
+	s.leaving = make(chan struct{})
+	if err := s.buildWhenPossible(ctx); err != nil {
 		return err
 	}
 	ready, err := s.listen(ctx)
@@ -74,7 +75,7 @@ func Serve(ctx context.Context, cfg ServerConfig, log *slog.Logger, announce fun
 		ready.AdminKey, err = s.registry.EnsureAdminKey(ctx, cfg.AdminKey)
 	}
 	if err != nil {
-		s.listeners.stop()
+		s.listeners.abort()
 		return err
 	}
 	trimming, stopTrimming := context.WithCancel(ctx)
@@ -124,13 +125,7 @@ func (s *server) run(ctx context.Context, announce func()) error {
 	served := s.listeners.serve(fail)
 	announce()
 	<-ctx.Done()
-
-	s.stopping.Store(true)
-	s.health.Shutdown()
-	s.log.Info("stopping")
-	err := drain()
-	s.listeners.stop()
-	return errors.Join(err, served())
+	return errors.Join(s.shutDown(drain), served())
 }
 
 // ready leaves out peers and NATS: their outage is not cured by taking this process out of service too.

@@ -107,7 +107,7 @@ func (p *process) buildGateway(ctx context.Context) (_ []rpc.Service, err error)
 			continue
 		}
 		for _, desc := range t.public {
-			forwarded, err := rpc.Forward(desc, p.client(gatewayTarget, t.name))
+			forwarded, err := rpc.Forward(desc, dismissing{p.client(gatewayTarget, t.name), p.leaving})
 			if err != nil {
 				return nil, err
 			}
@@ -116,7 +116,7 @@ func (p *process) buildGateway(ctx context.Context) (_ []rpc.Service, err error)
 	}
 	p.rest, err = gateway.New(ctx, gateway.Config{Limits: p.cfg.Limits}, gateway.Deps{
 		Registry:  p.client(gatewayTarget, registryTarget),
-		Executor:  p.client(gatewayTarget, executorTarget),
+		Executor:  dismissing{p.client(gatewayTarget, executorTarget), p.leaving},
 		Models:    p.client(gatewayTarget, modelTarget),
 		Retrieval: p.client(gatewayTarget, retrievalTarget),
 		Guardrail: p.client(gatewayTarget, guardrailTarget),

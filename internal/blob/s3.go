@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"net/url"
 	"path"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
@@ -37,7 +39,7 @@ func NewS3(ctx context.Context, address string) (*S3, error) {
 		return nil, err
 	}
 	query := location.Query()
-	settings, err := config.LoadDefaultConfig(ctx, config.WithRegion(query.Get("region")))
+	settings, err := config.LoadDefaultConfig(ctx, config.WithRegion(query.Get("region")), config.WithHTTPClient(impatientClient()))
 	if err != nil {
 		return nil, fmt.Errorf("load the AWS configuration: %w", err)
 	}
@@ -53,7 +55,11 @@ func NewS3(ctx context.Context, address string) (*S3, error) {
 	})
 	s := &S3{client: client, bucket: &location.Host, prefix: strings.Trim(location.Path, "/")}
 	if _, err := client.HeadBucket(ctx, &s3.HeadBucketInput{Bucket: s.bucket}); err != nil {
-		return nil, fmt.Errorf("open the bucket %q: %w", location.Host, storeError(ctx, err))
+		// A refusal is a fault in the address or the credentials, which waiting does not cure.
+		if reply, ok := errors.AsType[*awshttp.ResponseError](err); !ok || reply.HTTPStatusCode() == 0 || reply.HTTPStatusCode() >= http.StatusInternalServerError {
+			err = storeError(ctx, err)
+		}
+		return nil, fmt.Errorf("open the bucket %q: %w", location.Host, err)
 	}
 	return s, nil
 }

@@ -23,6 +23,8 @@ func Connect(url string, options ...nats.Option) (*Bus, error) {
 	conn, err := nats.Connect(url, append([]nats.Option{
 		nats.Name("headrace"), nats.MaxReconnects(-1), nats.RetryOnFailedConnect(true), nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectWait(250 * time.Millisecond), ignoreLosses(),
+		// With the client's defaults, a server that is frozen or cut off would be kept for minutes.
+		nats.PingInterval(2 * time.Second), nats.MaxPingsOutstanding(2), nats.FlusherTimeout(2 * time.Second),
 	}, options...)...)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,8 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/singleflight"
+
+	"github.com/headrace-dev/headrace/internal/fault"
 )
 
 const loadTimeout = 30 * time.Second
@@ -59,7 +61,7 @@ func (r *Recent[V]) Get(ctx context.Context, key string, load func(context.Conte
 		if err == nil {
 			r.entries.Add(key, entry[V]{value, asked})
 		}
-		return value, err
+		return value, fault.Unanswered(ctx, err)
 	})
 	select {
 	case result := <-loaded:

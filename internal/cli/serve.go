@@ -29,6 +29,7 @@ an admin key. Logs go to standard error. With --json, both are JSON.`,
 	flags.StringVar(&cfg.InternalAddr, "internal-addr", "", "the `ADDRESS` for calls from other services; if omitted, "+app.DefaultInternalAddr+" where services are split")
 	flags.StringVar(&cfg.MetricsAddr, "metrics-addr", "", "the `ADDRESS` for /metrics and the probes, in plain HTTP and without a key; off if omitted")
 	flags.StringVar(&cfg.PprofAddr, "pprof-addr", "", "the `ADDRESS` on loopback for Go's profiler, which asks for no key; off if omitted")
+	flags.DurationVar(&cfg.DrainDelay, "drain-delay", 0, "how long a stopping server still takes calls after /readyz fails, so that load balancers can notice")
 	flags.StringVar(&cfg.AdminKey, "admin-key", "", "the `SECRET` of the admin key; if omitted, the first start makes one")
 	declareSecurityFlags(flags, &cfg)
 	for _, peer := range app.Peers(&cfg) {

@@ -56,7 +56,7 @@ func (s *settings) declarePlatformFlags(into *pflag.FlagSet) {
 	flags.Var(count(&p.Executor.MaxRuns), "max-runs", "how many runs an executor drives at once")
 	flags.Var(count(&p.Executor.Workers), "workers", "how many model and HTTP calls an executor has in flight at once")
 	flags.DurationVar(&p.Executor.Lease, "lease", p.Executor.Lease, "how long an executor may be silent before others take over its runs")
-	flags.DurationVar(&p.Executor.DrainTimeout, "drain-timeout", p.Executor.DrainTimeout, "how long a stopping executor waits for calls in flight")
+	flags.DurationVar(&p.Executor.DrainTimeout, "drain-timeout", p.Executor.DrainTimeout, "how long a stopping process waits for calls in flight")
 
 	b := &p.Sandbox
 	flags.StringVar(&b.Bubblewrap, "sandbox-bubblewrap", "", "the `PATH` of bwrap; looked for if omitted")

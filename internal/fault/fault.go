@@ -3,6 +3,7 @@
 package fault
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -66,6 +67,15 @@ func Unavailable(err error) bool {
 		return false
 	}
 	return errors.Is(err, ErrUnavailable) || status.Code(err) == codes.Unavailable
+}
+
+// Unanswered makes an outage of a call to a part of the platform that failed for want of an answer by ctx's deadline,
+// which must be the platform's own and not a user's. The other side may report the deadline a moment before ctx does.
+func Unanswered(ctx context.Context, err error) error {
+	if deadline, ok := ctx.Deadline(); ok && err != nil && time.Until(deadline) < 10*time.Millisecond {
+		return fmt.Errorf("%w: no answer came in time: %s", ErrUnavailable, err.Error())
+	}
+	return err
 }
 
 // Quote quotes a user's text for a message, cut to a length that stays readable.

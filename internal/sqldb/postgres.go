@@ -42,13 +42,18 @@ func OpenPostgres(ctx context.Context, url string) (DB, error) {
 	}
 	// A frozen replica must not keep its row locks past its lease.
 	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "5s"
+	config.ConnConfig.DialFunc = new(sockets).dial
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err
 	}
 	if err := pool.Ping(ctx); err != nil {
 		pool.Close()
-		return nil, err
+		// A wrong password or a missing database is a fault in the URL, which waiting does not cure.
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && (refusal.Code[:2] == "28" || refusal.Code[:2] == "3D") {
+			return nil, err
+		}
+		return nil, postgresError(err)
 	}
 	d := &dialect{name: "postgres", replacer: strings.NewReplacer(
 		"{now}", "(extract(epoch FROM statement_timestamp()) * 1000000)::bigint",
@@ -92,13 +97,13 @@ func (p *postgres) Close() error {
 func (p *postgres) exclusive(ctx context.Context, do func(*sql.DB, *dialect) error) error {
 	holder, err := pgx.ConnectConfig(ctx, p.pool.Config().ConnConfig)
 	if err != nil {
-		return err
+		return postgresError(err)
 	}
 	if _, err = holder.Exec(ctx, "SELECT pg_advisory_lock($1)", migrationLock); err == nil {
 		db := stdlib.OpenDBFromPool(p.pool)
 		err = errors.Join(do(db, p.dialect), db.Close())
 	}
-	return errors.Join(err, holder.Close(ctx)) // Closing releases the lock.
+	return postgresError(errors.Join(err, holder.Close(ctx))) // Closing releases the lock.
 }
 
 type postgresQuerier struct {

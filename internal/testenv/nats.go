@@ -39,34 +39,41 @@ func NATS(t testing.TB) *NATSServer {
 // StartNATS starts a NATS server with its store and log under dir. The first
 // call builds the version that go.mod names into .cache/bin.
 func StartNATS(ctx context.Context, dir string) (*NATSServer, error) {
-	program, err := buildNATS(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("build nats-server: %w", err)
-	}
 	ports, err := freePorts(ctx, 2)
 	if err != nil {
 		return nil, err
 	}
-	if dir, err = makeDir(dir); err != nil {
+	s, err := newNATS(ctx, dir, ports[0], ports[1])
+	if err != nil {
 		return nil, err
-	}
-	clients, monitoring := ports[0], ports[1]
-	store := filepath.Join(dir, "nats-store")
-	s := &NATSServer{
-		URL:   "nats://" + net.JoinHostPort(loopback, clients),
-		store: store,
-		process: process{
-			program: program,
-			args:    []string{"--addr", loopback, "--port", clients, "--http_port", monitoring, "--jetstream", "--store_dir", store},
-			dir:     dir,
-			quit:    syscall.SIGKILL,
-			ready:   answersOK("http://" + net.JoinHostPort(loopback, monitoring) + "/healthz"),
-		},
 	}
 	if err := s.process.start(ctx); err != nil {
 		return nil, err
 	}
 	return s, nil
+}
+
+// newNATS prepares a server with two ports and more arguments.
+func newNATS(ctx context.Context, dir, clients, monitoring string, more ...string) (*NATSServer, error) {
+	program, err := buildNATS(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("build nats-server: %w", err)
+	}
+	if dir, err = makeDir(dir); err != nil {
+		return nil, err
+	}
+	store := filepath.Join(dir, "nats-store")
+	return &NATSServer{
+		URL:   "nats://" + net.JoinHostPort(loopback, clients),
+		store: store,
+		process: process{
+			program: program,
+			args:    append([]string{"--addr", loopback, "--port", clients, "--http_port", monitoring, "--jetstream", "--store_dir", store}, more...),
+			dir:     dir,
+			quit:    syscall.SIGKILL,
+			ready:   answersOK("http://" + net.JoinHostPort(loopback, monitoring) + "/healthz"),
+		},
+	}, nil
 }
 
 // Wipe kills the server, deletes its store, and returns when an empty server is

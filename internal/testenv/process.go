@@ -33,6 +33,7 @@ type process struct {
 
 	running *os.Process
 	exited  chan struct{}
+	frozen  bool
 }
 
 // start returns when the server is ready. ctx bounds the wait, not the server's life.
@@ -49,11 +50,16 @@ func (p *process) start(ctx context.Context) error {
 }
 
 // stop returns when the server has exited. It does nothing if none is running.
-func (p *process) stop() {
+func (p *process) stop() { p.stopBy(p.quit) }
+
+func (p *process) stopBy(signal syscall.Signal) {
 	if p.running == nil {
 		return
 	}
-	_ = p.running.Signal(p.quit)
+	if p.frozen {
+		_ = Faults{p}.Thaw() // Or it would not hear the signal.
+	}
+	_ = p.running.Signal(signal)
 	select {
 	case <-p.exited:
 	case <-time.After(stopTimeout):

@@ -80,7 +80,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	server := &api.Server{Store: st, Bundles: bundles.New(deps.Lookup, st), Bus: notify.Bus{Conn: deps.Bus}, Limits: cfg.Limits}
+	server := &api.Server{Store: st, Bundles: bundles.New(deps.Lookup, st), Bus: notify.New(deps.Bus), Limits: cfg.Limits}
 	databases := userdb.New(deps.Egress.DialContext, cfg.Limits.ReplyBytes)
 	stores := &memory.Stores{
 		Platform: memory.Platform(deps.DB), Buffer: memory.Buffer(bufferBytes),
@@ -102,8 +102,8 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 // Services lists what to register.
 func (s *Service) Services() []rpc.Service { return s.server.Services() }
 
-// Run drives runs until ctx ends. It then commits the calls in flight and releases its runs,
-// after which streams and calls that wait end as UNAVAILABLE.
+// Run drives runs until ctx ends. It then ends the event streams as UNAVAILABLE, commits the calls in flight and releases its runs.
+// Calls that wait for a run end the same way, but not before DrainTimeout if another executor can go on with it.
 func (s *Service) Run(ctx context.Context) error {
 	defer s.databases.Close()
 	return s.server.Driver.Run(ctx)

@@ -86,7 +86,7 @@ func (w *watcher) follow(after string) error {
 			}
 		case <-poll.C:
 			err = w.poll()
-		case <-w.Driver.Stopped():
+		case <-w.Driver.Draining():
 			if err = w.catchUp(); err == nil {
 				return stopping(w.run.ID)
 			}

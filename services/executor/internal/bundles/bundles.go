@@ -96,6 +96,7 @@ func (c *Cache) serve(ctx context.Context, ref string, l *line) {
 	l.mu.Unlock()
 	bounded, cancel := context.WithTimeout(ctx, lookupTimeout)
 	present.bundle, present.err = c.resolve(bounded, &registryv1.ResolveBundleRequest{Flow: ref}, l.last)
+	present.err = fault.Unanswered(bounded, present.err)
 	cancel()
 	l.last = present.bundle
 	close(present.done)

@@ -51,6 +51,7 @@ type Driver struct {
 	alive    context.Context
 	stop     context.CancelCauseFunc
 	draining chan struct{}
+	stopped  chan struct{}
 	// wakeClaimer says that something may be due, and freed that a run has left.
 	wakeClaimer, freed chan struct{}
 
@@ -67,16 +68,23 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Driver, error) {
 		Deps: deps, cfg: cfg, runs: map[string]*owned{}, draining: make(chan struct{}),
 		wakeClaimer: make(chan struct{}, 1), freed: make(chan struct{}, 1),
 	}
+	d.stopped = make(chan struct{})
 	d.Engine.Draining, d.writer.driver = d.draining, d
 	d.alive, d.stop = context.WithCancelCause(context.Background())
 	return d, d.join(ctx)
 }
 
-// Stopped closes when Run is about to return.
-func (d *Driver) Stopped() <-chan struct{} { return d.alive.Done() }
+// Draining closes when the driver starts no more calls.
+func (d *Driver) Draining() <-chan struct{} { return d.draining }
+
+// Stopped closes when there is no more use in waiting here for a run: as Run returns, or,
+// if other executors go on with its runs, when the drain timeout has passed.
+func (d *Driver) Stopped() <-chan struct{} { return d.stopped }
 
 // Run works until ctx ends. It then starts no more calls, commits those in flight, and releases its runs.
 func (d *Driver) Run(ctx context.Context) error {
+	var waitUntil time.Time
+	defer func() { time.AfterFunc(time.Until(waitUntil), func() { close(d.stopped) }) }()
 	stopListening, err := d.Bus.Listen(d.hear)
 	if err != nil {
 		return err
@@ -94,6 +102,7 @@ func (d *Driver) Run(ctx context.Context) error {
 	d.closed = true
 	d.mu.Unlock()
 	close(d.draining)
+	deadline := time.Now().Add(d.cfg.DrainTimeout)
 	d.waitForRuns(d.cfg.DrainTimeout)
 	d.stop(errStopped)
 	d.waitForRuns(time.Second)
@@ -103,6 +112,8 @@ func (d *Driver) Run(ctx context.Context) error {
 	defer cancel()
 	if err := d.Store.Leave(leaving, d.lease.Load().id); err != nil {
 		d.Log.Warn("the lease could not be given back, so it will run out", "error", err)
+	} else if !d.cfg.OneShot && d.Store.HasExecutors(leaving) {
+		waitUntil = deadline
 	}
 	return nil
 }

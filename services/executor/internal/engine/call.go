@@ -68,6 +68,11 @@ func (s *Step) do(name string, to *target, effect Effect) (value.Value, error) {
 		call *Call
 	)
 	err := outage.Outlast(s.ctx, func() (err error) {
+		// Another executor can wait for the outage to end. Under at_most_once it would take the call for made.
+		if call != nil && !once && r.engine.draining() {
+			r.interrupted.Store(true)
+			return ErrSuspended
+		}
 		r.mu.Lock()
 		if s.job.begin(); call != nil {
 			r.closeStream(call.stream, false, false)

@@ -3,6 +3,7 @@ package notify
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -42,18 +43,28 @@ const (
 	TextWanted Kind = 'w'
 )
 
-// Bus sends and receives the messages. Sending never blocks for long and never fails.
-type Bus struct{ Conn *nats.Conn }
+// Bus sends and receives the messages. Sending never blocks and never fails.
+type Bus struct {
+	Conn   *nats.Conn
+	outbox *outbox
+}
+
+// New returns the bus on a connection.
+func New(conn *nats.Conn) Bus { return Bus{conn, &outbox{conn: conn}} }
+
+func (b Bus) publish(subject string, data []byte) {
+	b.outbox.add(&nats.Msg{Subject: subject, Data: data})
+}
 
 // TellFollowers sends a message without content to those who follow a run.
 func (b Bus) TellFollowers(runID string, kind Kind) {
-	_ = b.Conn.Publish(runSubject+runID, []byte{byte(kind)})
+	b.publish(runSubject+runID, []byte{byte(kind)})
 }
 
 // SendText sends a piece of text to those who follow a run.
 func (b Bus) SendText(runID string, piece *journal.TextPiece) {
 	if data, err := (proto.MarshalOptions{}).MarshalAppend([]byte{byte(Text)}, piece); err == nil {
-		_ = b.Conn.Publish(runSubject+runID, data)
+		b.publish(runSubject+runID, data)
 	}
 }
 
@@ -85,7 +96,7 @@ func Read(message *nats.Msg) (Kind, *journal.TextPiece) {
 
 // TellOwner sends a message to whichever executor owns a run.
 func (b Bus) TellOwner(runID string, kind Kind) {
-	_ = b.Conn.Publish(ownerSubject, append([]byte{byte(kind)}, runID...))
+	b.publish(ownerSubject, append([]byte{byte(kind)}, runID...))
 }
 
 // Listen calls hear, which must not block, with what any run's owner is told, until stop is called.
@@ -100,7 +111,7 @@ func (b Bus) Listen(hear func(runID string, kind Kind)) (stop func(), err error)
 
 // Enqueue puts a hint that a run is due on the work queue.
 func (b Bus) Enqueue(runID string) {
-	_ = b.Conn.Publish(dueSubject, []byte(runID))
+	b.publish(dueSubject, []byte(runID))
 }
 
 // Work takes hints off the work queue until ctx ends, and calls handle for each. While handle blocks,
@@ -116,6 +127,24 @@ func (b Bus) Work(ctx context.Context, handle func()) {
 	}
 }
 
+// makeQueue keeps the queue on three servers, so that it outlasts one of them, or on one where NATS cannot do that.
+func makeQueue(ctx context.Context, js jetstream.JetStream) (jetstream.Stream, error) {
+	config := jetstream.StreamConfig{
+		Name: dueStream, Subjects: []string{dueSubject}, Retention: jetstream.WorkQueuePolicy,
+		Storage: jetstream.MemoryStorage, MaxMsgs: 1000, MaxAge: time.Minute, Replicas: 3,
+	}
+	stream, err := js.CreateOrUpdateStream(ctx, config)
+	if _, refused := errors.AsType[*jetstream.APIError](err); !refused {
+		return stream, err
+	}
+	// A queue that exists keeps its replicas.
+	if stream, err = js.Stream(ctx, dueStream); !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return stream, err
+	}
+	config.Replicas = 1
+	return js.CreateStream(ctx, config)
+}
+
 func (b Bus) work(ctx context.Context, handle func()) error {
 	js, err := jetstream.New(b.Conn)
 	if err != nil {
@@ -123,10 +152,7 @@ func (b Bus) work(ctx context.Context, handle func()) error {
 	}
 	setUp, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	stream, err := js.CreateOrUpdateStream(setUp, jetstream.StreamConfig{
-		Name: dueStream, Subjects: []string{dueSubject}, Retention: jetstream.WorkQueuePolicy,
-		Storage: jetstream.MemoryStorage, MaxMsgs: 1000, MaxAge: time.Minute,
-	})
+	stream, err := makeQueue(setUp, js)
 	if err != nil {
 		return err
 	}

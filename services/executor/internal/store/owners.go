@@ -27,6 +27,12 @@ func (s *Store) Leave(ctx context.Context, executor string) error {
 	return err
 }
 
+// HasExecutors reports whether some executor is known to hold a lease.
+func (s *Store) HasExecutors(ctx context.Context) bool {
+	_, err := sqldb.One(ctx, s.db, sqldb.Column[string], `SELECT id FROM executors WHERE expires_at > {now} LIMIT 1`)
+	return err == nil
+}
+
 // 1 is QUEUED.
 const disown = `UPDATE runs SET owner = NULL, epoch = epoch + 1, state = 1, due_at = {now}`
 
