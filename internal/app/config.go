@@ -56,6 +56,8 @@ type ServerConfig struct {
 	Config
 	// DrainDelay is how long a stopping server goes on as usual after it has turned readiness off.
 	DrainDelay time.Duration
+	// SkipMigrations refuses tables that are behind, in place of migrating them.
+	SkipMigrations bool
 
 	MetricsAddr                                  string
 	Targets                                      []string

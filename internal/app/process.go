@@ -61,6 +61,9 @@ func (p *process) build(ctx context.Context) (err error) {
 			return err
 		}
 		p.onClose(p.db.Close)
+		if p.cfg.SkipMigrations {
+			p.db = sqldb.WithoutMigrations(p.db)
+		}
 	}
 	p.cfg.ClusterSecret = cmp.Or(p.cfg.ClusterSecret, rand.Text())
 	p.internal = &rpc.Chain{Log: p.log}

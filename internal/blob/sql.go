@@ -21,7 +21,7 @@ type SQL struct {
 
 // NewSQL opens the store in db, and brings its tables up to date.
 func NewSQL(ctx context.Context, db sqldb.DB) (*SQL, error) {
-	if err := sqldb.Migrate(ctx, db, "blob", migrations); err != nil {
+	if err := Schema().Migrate(ctx, db); err != nil {
 		return nil, err
 	}
 	return &SQL{db: db}, nil

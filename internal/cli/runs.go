@@ -11,8 +11,8 @@ import (
 )
 
 func (c *cli) runsCommand() *cobra.Command {
-	return group("runs", "List, inspect, follow, cancel and fork runs",
-		c.runsList(), c.runsGet(), c.runsWatch(), c.runsCancel(), c.runsFork())
+	return group("runs", "List, inspect, follow, cancel, fork and delete runs",
+		c.runsList(), c.runsGet(), c.runsWatch(), c.runsCancel(), c.runsFork(), c.runsDelete())
 }
 
 func (c *cli) runsList() *cobra.Command {

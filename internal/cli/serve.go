@@ -32,11 +32,15 @@ an admin key. Logs go to standard error. With --json, both are JSON.`,
 	flags.DurationVar(&cfg.DrainDelay, "drain-delay", 0, "how long a stopping server still takes calls after /readyz fails, so that load balancers can notice")
 	flags.StringVar(&cfg.AdminKey, "admin-key", "", "the `SECRET` of the admin key; if omitted, the first start makes one")
 	declareSecurityFlags(flags, &cfg)
+	flags.Var(age(&c.platform.Executor.Retention), "retention", "delete runs this long after their end, such as 30d; never if omitted")
+	flags.Var(age(&c.platform.Executor.UploadRetention), "upload-retention", "delete uploads of this age that no run holds; never if omitted")
+	migrate := flags.Bool("migrate", true, "bring the tables up to date at the start; with --migrate=false, refuse tables that are behind")
 	for _, peer := range app.Peers(&cfg) {
 		flags.StringVar(peer.Addr, peer.Flag, "", "the internal `ADDRESS` of "+peer.Target+", if it runs elsewhere")
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		cfg.Config = c.platform
+		cfg.SkipMigrations = !*migrate
 		return app.Serve(cmd.Context(), cfg, c.logger(slog.LevelInfo), c.announce)
 	}
 	return cmd

@@ -27,6 +27,32 @@ func testMigrations(t *testing.T, open opener) {
 	want(t, db, 0, "SELECT count(*) FROM others")
 }
 
+func testRollingUpgrade(t *testing.T, open opener) {
+	const additive = "-- additive\nALTER TABLE items ADD COLUMN note TEXT;"
+	db := open()
+	checking := sqldb.WithoutMigrations(db)
+	for i, step := range []struct {
+		db      sqldb.DB
+		scripts []string
+		refusal string
+	}{
+		{checking, []string{createItems}, "at version 0, and this release needs 1; run 'headrace migrate'"},
+		{db, []string{createItems}, ""},
+		{checking, []string{createItems, additive}, "at version 1, and this release needs 2"},
+		{db, []string{createItems, additive}, ""},
+		{checking, []string{createItems}, ""},
+		{db, []string{createItems}, ""},
+		{db, []string{createItems, additive, addTwo, "-- additive\nCREATE TABLE more (n BIGINT);"}, ""},
+		{checking, []string{createItems, additive}, "upgrade Headrace"},
+		{checking, []string{createItems, additive, addTwo}, ""},
+	} {
+		err := sqldb.Migrate(t.Context(), step.db, "test", migrations(step.scripts...))
+		if (err == nil) != (step.refusal == "") || err != nil && !strings.Contains(err.Error(), step.refusal) {
+			t.Errorf("step %d: got %v, want %q", i, err, step.refusal)
+		}
+	}
+}
+
 func testFailedMigration(t *testing.T, open opener) {
 	db := open()
 	if err := sqldb.Migrate(t.Context(), db, "test", migrations(createItems, addTwo+addTwo)); err == nil || !strings.Contains(err.Error(), "the test tables") {

@@ -2,7 +2,6 @@ package sqldb
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +12,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/headrace-dev/headrace/internal/fault"
 )
@@ -55,12 +53,15 @@ func OpenPostgres(ctx context.Context, url string) (DB, error) {
 		}
 		return nil, postgresError(err)
 	}
-	d := &dialect{name: "postgres", replacer: strings.NewReplacer(
+	d := &dialect{replacer: strings.NewReplacer(
 		"{now}", "(extract(epoch FROM statement_timestamp()) * 1000000)::bigint",
 		"{text}", `TEXT COLLATE "C"`,
 		"{for update}", "FOR UPDATE",
 		"{for share}", "FOR SHARE",
 		"{skip locked}", "FOR UPDATE SKIP LOCKED",
+		lockSchema, fmt.Sprintf("SET LOCAL statement_timeout = 0; SELECT pg_advisory_xact_lock(%d)", migrationLock),
+		beginLoad, "SET LOCAL idle_in_transaction_session_timeout = 0",
+		listTables, "SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()",
 	)}
 	return &postgres{postgresQuerier{pool, d}, pool}, nil
 }
@@ -94,22 +95,13 @@ func (p *postgres) Close() error {
 	return nil
 }
 
-func (p *postgres) exclusive(ctx context.Context, do func(*sql.DB, *dialect) error) error {
-	holder, err := pgx.ConnectConfig(ctx, p.pool.Config().ConnConfig)
-	if err != nil {
-		return postgresError(err)
-	}
-	if _, err = holder.Exec(ctx, "SELECT pg_advisory_lock($1)", migrationLock); err == nil {
-		db := stdlib.OpenDBFromPool(p.pool)
-		err = errors.Join(do(db, p.dialect), db.Close())
-	}
-	return postgresError(errors.Join(err, holder.Close(ctx))) // Closing releases the lock.
-}
+func (p *postgres) migrates() bool { return true }
 
 type postgresQuerier struct {
 	conn interface {
 		Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
 		Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+		CopyFrom(ctx context.Context, table pgx.Identifier, columns []string, rows pgx.CopyFromSource) (int64, error)
 	}
 	dialect *dialect
 }

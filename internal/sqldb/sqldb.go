@@ -11,7 +11,6 @@ package sqldb
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"strings"
 	"sync"
@@ -51,8 +50,14 @@ type DB interface {
 	Ping(ctx context.Context) error
 	Close() error
 
-	// exclusive runs do while no other process does, for migrations.
-	exclusive(ctx context.Context, do func(*sql.DB, *dialect) error) error
+	// Snapshot runs do on the database as it is now, for however long that takes, and holds up no writer.
+	// One snapshot is open at a time among all processes.
+	Snapshot(ctx context.Context, do func(Querier) error) error
+	// InSnapshot reports whether any process has a snapshot open. If not, every later one sees what has been committed so far.
+	InSnapshot(ctx context.Context) (bool, error)
+
+	// migrates reports whether Migrate may change the tables.
+	migrates() bool
 }
 
 // One scans the first row of a query with scan, or returns ErrNoRows.
@@ -86,8 +91,16 @@ func Column[T any](row Row) (T, error) {
 	return v, err
 }
 
+// Statements of this package's own that each dialect spells out.
+const (
+	// lockSchema keeps other migrations out until the transaction ends.
+	lockSchema = "{lock schema}"
+	// beginLoad prepares a transaction to last.
+	beginLoad  = "{begin load}"
+	listTables = "{list tables}"
+)
+
 type dialect struct {
-	name     string
 	replacer *strings.Replacer
 	known    sync.Map
 }

@@ -22,6 +22,7 @@ var suite = map[string]func(*testing.T, opener){
 	"batches":               testBatches,
 	"row locks":             testRowLocks,
 	"migrations":            testMigrations,
+	"a rolling upgrade":     testRollingUpgrade,
 	"a failed migration":    testFailedMigration,
 	"concurrent migrations": testConcurrentMigrations,
 }

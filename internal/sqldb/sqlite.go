@@ -38,15 +38,11 @@ func OpenSQLite(ctx context.Context, path string) (DB, error) {
 	}
 	pool.SetMaxOpenConns(sqliteReaders + 1)
 	pool.SetMaxIdleConns(sqliteReaders + 1)
-	d := &dialect{name: "sqlite3", replacer: strings.NewReplacer(
-		"{now}", "CAST(unixepoch('subsec') * 1000000 AS INTEGER)",
-		"{text}", "TEXT",
-		"{for update}", "", "{for share}", "", "{skip locked}", "",
-	)}
+	d := sqliteDialect()
 	s := &sqlite{pool: pool, turn: make(chan struct{}, 1), lockFile: path + ".lock"}
 	s.reader = &sqliteQuerier{prepare: pool.PrepareContext, dialect: d}
 	// Changing the journal mode does not wait for other processes, so it happens under the lock.
-	err = s.exclusive(ctx, func(*sql.DB, *dialect) error {
+	err = s.exclusive(func() error {
 		if s.conn, err = pool.Conn(ctx); err == nil {
 			_, err = s.conn.ExecContext(ctx, "PRAGMA journal_mode = WAL")
 		}
@@ -59,6 +55,19 @@ func OpenSQLite(ctx context.Context, path string) (DB, error) {
 	return s, nil
 }
 
+func sqliteDialect() *dialect {
+	return &dialect{replacer: strings.NewReplacer(
+		"{now}", "CAST(unixepoch('subsec') * 1000000 AS INTEGER)",
+		"{text}", "TEXT",
+		"{for update}", "", "{for share}", "", "{skip locked}", "",
+		lockSchema, "SELECT 1", // A transaction that may write is alone already.
+		beginLoad, "PRAGMA cache_size = -32768",
+		listTables, "SELECT name FROM sqlite_schema WHERE type = 'table'",
+	)}
+}
+
+func (s *sqlite) migrates() bool { return true }
+
 func (s *sqlite) Each(ctx context.Context, visit func(Row) error, query string, args ...any) error {
 	return s.reader.Each(ctx, visit, query, args...)
 }
@@ -70,14 +79,7 @@ func (s *sqlite) Exec(ctx context.Context, query string, args ...any) (int64, er
 
 func (s *sqlite) Batch(ctx context.Context, statements []Statement) ([]int64, error) {
 	changed := make([]int64, len(statements))
-	return changed, s.Tx(ctx, func(tx Querier) (err error) {
-		for i, statement := range statements {
-			if changed[i], err = tx.Exec(ctx, statement.Query, statement.Args...); err != nil {
-				break
-			}
-		}
-		return err
-	})
+	return changed, s.Tx(ctx, func(tx Querier) error { return execAll(ctx, tx, statements, changed) })
 }
 
 func (s *sqlite) Tx(ctx context.Context, do func(Querier) error) error {
@@ -116,12 +118,12 @@ func (s *sqlite) Close() error {
 	return errors.Join(s.writer.close(), s.reader.close(), s.conn.Close(), s.pool.Close())
 }
 
-func (s *sqlite) exclusive(_ context.Context, do func(*sql.DB, *dialect) error) error {
+func (s *sqlite) exclusive(do func() error) error {
 	lock := flock.New(s.lockFile)
 	if err := lock.Lock(); err != nil {
 		return err
 	}
-	return errors.Join(do(s.pool, s.reader.dialect), lock.Unlock())
+	return errors.Join(do(), lock.Unlock())
 }
 
 // sqliteQuerier prepares each query once. Statements are short, so they are not

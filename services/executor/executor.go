@@ -4,6 +4,7 @@ package executor
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -24,6 +25,7 @@ import (
 	"github.com/headrace-dev/headrace/services/executor/internal/bundles"
 	"github.com/headrace-dev/headrace/services/executor/internal/driver"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
+	"github.com/headrace-dev/headrace/services/executor/internal/janitor"
 	"github.com/headrace-dev/headrace/services/executor/internal/kinds"
 	"github.com/headrace-dev/headrace/services/executor/internal/memory"
 	"github.com/headrace-dev/headrace/services/executor/internal/notify"
@@ -44,6 +46,8 @@ type Config struct {
 	Lease time.Duration
 	// DrainTimeout is how long calls in flight get to finish when Run's context ends.
 	DrainTimeout time.Duration
+	// Retention is how long a run is kept after its end, and UploadRetention how long an upload that no run holds. Zero is for ever.
+	Retention, UploadRetention time.Duration
 	// OneShot drives only the runs that this process starts, decides, cancels or follows.
 	OneShot bool
 }
@@ -72,6 +76,7 @@ type Deps struct {
 type Service struct {
 	server    *api.Server
 	databases *userdb.Pools
+	janitor   *janitor.Janitor // nil in a one-shot command
 }
 
 // New brings the executor's tables up to date and takes a lease, which Run keeps.
@@ -81,6 +86,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 		return nil, err
 	}
 	server := &api.Server{Store: st, Bundles: bundles.New(deps.Lookup, st), Bus: notify.New(deps.Bus), Limits: cfg.Limits}
+	server.Sandbox = deps.Sandbox
 	databases := userdb.New(deps.Egress.DialContext, cfg.Limits.ReplyBytes)
 	stores := &memory.Stores{
 		Platform: memory.Platform(deps.DB), Buffer: memory.Buffer(bufferBytes),
@@ -96,7 +102,11 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 	server.Driver, err = driver.New(ctx,
 		driver.Config{MaxRuns: cfg.MaxRuns, Lease: cfg.Lease, DrainTimeout: cfg.DrainTimeout, OneShot: cfg.OneShot},
 		driver.Deps{Engine: eng, Store: st, Bundles: server.Bundles, Bus: server.Bus, Log: deps.Log})
-	return &Service{server, databases}, err
+	service := &Service{server: server, databases: databases}
+	if !cfg.OneShot {
+		service.janitor = &janitor.Janitor{Store: st, Runs: cfg.Retention, Uploads: cfg.UploadRetention, Log: deps.Log}
+	}
+	return service, err
 }
 
 // Services lists what to register.
@@ -106,5 +116,12 @@ func (s *Service) Services() []rpc.Service { return s.server.Services() }
 // Calls that wait for a run end the same way, but not before DrainTimeout if another executor can go on with it.
 func (s *Service) Run(ctx context.Context) error {
 	defer s.databases.Close()
+	if s.janitor != nil {
+		ctx, stop := context.WithCancel(ctx)
+		var cleaning sync.WaitGroup
+		cleaning.Go(func() { s.janitor.Run(ctx) })
+		defer cleaning.Wait()
+		defer stop()
+	}
 	return s.server.Driver.Run(ctx)
 }

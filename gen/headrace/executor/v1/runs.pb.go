@@ -14,6 +14,7 @@ import (
 	_ "google.golang.org/genproto/googleapis/api/visibility"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	emptypb "google.golang.org/protobuf/types/known/emptypb"
 	structpb "google.golang.org/protobuf/types/known/structpb"
 	reflect "reflect"
 	sync "sync"
@@ -648,11 +649,178 @@ func (x *ForkRunRequest) GetWait() bool {
 	return false
 }
 
+type DeleteRunRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteRunRequest) Reset() {
+	*x = DeleteRunRequest{}
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteRunRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteRunRequest) ProtoMessage() {}
+
+func (x *DeleteRunRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteRunRequest.ProtoReflect.Descriptor instead.
+func (*DeleteRunRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *DeleteRunRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+type DeleteSessionRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The `session_id` of its runs.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Delete its runs too, whose journals hold what was said.
+	Runs          bool `protobuf:"varint,2,opt,name=runs,proto3" json:"runs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteSessionRequest) Reset() {
+	*x = DeleteSessionRequest{}
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteSessionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteSessionRequest) ProtoMessage() {}
+
+func (x *DeleteSessionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteSessionRequest.ProtoReflect.Descriptor instead.
+func (*DeleteSessionRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *DeleteSessionRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *DeleteSessionRequest) GetRuns() bool {
+	if x != nil {
+		return x.Runs
+	}
+	return false
+}
+
+// How many of each were deleted.
+type DeleteSessionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Variables     int32                  `protobuf:"varint,1,opt,name=variables,proto3" json:"variables,omitempty"`
+	MemoryTurns   int32                  `protobuf:"varint,2,opt,name=memory_turns,json=memoryTurns,proto3" json:"memory_turns,omitempty"`
+	Interpreters  int32                  `protobuf:"varint,3,opt,name=interpreters,proto3" json:"interpreters,omitempty"`
+	Runs          int32                  `protobuf:"varint,4,opt,name=runs,proto3" json:"runs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteSessionResponse) Reset() {
+	*x = DeleteSessionResponse{}
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteSessionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteSessionResponse) ProtoMessage() {}
+
+func (x *DeleteSessionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteSessionResponse.ProtoReflect.Descriptor instead.
+func (*DeleteSessionResponse) Descriptor() ([]byte, []int) {
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *DeleteSessionResponse) GetVariables() int32 {
+	if x != nil {
+		return x.Variables
+	}
+	return 0
+}
+
+func (x *DeleteSessionResponse) GetMemoryTurns() int32 {
+	if x != nil {
+		return x.MemoryTurns
+	}
+	return 0
+}
+
+func (x *DeleteSessionResponse) GetInterpreters() int32 {
+	if x != nil {
+		return x.Interpreters
+	}
+	return 0
+}
+
+func (x *DeleteSessionResponse) GetRuns() int32 {
+	if x != nil {
+		return x.Runs
+	}
+	return 0
+}
+
 var File_headrace_executor_v1_runs_proto protoreflect.FileDescriptor
 
 const file_headrace_executor_v1_runs_proto_rawDesc = "" +
 	"\n" +
-	"\x1fheadrace/executor/v1/runs.proto\x12\x14headrace.executor.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/api/visibility.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1cheadrace/api/v1/access.proto\x1a$headrace/executor/v1/resources.proto\x1a\x1fheadrace/flow/v1/document.proto\"\xed\x03\n" +
+	"\x1fheadrace/executor/v1/runs.proto\x12\x14headrace.executor.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/api/visibility.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1cheadrace/api/v1/access.proto\x1a$headrace/executor/v1/resources.proto\x1a\x1fheadrace/flow/v1/document.proto\"\xed\x03\n" +
 	"\x0fStartRunRequest\x12\x12\n" +
 	"\x04flow\x18\x01 \x01(\tR\x04flow\x120\n" +
 	"\x06source\x18\x02 \x01(\v2\x18.headrace.flow.v1.SourceR\x06source\x12Q\n" +
@@ -709,7 +877,17 @@ const file_headrace_executor_v1_runs_proto_rawDesc = "" +
 	"\x04wait\x18\a \x01(\bR\x04wait\x1a:\n" +
 	"\fSecretsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x012\xd8\a\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"*\n" +
+	"\x10DeleteRunRequest\x12\x16\n" +
+	"\x02id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02id\"B\n" +
+	"\x14DeleteSessionRequest\x12\x16\n" +
+	"\x02id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02id\x12\x12\n" +
+	"\x04runs\x18\x02 \x01(\bR\x04runs\"\x90\x01\n" +
+	"\x15DeleteSessionResponse\x12\x1c\n" +
+	"\tvariables\x18\x01 \x01(\x05R\tvariables\x12!\n" +
+	"\fmemory_turns\x18\x02 \x01(\x05R\vmemoryTurns\x12\"\n" +
+	"\finterpreters\x18\x03 \x01(\x05R\finterpreters\x12\x12\n" +
+	"\x04runs\x18\x04 \x01(\x05R\x04runs2\xda\t\n" +
 	"\n" +
 	"RunService\x12\x91\x01\n" +
 	"\bStartRun\x12%.headrace.executor.v1.StartRunRequest\x1a\x19.headrace.executor.v1.Run\"C\xa2\x9f\x19\x10\n" +
@@ -737,7 +915,11 @@ const file_headrace_executor_v1_runs_proto_rawDesc = "" +
 	"\x06editor\n" +
 	"\x06caller\x82\xd3\xe4\x93\x02\x19:\x01*\"\x14/v1/runs/{id}:cancel\x12u\n" +
 	"\aForkRun\x12$.headrace.executor.v1.ForkRunRequest\x1a\x19.headrace.executor.v1.Run\")\xa2\x9f\x19\b\n" +
-	"\x06editor\x82\xd3\xe4\x93\x02\x17:\x01*\"\x12/v1/runs/{id}:forkBFZDgithub.com/headrace-dev/headrace/gen/headrace/executor/v1;executorv1b\x06proto3"
+	"\x06editor\x82\xd3\xe4\x93\x02\x17:\x01*\"\x12/v1/runs/{id}:fork\x12n\n" +
+	"\tDeleteRun\x12&.headrace.executor.v1.DeleteRunRequest\x1a\x16.google.protobuf.Empty\"!\xa2\x9f\x19\b\n" +
+	"\x06editor\x82\xd3\xe4\x93\x02\x0f*\r/v1/runs/{id}\x12\x8f\x01\n" +
+	"\rDeleteSession\x12*.headrace.executor.v1.DeleteSessionRequest\x1a+.headrace.executor.v1.DeleteSessionResponse\"%\xa2\x9f\x19\b\n" +
+	"\x06editor\x82\xd3\xe4\x93\x02\x13*\x11/v1/sessions/{id}BFZDgithub.com/headrace-dev/headrace/gen/headrace/executor/v1;executorv1b\x06proto3"
 
 var (
 	file_headrace_executor_v1_runs_proto_rawDescOnce sync.Once
@@ -751,35 +933,39 @@ func file_headrace_executor_v1_runs_proto_rawDescGZIP() []byte {
 	return file_headrace_executor_v1_runs_proto_rawDescData
 }
 
-var file_headrace_executor_v1_runs_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_headrace_executor_v1_runs_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_headrace_executor_v1_runs_proto_goTypes = []any{
-	(*StartRunRequest)(nil),   // 0: headrace.executor.v1.StartRunRequest
-	(*GetRunRequest)(nil),     // 1: headrace.executor.v1.GetRunRequest
-	(*ListRunsRequest)(nil),   // 2: headrace.executor.v1.ListRunsRequest
-	(*ListRunsResponse)(nil),  // 3: headrace.executor.v1.ListRunsResponse
-	(*ListStepsRequest)(nil),  // 4: headrace.executor.v1.ListStepsRequest
-	(*ListStepsResponse)(nil), // 5: headrace.executor.v1.ListStepsResponse
-	(*WatchRunRequest)(nil),   // 6: headrace.executor.v1.WatchRunRequest
-	(*CancelRunRequest)(nil),  // 7: headrace.executor.v1.CancelRunRequest
-	(*ForkRunRequest)(nil),    // 8: headrace.executor.v1.ForkRunRequest
-	nil,                       // 9: headrace.executor.v1.StartRunRequest.SecretsEntry
-	nil,                       // 10: headrace.executor.v1.ForkRunRequest.SecretsEntry
-	(*v1.Source)(nil),         // 11: headrace.flow.v1.Source
-	(*structpb.Value)(nil),    // 12: google.protobuf.Value
-	(Run_State)(0),            // 13: headrace.executor.v1.Run.State
-	(*Run)(nil),               // 14: headrace.executor.v1.Run
-	(*Step)(nil),              // 15: headrace.executor.v1.Step
-	(*Event)(nil),             // 16: headrace.executor.v1.Event
+	(*StartRunRequest)(nil),       // 0: headrace.executor.v1.StartRunRequest
+	(*GetRunRequest)(nil),         // 1: headrace.executor.v1.GetRunRequest
+	(*ListRunsRequest)(nil),       // 2: headrace.executor.v1.ListRunsRequest
+	(*ListRunsResponse)(nil),      // 3: headrace.executor.v1.ListRunsResponse
+	(*ListStepsRequest)(nil),      // 4: headrace.executor.v1.ListStepsRequest
+	(*ListStepsResponse)(nil),     // 5: headrace.executor.v1.ListStepsResponse
+	(*WatchRunRequest)(nil),       // 6: headrace.executor.v1.WatchRunRequest
+	(*CancelRunRequest)(nil),      // 7: headrace.executor.v1.CancelRunRequest
+	(*ForkRunRequest)(nil),        // 8: headrace.executor.v1.ForkRunRequest
+	(*DeleteRunRequest)(nil),      // 9: headrace.executor.v1.DeleteRunRequest
+	(*DeleteSessionRequest)(nil),  // 10: headrace.executor.v1.DeleteSessionRequest
+	(*DeleteSessionResponse)(nil), // 11: headrace.executor.v1.DeleteSessionResponse
+	nil,                           // 12: headrace.executor.v1.StartRunRequest.SecretsEntry
+	nil,                           // 13: headrace.executor.v1.ForkRunRequest.SecretsEntry
+	(*v1.Source)(nil),             // 14: headrace.flow.v1.Source
+	(*structpb.Value)(nil),        // 15: google.protobuf.Value
+	(Run_State)(0),                // 16: headrace.executor.v1.Run.State
+	(*Run)(nil),                   // 17: headrace.executor.v1.Run
+	(*Step)(nil),                  // 18: headrace.executor.v1.Step
+	(*Event)(nil),                 // 19: headrace.executor.v1.Event
+	(*emptypb.Empty)(nil),         // 20: google.protobuf.Empty
 }
 var file_headrace_executor_v1_runs_proto_depIdxs = []int32{
-	11, // 0: headrace.executor.v1.StartRunRequest.source:type_name -> headrace.flow.v1.Source
-	9,  // 1: headrace.executor.v1.StartRunRequest.secrets:type_name -> headrace.executor.v1.StartRunRequest.SecretsEntry
-	12, // 2: headrace.executor.v1.StartRunRequest.input:type_name -> google.protobuf.Value
-	13, // 3: headrace.executor.v1.ListRunsRequest.state:type_name -> headrace.executor.v1.Run.State
-	14, // 4: headrace.executor.v1.ListRunsResponse.runs:type_name -> headrace.executor.v1.Run
-	15, // 5: headrace.executor.v1.ListStepsResponse.steps:type_name -> headrace.executor.v1.Step
-	11, // 6: headrace.executor.v1.ForkRunRequest.source:type_name -> headrace.flow.v1.Source
-	10, // 7: headrace.executor.v1.ForkRunRequest.secrets:type_name -> headrace.executor.v1.ForkRunRequest.SecretsEntry
+	14, // 0: headrace.executor.v1.StartRunRequest.source:type_name -> headrace.flow.v1.Source
+	12, // 1: headrace.executor.v1.StartRunRequest.secrets:type_name -> headrace.executor.v1.StartRunRequest.SecretsEntry
+	15, // 2: headrace.executor.v1.StartRunRequest.input:type_name -> google.protobuf.Value
+	16, // 3: headrace.executor.v1.ListRunsRequest.state:type_name -> headrace.executor.v1.Run.State
+	17, // 4: headrace.executor.v1.ListRunsResponse.runs:type_name -> headrace.executor.v1.Run
+	18, // 5: headrace.executor.v1.ListStepsResponse.steps:type_name -> headrace.executor.v1.Step
+	14, // 6: headrace.executor.v1.ForkRunRequest.source:type_name -> headrace.flow.v1.Source
+	13, // 7: headrace.executor.v1.ForkRunRequest.secrets:type_name -> headrace.executor.v1.ForkRunRequest.SecretsEntry
 	0,  // 8: headrace.executor.v1.RunService.StartRun:input_type -> headrace.executor.v1.StartRunRequest
 	1,  // 9: headrace.executor.v1.RunService.GetRun:input_type -> headrace.executor.v1.GetRunRequest
 	2,  // 10: headrace.executor.v1.RunService.ListRuns:input_type -> headrace.executor.v1.ListRunsRequest
@@ -787,15 +973,19 @@ var file_headrace_executor_v1_runs_proto_depIdxs = []int32{
 	6,  // 12: headrace.executor.v1.RunService.WatchRun:input_type -> headrace.executor.v1.WatchRunRequest
 	7,  // 13: headrace.executor.v1.RunService.CancelRun:input_type -> headrace.executor.v1.CancelRunRequest
 	8,  // 14: headrace.executor.v1.RunService.ForkRun:input_type -> headrace.executor.v1.ForkRunRequest
-	14, // 15: headrace.executor.v1.RunService.StartRun:output_type -> headrace.executor.v1.Run
-	14, // 16: headrace.executor.v1.RunService.GetRun:output_type -> headrace.executor.v1.Run
-	3,  // 17: headrace.executor.v1.RunService.ListRuns:output_type -> headrace.executor.v1.ListRunsResponse
-	5,  // 18: headrace.executor.v1.RunService.ListSteps:output_type -> headrace.executor.v1.ListStepsResponse
-	16, // 19: headrace.executor.v1.RunService.WatchRun:output_type -> headrace.executor.v1.Event
-	14, // 20: headrace.executor.v1.RunService.CancelRun:output_type -> headrace.executor.v1.Run
-	14, // 21: headrace.executor.v1.RunService.ForkRun:output_type -> headrace.executor.v1.Run
-	15, // [15:22] is the sub-list for method output_type
-	8,  // [8:15] is the sub-list for method input_type
+	9,  // 15: headrace.executor.v1.RunService.DeleteRun:input_type -> headrace.executor.v1.DeleteRunRequest
+	10, // 16: headrace.executor.v1.RunService.DeleteSession:input_type -> headrace.executor.v1.DeleteSessionRequest
+	17, // 17: headrace.executor.v1.RunService.StartRun:output_type -> headrace.executor.v1.Run
+	17, // 18: headrace.executor.v1.RunService.GetRun:output_type -> headrace.executor.v1.Run
+	3,  // 19: headrace.executor.v1.RunService.ListRuns:output_type -> headrace.executor.v1.ListRunsResponse
+	5,  // 20: headrace.executor.v1.RunService.ListSteps:output_type -> headrace.executor.v1.ListStepsResponse
+	19, // 21: headrace.executor.v1.RunService.WatchRun:output_type -> headrace.executor.v1.Event
+	17, // 22: headrace.executor.v1.RunService.CancelRun:output_type -> headrace.executor.v1.Run
+	17, // 23: headrace.executor.v1.RunService.ForkRun:output_type -> headrace.executor.v1.Run
+	20, // 24: headrace.executor.v1.RunService.DeleteRun:output_type -> google.protobuf.Empty
+	11, // 25: headrace.executor.v1.RunService.DeleteSession:output_type -> headrace.executor.v1.DeleteSessionResponse
+	17, // [17:26] is the sub-list for method output_type
+	8,  // [8:17] is the sub-list for method input_type
 	8,  // [8:8] is the sub-list for extension type_name
 	8,  // [8:8] is the sub-list for extension extendee
 	0,  // [0:8] is the sub-list for field type_name
@@ -813,7 +1003,7 @@ func file_headrace_executor_v1_runs_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_executor_v1_runs_proto_rawDesc), len(file_headrace_executor_v1_runs_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -11,6 +11,7 @@ import (
 	grpc "google.golang.org/grpc"
 	codes "google.golang.org/grpc/codes"
 	status "google.golang.org/grpc/status"
+	emptypb "google.golang.org/protobuf/types/known/emptypb"
 )
 
 // This is a compile-time assertion to ensure that this generated file
@@ -19,13 +20,15 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	RunService_StartRun_FullMethodName  = "/headrace.executor.v1.RunService/StartRun"
-	RunService_GetRun_FullMethodName    = "/headrace.executor.v1.RunService/GetRun"
-	RunService_ListRuns_FullMethodName  = "/headrace.executor.v1.RunService/ListRuns"
-	RunService_ListSteps_FullMethodName = "/headrace.executor.v1.RunService/ListSteps"
-	RunService_WatchRun_FullMethodName  = "/headrace.executor.v1.RunService/WatchRun"
-	RunService_CancelRun_FullMethodName = "/headrace.executor.v1.RunService/CancelRun"
-	RunService_ForkRun_FullMethodName   = "/headrace.executor.v1.RunService/ForkRun"
+	RunService_StartRun_FullMethodName      = "/headrace.executor.v1.RunService/StartRun"
+	RunService_GetRun_FullMethodName        = "/headrace.executor.v1.RunService/GetRun"
+	RunService_ListRuns_FullMethodName      = "/headrace.executor.v1.RunService/ListRuns"
+	RunService_ListSteps_FullMethodName     = "/headrace.executor.v1.RunService/ListSteps"
+	RunService_WatchRun_FullMethodName      = "/headrace.executor.v1.RunService/WatchRun"
+	RunService_CancelRun_FullMethodName     = "/headrace.executor.v1.RunService/CancelRun"
+	RunService_ForkRun_FullMethodName       = "/headrace.executor.v1.RunService/ForkRun"
+	RunService_DeleteRun_FullMethodName     = "/headrace.executor.v1.RunService/DeleteRun"
+	RunService_DeleteSession_FullMethodName = "/headrace.executor.v1.RunService/DeleteSession"
 )
 
 // RunServiceClient is the client API for RunService service.
@@ -48,6 +51,10 @@ type RunServiceClient interface {
 	CancelRun(ctx context.Context, in *CancelRunRequest, opts ...grpc.CallOption) (*Run, error)
 	// Starts a new run that keeps this run's finished steps, except one step and all that follows from it.
 	ForkRun(ctx context.Context, in *ForkRunRequest, opts ...grpc.CallOption) (*Run, error)
+	// Deletes a run that has ended, with its journal, approvals and large values, and the files that it made and no other run holds.
+	DeleteRun(ctx context.Context, in *DeleteRunRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
+	// Deletes a session's variables, its memory in the default store and its interpreters, in every flow. All its runs must have ended.
+	DeleteSession(ctx context.Context, in *DeleteSessionRequest, opts ...grpc.CallOption) (*DeleteSessionResponse, error)
 }
 
 type runServiceClient struct {
@@ -137,6 +144,26 @@ func (c *runServiceClient) ForkRun(ctx context.Context, in *ForkRunRequest, opts
 	return out, nil
 }
 
+func (c *runServiceClient) DeleteRun(ctx context.Context, in *DeleteRunRequest, opts ...grpc.CallOption) (*emptypb.Empty, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(emptypb.Empty)
+	err := c.cc.Invoke(ctx, RunService_DeleteRun_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *runServiceClient) DeleteSession(ctx context.Context, in *DeleteSessionRequest, opts ...grpc.CallOption) (*DeleteSessionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeleteSessionResponse)
+	err := c.cc.Invoke(ctx, RunService_DeleteSession_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // RunServiceServer is the server API for RunService service.
 // All implementations must embed UnimplementedRunServiceServer
 // for forward compatibility.
@@ -157,6 +184,10 @@ type RunServiceServer interface {
 	CancelRun(context.Context, *CancelRunRequest) (*Run, error)
 	// Starts a new run that keeps this run's finished steps, except one step and all that follows from it.
 	ForkRun(context.Context, *ForkRunRequest) (*Run, error)
+	// Deletes a run that has ended, with its journal, approvals and large values, and the files that it made and no other run holds.
+	DeleteRun(context.Context, *DeleteRunRequest) (*emptypb.Empty, error)
+	// Deletes a session's variables, its memory in the default store and its interpreters, in every flow. All its runs must have ended.
+	DeleteSession(context.Context, *DeleteSessionRequest) (*DeleteSessionResponse, error)
 	mustEmbedUnimplementedRunServiceServer()
 }
 
@@ -187,6 +218,12 @@ func (UnimplementedRunServiceServer) CancelRun(context.Context, *CancelRunReques
 }
 func (UnimplementedRunServiceServer) ForkRun(context.Context, *ForkRunRequest) (*Run, error) {
 	return nil, status.Error(codes.Unimplemented, "method ForkRun not implemented")
+}
+func (UnimplementedRunServiceServer) DeleteRun(context.Context, *DeleteRunRequest) (*emptypb.Empty, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteRun not implemented")
+}
+func (UnimplementedRunServiceServer) DeleteSession(context.Context, *DeleteSessionRequest) (*DeleteSessionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteSession not implemented")
 }
 func (UnimplementedRunServiceServer) mustEmbedUnimplementedRunServiceServer() {}
 func (UnimplementedRunServiceServer) testEmbeddedByValue()                    {}
@@ -328,6 +365,42 @@ func _RunService_ForkRun_Handler(srv interface{}, ctx context.Context, dec func(
 	return interceptor(ctx, in, info, handler)
 }
 
+func _RunService_DeleteRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteRunRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RunServiceServer).DeleteRun(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RunService_DeleteRun_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RunServiceServer).DeleteRun(ctx, req.(*DeleteRunRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RunService_DeleteSession_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteSessionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RunServiceServer).DeleteSession(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RunService_DeleteSession_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RunServiceServer).DeleteSession(ctx, req.(*DeleteSessionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // RunService_ServiceDesc is the grpc.ServiceDesc for RunService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -358,6 +431,14 @@ var RunService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ForkRun",
 			Handler:    _RunService_ForkRun_Handler,
+		},
+		{
+			MethodName: "DeleteRun",
+			Handler:    _RunService_DeleteRun_Handler,
+		},
+		{
+			MethodName: "DeleteSession",
+			Handler:    _RunService_DeleteSession_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+	sandboxv1 "github.com/headrace-dev/headrace/gen/headrace/sandbox/v1"
 	"github.com/headrace-dev/headrace/internal/auth"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/limits"
@@ -33,6 +34,7 @@ type Server struct {
 	Driver  *driver.Driver
 	Bundles *bundles.Cache
 	Bus     notify.Bus
+	Sandbox sandboxv1.SandboxServiceClient
 	Limits  limits.Limits
 }
 

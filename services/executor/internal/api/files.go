@@ -87,5 +87,9 @@ func (s *Server) DownloadFile(req *executorv1.DownloadFileRequest, stream execut
 
 // DeleteFile implements FileService.
 func (s *Server) DeleteFile(ctx context.Context, req *executorv1.DeleteFileRequest) (*emptypb.Empty, error) {
-	return &emptypb.Empty{}, s.Store.DeleteFile(ctx, req.GetId())
+	if err := s.Store.DeleteFile(ctx, req.GetId()); err != nil {
+		return nil, err
+	}
+	s.emptyTrash(ctx)
+	return &emptypb.Empty{}, nil
 }

@@ -63,6 +63,9 @@ func (s *Server) ForkRun(ctx context.Context, req *executorv1.ForkRunRequest) (*
 			return nil, err
 		}
 	}
+	if err := s.Store.Inherit(ctx, n.Row.ID, origin); err != nil {
+		return nil, err
+	}
 	return s.start(ctx, now, n, req.GetWait())
 }
 

@@ -37,6 +37,9 @@ func (s *Server) StartRun(ctx context.Context, req *executorv1.StartRunRequest) 
 		return &executorv1.Run{Flow: bundle.Flow.Name, Revision: bundle.Revision, SessionId: req.GetSessionId()}, nil
 	}
 	n.Row = &store.Run{ID: store.NewID(), SessionID: req.GetSessionId(), RequestID: req.GetRequestId()}
+	if err := s.Store.HoldFiles(ctx, n.Row.ID, req.GetFiles()); err != nil {
+		return nil, err
+	}
 	return s.start(ctx, bundle, n, req.GetWait())
 }
 

@@ -22,14 +22,17 @@ import (
 const (
 	kept          = 1024
 	lookupTimeout = 30 * time.Second
+	// saveEvery is well within the day for which the store keeps a bundle that no run has.
+	saveEvery = time.Hour
 )
 
 // Bundle is a compiled bundle of one workspace.
 type Bundle struct {
 	Digest string
 	*flow.Unit
-	// unsaved is the encoded bundle until it is known to be in the store.
-	unsaved atomic.Pointer[[]byte]
+	encoded []byte
+	// savedAt is when this process last saved it, in seconds since 1970.
+	savedAt atomic.Int64
 }
 
 type key struct{ workspace, name string }
@@ -123,26 +126,26 @@ func (c *Cache) resolve(ctx context.Context, req *registryv1.ResolveBundleReques
 	if known != nil && resolved.GetDigest() == known.Digest {
 		return known, nil
 	}
-	return c.compiled(ctx, resolved.GetDigest(), false, func() ([]byte, error) { return resolved.GetBundle(), nil })
+	return c.compiled(ctx, resolved.GetDigest(), func() ([]byte, error) { return resolved.GetBundle(), nil })
 }
 
-// Save stores a bundle for a run that is about to start, unless it has been.
+// Save stores a bundle for a run that is about to start, unless it has been of late.
 func (c *Cache) Save(ctx context.Context, b *Bundle) error {
-	if encoded := b.unsaved.Load(); encoded != nil {
-		if err := c.store.SaveBundle(ctx, auth.From(ctx).Workspace, b.Digest, *encoded); err != nil {
+	if time.Since(time.Unix(b.savedAt.Load(), 0)) > saveEvery {
+		if err := c.store.SaveBundle(ctx, auth.From(ctx).Workspace, b.Digest, b.Flow.Name, b.encoded); err != nil {
 			return err
 		}
-		b.unsaved.Store(nil)
+		b.savedAt.Store(time.Now().Unix())
 	}
 	return nil
 }
 
 // Saved returns the bundle of a run.
 func (c *Cache) Saved(ctx context.Context, digest string) (*Bundle, error) {
-	return c.compiled(ctx, digest, true, func() ([]byte, error) { return c.store.Bundle(ctx, auth.From(ctx).Workspace, digest) })
+	return c.compiled(ctx, digest, func() ([]byte, error) { return c.store.Bundle(ctx, auth.From(ctx).Workspace, digest) })
 }
 
-func (c *Cache) compiled(ctx context.Context, digest string, saved bool, read func() ([]byte, error)) (*Bundle, error) {
+func (c *Cache) compiled(ctx context.Context, digest string, read func() ([]byte, error)) (*Bundle, error) {
 	k := key{auth.From(ctx).Workspace, digest}
 	if known, ok := c.byDigest.Get(k); ok {
 		return known, nil
@@ -155,12 +158,9 @@ func (c *Cache) compiled(ctx context.Context, digest string, saved bool, read fu
 	if err := proto.Unmarshal(encoded, &decoded); err != nil {
 		return nil, err
 	}
-	b := &Bundle{Digest: digest}
+	b := &Bundle{Digest: digest, encoded: encoded}
 	if b.Unit, err = flow.Compile(&decoded); err != nil {
 		return nil, err
-	}
-	if !saved {
-		b.unsaved.Store(&encoded)
 	}
 	c.byDigest.Add(k, b)
 	return b, nil

@@ -50,7 +50,7 @@ type owned struct {
 
 func (d *Driver) own(l *lease, row *store.Run) *owned {
 	o := &owned{driver: d, row: row}
-	o.ctx, o.halt = context.WithCancelCause(auth.With(l.ctx, auth.Principal{Workspace: row.Workspace, Role: row.Spec.GetRole(), Key: row.Spec.GetKey()}))
+	o.ctx, o.halt = context.WithCancelCause(auth.With(store.WithRun(l.ctx, row.ID), auth.Principal{Workspace: row.Workspace, Role: row.Spec.GetRole(), Key: row.Spec.GetKey()}))
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.runs[row.ID] = o

@@ -20,7 +20,8 @@ type Interpreters interface {
 	// Interpreter returns the session's id, or "" if there is none.
 	Interpreter(ctx context.Context, name string) (string, error)
 	// ShareInterpreter gives the name to id unless a session has it already, and returns the one that has it now.
-	ShareInterpreter(ctx context.Context, name, id string) (string, error)
+	// Deleting the flow's session frees the name, and stops an interpreter that is local.
+	ShareInterpreter(ctx context.Context, name, id, flowSession string, local bool) (string, error)
 	// ForgetInterpreter frees the name if id still has it.
 	ForgetInterpreter(ctx context.Context, name, id string) error
 }
@@ -78,7 +79,7 @@ func (d *Deps) startShared(ctx context.Context, s *engine.Step, backend interpre
 		return "", err
 	}
 	err = outage.Outlast(ctx, func() (err error) {
-		shared, err = d.Interpreters.ShareInterpreter(ctx, name, own)
+		shared, err = d.Interpreters.ShareInterpreter(ctx, name, own, s.SessionID(), s.Node.Spec.GetCodeInterpreter().GetBackend() == "local")
 		return err
 	})
 	if shared != own {

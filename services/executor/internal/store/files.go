@@ -38,13 +38,19 @@ func (s *Store) SaveFile(ctx context.Context, name, mediaType string, content io
 		mediaType, content = guessMediaType(name, content)
 	}
 	var size counter
-	if err := s.blobs.Put(ctx, fileKey(ctx, id), io.TeeReader(content, &size)); err != nil {
-		return nil, err
-	}
-	_, err := s.db.Exec(ctx, `INSERT INTO files (workspace, id, name, media_type, size, created_at) VALUES ($1, $2, $3, $4, $5, $6)`,
-		auth.From(ctx).Workspace, id, name, mediaType, size.bytes, now.UnixMicro())
+	workspace, runID, key := auth.From(ctx).Workspace, runOf(ctx), fileKey(ctx, id)
+	err := s.put(ctx, key, io.TeeReader(content, &size), func() []sqldb.Statement {
+		rows := []sqldb.Statement{{
+			Query: `INSERT INTO files (workspace, id, name, media_type, size, created_at, blob_key, made) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+			Args:  []any{workspace, id, name, mediaType, size.bytes, now.UnixMicro(), key, runID != ""},
+		}}
+		if runID != "" {
+			rows = append(rows, holding(workspace, runID, id))
+		}
+		return rows
+	})
 	if err != nil {
-		return nil, errors.Join(err, s.blobs.Delete(context.WithoutCancel(ctx), fileKey(ctx, id)))
+		return nil, err
 	}
 	return &executorv1.File{Id: id, Name: name, MediaType: mediaType, Size: uint32(size.bytes), CreateTime: timestamppb.New(now)}, nil
 }
@@ -69,6 +75,9 @@ func (s *Store) File(ctx context.Context, id string) (*executorv1.File, error) {
 // OpenFile is File, with the content.
 func (s *Store) OpenFile(ctx context.Context, id string) (*executorv1.File, io.ReadCloser, error) {
 	file, err := s.File(ctx, id)
+	if err == nil {
+		err = s.holdOpened(ctx, id)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -94,14 +103,13 @@ func (s *Store) Attachment(ctx context.Context, id string, limit int) (*modelv1.
 	return &modelv1.Attachment{Name: file.GetName(), MediaType: file.GetMediaType(), Data: data}, err
 }
 
-// DeleteFile deletes a file. The content goes first, so a failure can be retried and leaves nothing that cannot be found.
+// DeleteFile deletes a file, whichever runs hold it. Its content is left for EmptyTrash.
 func (s *Store) DeleteFile(ctx context.Context, id string) error {
-	if _, err := s.File(ctx, id); err != nil {
+	return s.db.Tx(ctx, func(tx sqldb.Querier) error {
+		count, err := discard(ctx, tx, `files WHERE workspace = $1 AND id = $2`, auth.From(ctx).Workspace, id)
+		if err == nil && count == 0 {
+			return noFile(id)
+		}
 		return err
-	}
-	if err := s.blobs.Delete(ctx, fileKey(ctx, id)); err != nil {
-		return err
-	}
-	_, err := s.db.Exec(ctx, `DELETE FROM files WHERE workspace = $1 AND id = $2`, auth.From(ctx).Workspace, id)
-	return err
+	})
 }

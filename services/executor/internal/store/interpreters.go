@@ -28,14 +28,14 @@ func (s *Store) Interpreter(ctx context.Context, name string) (string, error) {
 }
 
 // ShareInterpreter implements kinds.Interpreters.
-func (s *Store) ShareInterpreter(ctx context.Context, name, id string) (shared string, err error) {
+func (s *Store) ShareInterpreter(ctx context.Context, name, id, flowSession string, local bool) (shared string, err error) {
 	now := time.Now()
 	if _, err := s.db.Exec(ctx, `DELETE FROM interpreter_sessions WHERE used_at <= $1`, now.Add(-interpreterKeptFor).UnixMicro()); err != nil {
 		return "", err
 	}
 	err = s.db.Tx(ctx, func(tx sqldb.Querier) (err error) {
-		shared, err = sqldb.One(ctx, tx, sqldb.Column[string], `INSERT INTO interpreter_sessions (workspace, name, session_id, used_at) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (workspace, name) DO UPDATE SET used_at = excluded.used_at RETURNING session_id`, auth.From(ctx).Workspace, name, id, now.UnixMicro())
+		shared, err = sqldb.One(ctx, tx, sqldb.Column[string], `INSERT INTO interpreter_sessions (workspace, name, session_id, used_at, flow_session, is_local) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (workspace, name) DO UPDATE SET used_at = excluded.used_at RETURNING session_id`, auth.From(ctx).Workspace, name, id, now.UnixMicro(), flowSession, local)
 		return err
 	})
 	return shared, err

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/headrace-dev/headrace/internal/flow/expr"
 	"github.com/headrace-dev/headrace/internal/sqldb"
@@ -35,9 +36,10 @@ func (s *Store) Variables(ctx context.Context, session engine.Session, names []s
 // SetVariables implements engine.Sessions.
 func (s *Store) SetVariables(ctx context.Context, session engine.Session, stepKey string, values *value.Object, appending bool) error {
 	const upsert = `INSERT INTO session_variables (workspace, flow, session_id, name, json) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (workspace, flow, session_id, name) DO UPDATE SET json = `
+		ON CONFLICT (workspace, session_id, flow, name) DO UPDATE SET json = `
+	runID, _, _ := strings.Cut(stepKey, "-")
 	return s.db.Tx(ctx, func(tx sqldb.Querier) error {
-		if first, err := tx.Exec(ctx, `INSERT INTO session_writes (step_key, workspace) VALUES ($1, $2) ON CONFLICT DO NOTHING`, stepKey, session.Workspace); first == 0 {
+		if first, err := tx.Exec(ctx, `INSERT INTO session_writes (run_id, step_key, workspace) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, runID, stepKey, session.Workspace); first == 0 {
 			return err
 		}
 		// Locking in the order of names keeps two writers from waiting for each other.

@@ -35,7 +35,7 @@ type Store struct {
 
 // Open brings the tables up to date.
 func Open(ctx context.Context, db sqldb.DB, blobs blob.Store, lim limits.Limits) (*Store, error) {
-	return &Store{db, blobs, lim}, sqldb.Migrate(ctx, db, "executor", migrations)
+	return &Store{db, blobs, lim}, Schema().Migrate(ctx, db)
 }
 
 // Writers is how many commits are worth making at once.
@@ -58,8 +58,13 @@ func (s *Store) Keep(ctx context.Context, workspace, runID string, json []byte) 
 		return &journal.Payload{Json: json}, nil
 	}
 	sum := sha256.Sum256(json)
-	key := workspace + "/runs/" + runID + "/" + hex.EncodeToString(sum[:])
-	return &journal.Payload{Blob: key}, s.blobs.Put(ctx, key, bytes.NewReader(json))
+	key := workspace + "/runs/" + runID + "-" + hex.EncodeToString(sum[:])
+	return &journal.Payload{Blob: key}, s.put(ctx, key, bytes.NewReader(json), func() []sqldb.Statement {
+		return []sqldb.Statement{{
+			Query: `INSERT INTO run_blobs (blob_key, run_id, check_at) VALUES ($1, $2, {now} + $3) ON CONFLICT DO NOTHING`,
+			Args:  []any{key, runID, grace.Microseconds()},
+		}}
+	})
 }
 
 // Fetch undoes Keep. A nil payload is no bytes.
@@ -75,9 +80,10 @@ func (s *Store) Fetch(ctx context.Context, payload *journal.Payload) ([]byte, er
 	return io.ReadAll(content)
 }
 
-// SaveBundle stores a bundle unless the workspace has it.
-func (s *Store) SaveBundle(ctx context.Context, workspace, digest string, bundle []byte) error {
-	_, err := s.db.Exec(ctx, `INSERT INTO bundles (workspace, digest, bundle) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, workspace, digest, bundle)
+// SaveBundle stores the bundle of a flow. It is kept for a day, and then for as long as a run has it.
+func (s *Store) SaveBundle(ctx context.Context, workspace, digest, flow string, bundle []byte) error {
+	_, err := s.db.Exec(ctx, `INSERT INTO bundles (workspace, digest, flow, bundle, check_at) VALUES ($1, $2, $3, $4, {now} + $5)
+		ON CONFLICT (workspace, digest) DO UPDATE SET check_at = excluded.check_at`, workspace, digest, flow, bundle, grace.Microseconds())
 	return err
 }
 

@@ -48,7 +48,7 @@ type Meter struct {
 func Open(ctx context.Context, db sqldb.DB, prices price.Table, log *slog.Logger) (*Meter, error) {
 	m := &Meter{db: db, prices: prices, log: log, ledger: &ledger{db: db, log: log}}
 	m.forgetBudgets()
-	return m, sqldb.Migrate(ctx, db, "model", migrations)
+	return m, Schema().Migrate(ctx, db)
 }
 
 // Close writes the usage that is still in memory.

@@ -25,7 +25,7 @@ type Store struct {
 
 // Open brings the store's tables up to date.
 func Open(ctx context.Context, db sqldb.DB) (*Store, error) {
-	return &Store{db: db, indexes: mirror.New(newIndex)}, sqldb.Migrate(ctx, db, "retrieval_vectors", migrations)
+	return &Store{db: db, indexes: mirror.New(newIndex)}, Schema().Migrate(ctx, db)
 }
 
 func keyOf(scope vectors.Scope) string { return scope.Workspace + "/" + scope.KnowledgeBase }

@@ -23,7 +23,7 @@ type Store struct{ db sqldb.DB }
 
 // Open brings the tables up to date.
 func Open(ctx context.Context, db sqldb.DB) (*Store, error) {
-	return &Store{db}, sqldb.Migrate(ctx, db, "retrieval", migrations)
+	return &Store{db}, Schema().Migrate(ctx, db)
 }
 
 // Embedding says how a knowledge base's vectors were made, and where they are. It is zero until there is one, and

@@ -47,9 +47,13 @@ CREATE TABLE journal (
 CREATE TABLE bundles (
     workspace {text} NOT NULL,
     digest    {text} NOT NULL,
+    flow      {text} NOT NULL,
     bundle    BYTEA NOT NULL,
+    -- From then on it is deleted unless a run has it.
+    check_at  BIGINT NOT NULL,
     PRIMARY KEY (workspace, digest)
 );
+CREATE INDEX bundles_to_check ON bundles (check_at);
 
 CREATE TABLE executors (
     id         {text} PRIMARY KEY,
@@ -78,13 +82,15 @@ CREATE TABLE session_variables (
     session_id {text} NOT NULL,
     name       {text} NOT NULL,
     json       BYTEA NOT NULL,
-    PRIMARY KEY (workspace, flow, session_id, name)
+    PRIMARY KEY (workspace, session_id, flow, name)
 );
 
 -- The steps whose writes to session_variables have been made.
 CREATE TABLE session_writes (
-    step_key  {text} PRIMARY KEY,
-    workspace {text} NOT NULL
+    run_id    {text} NOT NULL,
+    step_key  {text} NOT NULL,
+    workspace {text} NOT NULL,
+    PRIMARY KEY (run_id, step_key)
 );
 
 CREATE TABLE files (
@@ -94,5 +100,36 @@ CREATE TABLE files (
     media_type TEXT NOT NULL,
     size       BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
-    PRIMARY KEY (workspace, id)
+    -- A backup takes each blob that a column of this name holds.
+    blob_key   {text} NOT NULL,
+    -- A run made it, so it goes with the last run that holds it.
+    made       BOOLEAN NOT NULL,
+    PRIMARY KEY (id)
 );
+
+-- The files that a run made, was given, opened or inherited. These rows and those of run_blobs may come
+-- before their run's. At check_at they are deleted if that has never come.
+CREATE TABLE file_holds (
+    run_id   {text} NOT NULL,
+    file_id  {text} NOT NULL,
+    check_at BIGINT,
+    PRIMARY KEY (run_id, file_id)
+);
+CREATE INDEX file_holds_of_file ON file_holds (file_id);
+CREATE INDEX file_holds_to_check ON file_holds (check_at) WHERE check_at IS NOT NULL;
+
+-- The large values of runs.
+CREATE TABLE run_blobs (
+    blob_key {text} PRIMARY KEY,
+    run_id   {text} NOT NULL,
+    check_at BIGINT
+);
+CREATE INDEX run_blobs_of_run ON run_blobs (run_id);
+CREATE INDEX run_blobs_to_check ON run_blobs (check_at) WHERE check_at IS NOT NULL;
+
+-- Blobs that may exist although no row names them, to be deleted from due_at on.
+CREATE TABLE blob_trash (
+    key    {text} PRIMARY KEY,
+    due_at BIGINT NOT NULL
+);
+CREATE INDEX blob_trash_due ON blob_trash (due_at);

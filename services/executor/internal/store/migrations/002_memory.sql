@@ -10,3 +10,4 @@ CREATE TABLE memory_turns (
     PRIMARY KEY (history, turn_id)
 );
 CREATE INDEX memory_in_order ON memory_turns (history, position, turn_id);
+CREATE INDEX memory_of_session ON memory_turns (workspace, session_id);

@@ -4,6 +4,9 @@ CREATE TABLE interpreter_sessions (
     name       {text} NOT NULL,
     session_id TEXT   NOT NULL,
     used_at    BIGINT NOT NULL,
+    -- The session of the flow, if it has one, and whether the interpreter is in the platform's sandbox.
+    flow_session {text}  NOT NULL,
+    is_local     BOOLEAN NOT NULL,
     PRIMARY KEY (workspace, name)
 );
 CREATE INDEX interpreter_sessions_by_use ON interpreter_sessions (used_at);

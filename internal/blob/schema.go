@@ -1,0 +1,6 @@
+package blob
+
+import "github.com/headrace-dev/headrace/internal/sqldb"
+
+// Schema is the package's tables.
+func Schema() sqldb.Schema { return sqldb.Schema{Owner: "blob", Files: migrations} }

@@ -1,0 +1,6 @@
+package embedded
+
+import "github.com/headrace-dev/headrace/internal/sqldb"
+
+// Schema is the package's tables.
+func Schema() sqldb.Schema { return sqldb.Schema{Owner: "retrieval_vectors", Files: migrations} }
