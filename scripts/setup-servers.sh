@@ -2,7 +2,7 @@
 # Installs the programs that the tests and benchmarks start, under .cache/.
 # What is already installed is left alone.
 #
-# Usage: scripts/setup-servers.sh [all|postgres|sandbox|mysql|grpcurl|seaweedfs|valkey|python|mcp|mermaid|llama|litellm|langgraph|presidio]...
+# Usage: scripts/setup-servers.sh [all|postgres|sandbox|mysql|grpcurl|seaweedfs|valkey|python|mcp|mermaid|oidc|llama|litellm|langgraph|presidio]...
 set -euo pipefail
 umask 022
 
@@ -112,6 +112,11 @@ setup_mermaid() {
   ensure_npm mermaid mermaid@11.12.0 jsdom@26.1.0
 }
 
+# An OpenID Connect server.
+setup_oidc() {
+  ensure_npm oidc oidc-provider@9.13.3
+}
+
 # A peer of the benchmarks, and no part of "all". It lies a folder deeper, where tests do not look for programs.
 # The packages after litellm are what its proxy imports; conda-forge lacks one of them.
 setup_litellm() {
@@ -169,6 +174,7 @@ for target in "${@:-all}"; do
     python) setup_python ;;
     mcp) setup_mcp ;;
     mermaid) setup_mermaid ;;
+    oidc) setup_oidc ;;
     llama) setup_llama ;;
     minilm) setup_minilm ;;
     litellm) setup_litellm ;;
@@ -184,8 +190,9 @@ for target in "${@:-all}"; do
       setup_python
       setup_mcp
       setup_mermaid
+      setup_oidc
       setup_llama
       ;;
-    *) fail "no target \"$target\"; choose from all, postgres, sandbox, mysql, grpcurl, seaweedfs, valkey, python, mcp, mermaid, llama, minilm, litellm, langgraph and presidio" ;;
+    *) fail "no target \"$target\"; choose from all, postgres, sandbox, mysql, grpcurl, seaweedfs, valkey, python, mcp, mermaid, oidc, llama, minilm, litellm, langgraph and presidio" ;;
   esac
 done

@@ -10,6 +10,7 @@ import (
 	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
 	sandboxv1 "github.com/headrace-dev/headrace/gen/headrace/sandbox/v1"
 	"github.com/headrace-dev/headrace/internal/connection"
+	"github.com/headrace-dev/headrace/internal/oidc"
 	"github.com/headrace-dev/headrace/internal/rpc"
 	"github.com/headrace-dev/headrace/services/executor"
 	registry "github.com/headrace-dev/headrace/services/flow-registry"
@@ -25,9 +26,13 @@ func (p *process) buildRegistry(ctx context.Context) ([]rpc.Service, error) {
 	if p.cfg.DatabaseURL != "" && p.cfg.EncryptionKey == "" {
 		p.log.WarnContext(ctx, "the encryption key is in this machine's data folder; set --encryption-key so that every replica can read the stored secrets")
 	}
+	tokens, err := oidc.New(p.cfg.OIDC, p.log.With("service", registryTarget))
+	if err != nil {
+		return nil, misconfigured("%v", err)
+	}
 	p.registry, err = registry.New(ctx,
 		registry.Config{Limits: p.cfg.Limits, EncryptionKey: key, ProcessKey: p.processKey},
-		registry.Deps{DB: p.db, Log: p.log.With("service", registryTarget)},
+		registry.Deps{DB: p.db, Tokens: tokens, Log: p.log.With("service", registryTarget)},
 	)
 	if err != nil {
 		return nil, err

@@ -77,9 +77,9 @@ func (c *cli) connect(ctx context.Context) (grpc.ClientConnInterface, error) {
 	if strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, misuse("the API key has a space or a character outside ASCII, which no key has")
 	}
-	conn, err := rpc.Dial(c.server)
+	conn, err := c.dialServer()
 	if err != nil {
-		return nil, misuse("--server: %v", err)
+		return nil, err
 	}
 	c.disconnect = conn.Close
 	return rpc.WithKey(conn, key), nil

@@ -68,6 +68,9 @@ func (c *cli) explain(refusal *status.Status) string {
 	switch {
 	case c.server == "" || len(refusal.Details()) > 0:
 	case refusal.Code() == codes.Unavailable:
+		if mismatch := c.tlsMismatch(); mismatch != "" {
+			return mismatch
+		}
 		return fmt.Sprintf("no answer from %s; is it the --grpc-addr of a running server? (%s)", c.server, refusal.Message())
 	case refusal.Code() == codes.Unimplemented:
 		return fmt.Sprintf("%s does not serve this call; use the --grpc-addr of a server with the target gateway or all (%s)", c.server, refusal.Message())

@@ -21,17 +21,20 @@ const platformFlag = "platform"
 
 // settings holds the flags that every command has.
 type settings struct {
-	json           bool
-	server, apiKey string
-	logLevel       string
-	logFormat      string
-	platform       app.Config
+	json                bool
+	server, apiKey      string
+	serverTLS, serverCA string
+	logLevel            string
+	logFormat           string
+	platform            app.Config
 }
 
 func (s *settings) declareGlobalFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&s.json, "json", false, "print JSON, in the form of the REST API")
 	flags.StringVar(&s.server, "server", "", "the gRPC address of a server, as `HOST:PORT`")
-	flags.StringVar(&s.apiKey, "api-key", "", "the API `KEY` for --server")
+	flags.Var(oneOf(&s.serverTLS, "auto", "on", "off"), "server-tls", "on, off or auto, which is the default: TLS unless --server is on loopback and there is no --server-ca")
+	flags.StringVar(&s.serverCA, "server-ca", "", "the PEM `FILE` of the server's CA; the system's if omitted")
+	flags.StringVar(&s.apiKey, "api-key", "", "the API `KEY` or OIDC token for --server")
 	flags.StringVar(&s.platform.DataDir, "data-dir", "", "the `FOLDER` for the platform's data; headrace in your user data folder if omitted")
 }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"fmt"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +17,14 @@ func DNSName(service string) string { return service + ".headrace.internal" }
 // Names reports whether cert may act as service. A wildcard names no service.
 func Names(cert *x509.Certificate, service string) bool {
 	return slices.Contains(cert.DNSNames, DNSName(service))
+}
+
+// PublicHost reports whether host is fit for a public listener's certificate, which must name no service.
+func PublicHost(host string) bool {
+	if _, err := netip.ParseAddr(host); err == nil {
+		return true
+	}
+	return regexp.MustCompile(`^(\*\.)?[\w-]+(\.[\w-]+)*$`).MatchString(host) && !strings.HasSuffix(strings.ToLower(host), DNSName(""))
 }
 
 // Loopback reports whether traffic to or from host stays on this machine. Of names, only localhost counts: others can change.

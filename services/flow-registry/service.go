@@ -9,6 +9,7 @@ import (
 
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	"github.com/headrace-dev/headrace/internal/limits"
+	"github.com/headrace-dev/headrace/internal/oidc"
 	"github.com/headrace-dev/headrace/internal/rpc"
 	"github.com/headrace-dev/headrace/internal/sqldb"
 	"github.com/headrace-dev/headrace/services/flow-registry/internal/definitions"
@@ -32,6 +33,8 @@ type Config struct {
 type Deps struct {
 	DB  sqldb.DB
 	Log *slog.Logger
+	// Tokens checks OIDC tokens. Without it, only keys are taken.
+	Tokens *oidc.Verifier
 }
 
 // Service is the flow registry. Any number of replicas may share one database.
@@ -57,7 +60,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 		{Desc: &registryv1.FlowService_ServiceDesc, Impl: definitions.NewFlowServer(definitionServer)},
 		{Desc: &registryv1.KeyService_ServiceDesc, Impl: keyServer},
 		{Desc: &registryv1.WorkspaceService_ServiceDesc, Impl: keys.NewWorkspaceServer(records)},
-		{Desc: &registryv1.LookupService_ServiceDesc, Impl: lookup.NewServer(records, secrets, keyServer, cfg.Limits)},
+		{Desc: &registryv1.LookupService_ServiceDesc, Impl: lookup.NewServer(records, secrets, keys.Bearers{Keys: keyServer, Tokens: deps.Tokens}, cfg.Limits)},
 	}}, nil
 }
 

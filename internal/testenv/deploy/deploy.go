@@ -24,7 +24,7 @@ type Config struct {
 	Dir string
 	// DatabaseURL and NATSURL name servers that the deployment has to itself.
 	DatabaseURL, NATSURL string
-	// Split gives each service a process of its own. It needs both URLs.
+	// Split gives each service a process of its own, with mTLS between them. It needs both URLs.
 	Split bool
 	// Replicas is the number of executors; 1 if zero.
 	Replicas int
@@ -96,7 +96,7 @@ func (d *Deployment) environment() []string {
 	if d.cfg.DatabaseURL != "" {
 		key := make([]byte, 32)
 		_, _ = rand.Read(key) // It never fails.
-		env = append(env, "HEADRACE_ENCRYPTION_KEY="+hex.EncodeToString(key), "HEADRACE_CLUSTER_SECRET="+rand.Text())
+		env = append(env, "HEADRACE_ENCRYPTION_KEY="+hex.EncodeToString(key), "HEADRACE_SANDBOX_SESSION_KEY="+rand.Text())
 	}
 	return append(env, testenv.SandboxEnv()...)
 }
@@ -170,6 +170,11 @@ func (d *Deployment) serve(ctx context.Context, name, target string, peers ...st
 	listeners := map[string]*string{"--http-addr": &p.HTTPAddr, "--grpc-addr": &p.GRPCAddr}
 	if d.cfg.Split {
 		listeners["--internal-addr"] = &p.internalAddr
+		flags, err := d.certify(name, target)
+		if err != nil {
+			return nil, err
+		}
+		p.args = append(p.args, flags...)
 	}
 	if d.cfg.Pprof {
 		listeners["--pprof-addr"] = &p.PprofAddr

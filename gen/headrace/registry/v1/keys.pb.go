@@ -26,6 +26,104 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type GetMeRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetMeRequest) Reset() {
+	*x = GetMeRequest{}
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetMeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetMeRequest) ProtoMessage() {}
+
+func (x *GetMeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetMeRequest.ProtoReflect.Descriptor instead.
+func (*GetMeRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{0}
+}
+
+// A caller.
+type Me struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A key's name, or `oidc:` and the name in a token.
+	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Workspace     string `protobuf:"bytes,2,opt,name=workspace,proto3" json:"workspace,omitempty"`
+	Role          string `protobuf:"bytes,3,opt,name=role,proto3" json:"role,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Me) Reset() {
+	*x = Me{}
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Me) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Me) ProtoMessage() {}
+
+func (x *Me) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Me.ProtoReflect.Descriptor instead.
+func (*Me) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Me) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Me) GetWorkspace() string {
+	if x != nil {
+		return x.Workspace
+	}
+	return ""
+}
+
+func (x *Me) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
 // An API key.
 type Key struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
@@ -45,7 +143,7 @@ type Key struct {
 
 func (x *Key) Reset() {
 	*x = Key{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[0]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -57,7 +155,7 @@ func (x *Key) String() string {
 func (*Key) ProtoMessage() {}
 
 func (x *Key) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[0]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -70,7 +168,7 @@ func (x *Key) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Key.ProtoReflect.Descriptor instead.
 func (*Key) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{0}
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Key) GetName() string {
@@ -134,7 +232,7 @@ type WorkspaceLimits struct {
 
 func (x *WorkspaceLimits) Reset() {
 	*x = WorkspaceLimits{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[1]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -146,7 +244,7 @@ func (x *WorkspaceLimits) String() string {
 func (*WorkspaceLimits) ProtoMessage() {}
 
 func (x *WorkspaceLimits) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[1]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -159,7 +257,7 @@ func (x *WorkspaceLimits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkspaceLimits.ProtoReflect.Descriptor instead.
 func (*WorkspaceLimits) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{1}
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *WorkspaceLimits) GetRequestsPerSecond() int32 {
@@ -196,7 +294,7 @@ type CreateKeyRequest struct {
 
 func (x *CreateKeyRequest) Reset() {
 	*x = CreateKeyRequest{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[2]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -208,7 +306,7 @@ func (x *CreateKeyRequest) String() string {
 func (*CreateKeyRequest) ProtoMessage() {}
 
 func (x *CreateKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[2]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -221,7 +319,7 @@ func (x *CreateKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateKeyRequest.ProtoReflect.Descriptor instead.
 func (*CreateKeyRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{2}
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *CreateKeyRequest) GetName() string {
@@ -256,7 +354,7 @@ type ListKeysRequest struct {
 
 func (x *ListKeysRequest) Reset() {
 	*x = ListKeysRequest{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[3]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -268,7 +366,7 @@ func (x *ListKeysRequest) String() string {
 func (*ListKeysRequest) ProtoMessage() {}
 
 func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[3]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -281,7 +379,7 @@ func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysRequest.ProtoReflect.Descriptor instead.
 func (*ListKeysRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{3}
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ListKeysRequest) GetPageSize() int32 {
@@ -309,7 +407,7 @@ type ListKeysResponse struct {
 
 func (x *ListKeysResponse) Reset() {
 	*x = ListKeysResponse{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[4]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -321,7 +419,7 @@ func (x *ListKeysResponse) String() string {
 func (*ListKeysResponse) ProtoMessage() {}
 
 func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[4]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -334,7 +432,7 @@ func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysResponse.ProtoReflect.Descriptor instead.
 func (*ListKeysResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{4}
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListKeysResponse) GetKeys() []*Key {
@@ -360,7 +458,7 @@ type DeleteKeyRequest struct {
 
 func (x *DeleteKeyRequest) Reset() {
 	*x = DeleteKeyRequest{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[5]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -372,7 +470,7 @@ func (x *DeleteKeyRequest) String() string {
 func (*DeleteKeyRequest) ProtoMessage() {}
 
 func (x *DeleteKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[5]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -385,7 +483,7 @@ func (x *DeleteKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteKeyRequest.ProtoReflect.Descriptor instead.
 func (*DeleteKeyRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{5}
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *DeleteKeyRequest) GetName() string {
@@ -399,7 +497,12 @@ var File_headrace_registry_v1_keys_proto protoreflect.FileDescriptor
 
 const file_headrace_registry_v1_keys_proto_rawDesc = "" +
 	"\n" +
-	"\x1fheadrace/registry/v1/keys.proto\x12\x14headrace.registry.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\"\xa1\x02\n" +
+	"\x1fheadrace/registry/v1/keys.proto\x12\x14headrace.registry.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\"\x0e\n" +
+	"\fGetMeRequest\"J\n" +
+	"\x02Me\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
+	"\tworkspace\x18\x02 \x01(\tR\tworkspace\x12\x12\n" +
+	"\x04role\x18\x03 \x01(\tR\x04role\"\xa1\x02\n" +
 	"\x03Key\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
 	"\tworkspace\x18\x02 \x01(\tR\tworkspace\x12\x12\n" +
@@ -428,7 +531,7 @@ const file_headrace_registry_v1_keys_proto_rawDesc = "" +
 	"\x04keys\x18\x01 \x03(\v2\x19.headrace.registry.v1.KeyR\x04keys\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\".\n" +
 	"\x10DeleteKeyRequest\x12\x1a\n" +
-	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name2\xe5\x02\n" +
+	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name2\xe2\x03\n" +
 	"\n" +
 	"KeyService\x12n\n" +
 	"\tCreateKey\x12&.headrace.registry.v1.CreateKeyRequest\x1a\x19.headrace.registry.v1.Key\"\x1e\xa2\x9f\x19\a\n" +
@@ -437,7 +540,12 @@ const file_headrace_registry_v1_keys_proto_rawDesc = "" +
 	"\x05admin\x82\xd3\xe4\x93\x02\n" +
 	"\x12\b/v1/keys\x12o\n" +
 	"\tDeleteKey\x12&.headrace.registry.v1.DeleteKeyRequest\x1a\x16.google.protobuf.Empty\"\"\xa2\x9f\x19\a\n" +
-	"\x05admin\x82\xd3\xe4\x93\x02\x11*\x0f/v1/keys/{name}BFZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3"
+	"\x05admin\x82\xd3\xe4\x93\x02\x11*\x0f/v1/keys/{name}\x12{\n" +
+	"\x05GetMe\x12\".headrace.registry.v1.GetMeRequest\x1a\x18.headrace.registry.v1.Me\"4\xa2\x9f\x19\"\n" +
+	"\x06editor\n" +
+	"\bapprover\n" +
+	"\x06viewer\n" +
+	"\x06caller\x82\xd3\xe4\x93\x02\b\x12\x06/v1/meBFZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3"
 
 var (
 	file_headrace_registry_v1_keys_proto_rawDescOnce sync.Once
@@ -451,31 +559,35 @@ func file_headrace_registry_v1_keys_proto_rawDescGZIP() []byte {
 	return file_headrace_registry_v1_keys_proto_rawDescData
 }
 
-var file_headrace_registry_v1_keys_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_headrace_registry_v1_keys_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_headrace_registry_v1_keys_proto_goTypes = []any{
-	(*Key)(nil),                   // 0: headrace.registry.v1.Key
-	(*WorkspaceLimits)(nil),       // 1: headrace.registry.v1.WorkspaceLimits
-	(*CreateKeyRequest)(nil),      // 2: headrace.registry.v1.CreateKeyRequest
-	(*ListKeysRequest)(nil),       // 3: headrace.registry.v1.ListKeysRequest
-	(*ListKeysResponse)(nil),      // 4: headrace.registry.v1.ListKeysResponse
-	(*DeleteKeyRequest)(nil),      // 5: headrace.registry.v1.DeleteKeyRequest
-	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
-	(*emptypb.Empty)(nil),         // 7: google.protobuf.Empty
+	(*GetMeRequest)(nil),          // 0: headrace.registry.v1.GetMeRequest
+	(*Me)(nil),                    // 1: headrace.registry.v1.Me
+	(*Key)(nil),                   // 2: headrace.registry.v1.Key
+	(*WorkspaceLimits)(nil),       // 3: headrace.registry.v1.WorkspaceLimits
+	(*CreateKeyRequest)(nil),      // 4: headrace.registry.v1.CreateKeyRequest
+	(*ListKeysRequest)(nil),       // 5: headrace.registry.v1.ListKeysRequest
+	(*ListKeysResponse)(nil),      // 6: headrace.registry.v1.ListKeysResponse
+	(*DeleteKeyRequest)(nil),      // 7: headrace.registry.v1.DeleteKeyRequest
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*emptypb.Empty)(nil),         // 9: google.protobuf.Empty
 }
 var file_headrace_registry_v1_keys_proto_depIdxs = []int32{
-	6, // 0: headrace.registry.v1.Key.create_time:type_name -> google.protobuf.Timestamp
-	1, // 1: headrace.registry.v1.Key.limits:type_name -> headrace.registry.v1.WorkspaceLimits
-	6, // 2: headrace.registry.v1.Key.expire_time:type_name -> google.protobuf.Timestamp
-	6, // 3: headrace.registry.v1.CreateKeyRequest.expire_time:type_name -> google.protobuf.Timestamp
-	0, // 4: headrace.registry.v1.ListKeysResponse.keys:type_name -> headrace.registry.v1.Key
-	2, // 5: headrace.registry.v1.KeyService.CreateKey:input_type -> headrace.registry.v1.CreateKeyRequest
-	3, // 6: headrace.registry.v1.KeyService.ListKeys:input_type -> headrace.registry.v1.ListKeysRequest
-	5, // 7: headrace.registry.v1.KeyService.DeleteKey:input_type -> headrace.registry.v1.DeleteKeyRequest
-	0, // 8: headrace.registry.v1.KeyService.CreateKey:output_type -> headrace.registry.v1.Key
-	4, // 9: headrace.registry.v1.KeyService.ListKeys:output_type -> headrace.registry.v1.ListKeysResponse
-	7, // 10: headrace.registry.v1.KeyService.DeleteKey:output_type -> google.protobuf.Empty
-	8, // [8:11] is the sub-list for method output_type
-	5, // [5:8] is the sub-list for method input_type
+	8, // 0: headrace.registry.v1.Key.create_time:type_name -> google.protobuf.Timestamp
+	3, // 1: headrace.registry.v1.Key.limits:type_name -> headrace.registry.v1.WorkspaceLimits
+	8, // 2: headrace.registry.v1.Key.expire_time:type_name -> google.protobuf.Timestamp
+	8, // 3: headrace.registry.v1.CreateKeyRequest.expire_time:type_name -> google.protobuf.Timestamp
+	2, // 4: headrace.registry.v1.ListKeysResponse.keys:type_name -> headrace.registry.v1.Key
+	4, // 5: headrace.registry.v1.KeyService.CreateKey:input_type -> headrace.registry.v1.CreateKeyRequest
+	5, // 6: headrace.registry.v1.KeyService.ListKeys:input_type -> headrace.registry.v1.ListKeysRequest
+	7, // 7: headrace.registry.v1.KeyService.DeleteKey:input_type -> headrace.registry.v1.DeleteKeyRequest
+	0, // 8: headrace.registry.v1.KeyService.GetMe:input_type -> headrace.registry.v1.GetMeRequest
+	2, // 9: headrace.registry.v1.KeyService.CreateKey:output_type -> headrace.registry.v1.Key
+	6, // 10: headrace.registry.v1.KeyService.ListKeys:output_type -> headrace.registry.v1.ListKeysResponse
+	9, // 11: headrace.registry.v1.KeyService.DeleteKey:output_type -> google.protobuf.Empty
+	1, // 12: headrace.registry.v1.KeyService.GetMe:output_type -> headrace.registry.v1.Me
+	9, // [9:13] is the sub-list for method output_type
+	5, // [5:9] is the sub-list for method input_type
 	5, // [5:5] is the sub-list for extension type_name
 	5, // [5:5] is the sub-list for extension extendee
 	0, // [0:5] is the sub-list for field type_name
@@ -492,7 +604,7 @@ func file_headrace_registry_v1_keys_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_registry_v1_keys_proto_rawDesc), len(file_headrace_registry_v1_keys_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
