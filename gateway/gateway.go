@@ -20,6 +20,7 @@ import (
 	sandboxv1 "github.com/headrace-dev/headrace/gen/headrace/sandbox/v1"
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/route"
+	"github.com/headrace-dev/headrace/internal/telemetry"
 )
 
 // Config is the gateway's settings.
@@ -32,6 +33,8 @@ type Config struct {
 type Deps struct {
 	Registry, Executor, Models, Retrieval, Guardrail, Sandbox grpc.ClientConnInterface
 	Log                                                       *slog.Logger
+	// Telemetry may be nil.
+	Telemetry *telemetry.Telemetry
 }
 
 type gateway struct {
@@ -88,7 +91,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
 		return nil, err
 	}
 	face := &openai.Face{Models: modelv1.NewModelServiceClient(deps.Models), RequestBytes: g.requestBytes, Log: g.log}
-	return withDocuments(face.Before(g.mux)), nil
+	return deps.Telemetry.Handler(withDocuments(face.Before(g.mux))), nil
 }
 
 // streamHandler serves a route over a streaming call made in ctx, which ends when it returns.

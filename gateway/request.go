@@ -9,11 +9,13 @@ import (
 
 	"github.com/headrace-dev/headrace/gateway/internal/wire"
 	"github.com/headrace-dev/headrace/internal/route"
+	"github.com/headrace-dev/headrace/internal/telemetry"
 )
 
 // admit runs between routing and every handler. The request that it changes is the mux's own copy.
 func (g *gateway) admit(next runtime.HandlerFunc) runtime.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request, path map[string]string) {
+		telemetry.Route(r.Context(), func() string { return patternOf(r) })
 		// The mux reads GET /v1/runs/ID:cancel as asking for a run whose id ends in :cancel.
 		if r.Method != http.MethodPost && hasAction(r.URL.Path) && g.routes.refuseMethod(w, r) {
 			return

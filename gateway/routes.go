@@ -65,9 +65,14 @@ func (known routes) checkQuery(r *http.Request) error {
 	return nil
 }
 
-func (known routes) matched(r *http.Request) route.Route {
+// patternOf returns the path of the route that the mux chose, such as /v1/runs/{id}.
+func patternOf(r *http.Request) string {
 	pattern, _ := runtime.HTTPPattern(r.Context())
-	path := strings.ReplaceAll(pattern.String(), "=*}", "}")
+	return strings.ReplaceAll(pattern.String(), "=*}", "}")
+}
+
+func (known routes) matched(r *http.Request) route.Route {
+	path := patternOf(r)
 	for _, candidate := range known {
 		if candidate.Verb == r.Method && candidate.Path == path {
 			return candidate.Route

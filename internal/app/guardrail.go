@@ -15,5 +15,6 @@ func (p *process) buildGuardrail(context.Context) ([]rpc.Service, error) {
 		Models:    modelv1.NewModelServiceClient(p.client(guardrailTarget, modelTarget)),
 		Retrieval: retrievalv1.NewRetrievalServiceClient(p.client(guardrailTarget, retrievalTarget)),
 		Egress:    p.egress,
+		Telemetry: p.telemetry,
 	}).Services(), nil
 }

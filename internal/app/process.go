@@ -17,6 +17,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/pki"
 	"github.com/headrace-dev/headrace/internal/rpc"
 	"github.com/headrace-dev/headrace/internal/sqldb"
+	"github.com/headrace-dev/headrace/internal/telemetry"
 	"github.com/headrace-dev/headrace/services/executor"
 	registry "github.com/headrace-dev/headrace/services/flow-registry"
 )
@@ -28,6 +29,8 @@ type process struct {
 	log    *slog.Logger
 	// processKey is the admin key of a one-shot command; a server has none.
 	processKey string
+	// telemetry is nil without traces and metrics.
+	telemetry *telemetry.Telemetry
 
 	// certs is nil without mTLS.
 	certs  *pki.Source
@@ -53,6 +56,9 @@ type process struct {
 
 // build opens and wires everything. Whether or not it fails, the caller must close the process.
 func (p *process) build(ctx context.Context) (err error) {
+	if err := p.openTelemetry(ctx); err != nil {
+		return err
+	}
 	if p.egress, err = egress.New(p.cfg.EgressAllow); err != nil {
 		return misconfigured("--egress-allow: %v", err)
 	}
@@ -64,9 +70,10 @@ func (p *process) build(ctx context.Context) (err error) {
 		if p.cfg.SkipMigrations {
 			p.db = sqldb.WithoutMigrations(p.db)
 		}
+		p.telemetry.WatchDatabase(p.db)
 	}
 	p.cfg.ClusterSecret = cmp.Or(p.cfg.ClusterSecret, rand.Text())
-	p.internal = &rpc.Chain{Log: p.log}
+	p.internal = &rpc.Chain{Observe: p.telemetry.Calls("internal"), Log: p.log}
 	local := rpc.NewLocal(p.internal)
 	if err := p.connect(local); err != nil {
 		return err
@@ -77,6 +84,9 @@ func (p *process) build(ctx context.Context) (err error) {
 		services, err := t.build(p, ctx)
 		if err != nil {
 			return err
+		}
+		for i := range services {
+			services[i].Impl = p.telemetry.Server(services[i].Impl)
 		}
 		local.Register(services...)
 		p.services = append(p.services, services...)
@@ -112,9 +122,9 @@ func (p *process) connect(local *rpc.Local) error {
 // client returns the connection on which one target calls another.
 func (p *process) client(caller, callee string) grpc.ClientConnInterface {
 	if p.hosted.has(callee) {
-		return rpc.AsService(p.conns[callee], caller, p.cfg.ClusterSecret)
+		return rpc.AsService(p.telemetry.Conn(p.conns[callee]), caller, p.cfg.ClusterSecret)
 	}
-	return rpc.AsService(p.conns[callee], caller, p.wireSecret())
+	return rpc.AsService(p.telemetry.Conn(p.conns[callee]), caller, p.wireSecret())
 }
 
 func (p *process) lookup(caller string) registryv1.LookupServiceClient {
@@ -132,7 +142,7 @@ func (p *process) authenticator() rpc.Authenticator {
 
 // publicChain guards the calls that carry an API key.
 func (p *process) publicChain() *rpc.Chain {
-	return &rpc.Chain{Guard: rpc.ByKey(p.authenticate), Log: p.log, MaxRequestBytes: p.cfg.Limits.RequestBytes}
+	return &rpc.Chain{Guard: rpc.ByKey(p.authenticate), Observe: p.telemetry.Calls("public"), Log: p.log, MaxRequestBytes: p.cfg.Limits.RequestBytes}
 }
 
 // drive runs the executor, if there is one, until drain is called. Should it give up before that, failed is called.

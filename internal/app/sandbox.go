@@ -28,6 +28,7 @@ func (p *process) buildSandbox(context.Context) (_ []rpc.Service, err error) {
 	}
 	service := sandbox.New(cfg, sandbox.Deps{Dial: p.egress.DialContext, Secret: secret, Replica: p.sandboxReplica})
 	p.onClose(service.Close)
+	p.telemetry.WatchSandboxes(service.Load)
 	return service.Services(), nil
 }
 
@@ -36,5 +37,5 @@ func (p *process) sandboxReplica(addr string) (sandboxv1.SandboxServiceClient, f
 	if err != nil {
 		return nil, nil, err
 	}
-	return sandboxv1.NewSandboxServiceClient(rpc.AsService(conn, sandboxTarget, p.wireSecret())), conn.Close, nil
+	return sandboxv1.NewSandboxServiceClient(rpc.AsService(p.telemetry.Conn(conn), sandboxTarget, p.wireSecret())), conn.Close, nil
 }

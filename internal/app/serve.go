@@ -108,7 +108,7 @@ func (s *server) listen(ctx context.Context) (ready Ready, err error) {
 		}
 	}
 	if s.cfg.MetricsAddr != "" {
-		if ready.MetricsAddr, err = s.listeners.add(ctx, "--metrics-addr", s.cfg.MetricsAddr, newHTTPEndpoint(gateway.Probes(s.ready, nil), s.log)); err != nil {
+		if ready.MetricsAddr, err = s.listeners.add(ctx, "--metrics-addr", s.cfg.MetricsAddr, newHTTPEndpoint(gateway.Probes(s.ready, s.telemetry.Metrics()), s.log)); err != nil {
 			return ready, err
 		}
 	}

@@ -47,7 +47,7 @@ func (p *process) buildModelGateway(ctx context.Context) (_ []rpc.Service, err e
 			return nil, misconfigured("--model-prices: %v", err)
 		}
 	}
-	models, err := modelgateway.New(ctx, cfg, modelgateway.Deps{DB: p.db, Lookup: p.lookup(modelTarget), Egress: p.egress, Log: p.log.With("service", modelTarget)})
+	models, err := modelgateway.New(ctx, cfg, modelgateway.Deps{DB: p.db, Lookup: p.lookup(modelTarget), Egress: p.egress, Telemetry: p.telemetry, Log: p.log.With("service", modelTarget)})
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +80,7 @@ func (p *process) buildExecutor(ctx context.Context) ([]rpc.Service, error) {
 		return nil, err
 	}
 	p.onClose(bus.Close)
+	p.telemetry.WatchBus(bus.IsConnected)
 	if !bus.IsConnected() {
 		p.log.WarnContext(ctx, "NATS does not answer at --nats-url; runs go on more slowly until it does")
 	}
@@ -96,6 +97,7 @@ func (p *process) buildExecutor(ctx context.Context) ([]rpc.Service, error) {
 		Guardrails:  guardrailv1.NewGuardrailServiceClient(p.client(executorTarget, guardrailTarget)),
 		Sandbox:     sandboxv1.NewSandboxServiceClient(p.client(executorTarget, sandboxTarget)),
 		Connections: connection.NewClient(lookup),
+		Telemetry:   p.telemetry,
 		Egress:      p.egress,
 		Log:         p.log.With("service", executorTarget),
 	})
@@ -120,6 +122,7 @@ func (p *process) buildGateway(ctx context.Context) (_ []rpc.Service, err error)
 		}
 	}
 	p.rest, err = gateway.New(ctx, gateway.Config{Limits: p.cfg.Limits}, gateway.Deps{
+		Telemetry: p.telemetry,
 		Registry:  p.client(gatewayTarget, registryTarget),
 		Executor:  dismissing{p.client(gatewayTarget, executorTarget), p.leaving},
 		Models:    p.client(gatewayTarget, modelTarget),

@@ -14,6 +14,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/app"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/rpc"
+	"github.com/headrace-dev/headrace/internal/telemetry"
 )
 
 // platformFlag annotates the flags that set up the platform, in serve or inside another command.
@@ -119,7 +120,7 @@ func (c *cli) settle(flags *pflag.FlagSet) error {
 			faults = append(faults, fmt.Errorf("%s cannot be %s: %w", variable(flag), fault.Quote(text), err))
 		}
 	})
-	c.platform.Getenv = c.Getenv
+	c.platform.Getenv, c.platform.Telemetry.Version = c.Getenv, version()
 	return errors.Join(faults...)
 }
 
@@ -130,7 +131,7 @@ func (c *cli) logger(level slog.Level) *slog.Logger {
 	}
 	options := &slog.HandlerOptions{Level: level}
 	if c.logFormat == "json" || c.logFormat == "" && c.json {
-		return slog.New(slog.NewJSONHandler(c.stderr, options))
+		return slog.New(telemetry.WithIDs(slog.NewJSONHandler(c.stderr, options)))
 	}
-	return slog.New(slog.NewTextHandler(c.stderr, options))
+	return slog.New(telemetry.WithIDs(slog.NewTextHandler(c.stderr, options)))
 }

@@ -77,6 +77,7 @@ func (t *trace) run(run *executorv1.Run) {
 	t.field("flow", flowOf(run))
 	t.field("session", run.GetSessionId())
 	t.field("fork of", run.GetForkedFrom())
+	t.field("trace", run.GetTraceId())
 	t.field("started", localTime(run.GetCreateTime()))
 	t.field("took", took(run))
 	t.field("wakes", localTime(run.GetWakeTime()))

@@ -33,6 +33,8 @@ type Chain struct {
 	MaxRequestBytes int
 	// Values keeps google.protobuf.Value fields and their _json twins in step. Services use only the twins.
 	Values bool
+	// Observe, if set, sees each call begin. What it returns gets the context that the call was admitted in, and its status.
+	Observe func(ctx context.Context, method string) (context.Context, func(context.Context, error))
 
 	access sync.Map // by full method name
 }
@@ -47,11 +49,13 @@ func (c *Chain) Unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, 
 	if open(info.FullMethod) {
 		return handler(ctx, req)
 	}
-	defer c.finish(ctx, &err)
+	ctx, observed := c.begin(ctx, info.FullMethod)
+	defer c.finish(&ctx, observed, &err)
 	admitted, err := c.Guard(ctx, c.accessOf(info.FullMethod))
 	if err != nil {
 		return nil, err
 	}
+	ctx = admitted
 	if err := c.receive(req); err != nil {
 		return nil, err
 	}
@@ -67,21 +71,32 @@ func (c *Chain) Stream(srv any, stream grpc.ServerStream, info *grpc.StreamServe
 	if open(info.FullMethod) {
 		return handler(srv, stream)
 	}
-	defer c.finish(stream.Context(), &err)
-	admitted, err := c.Guard(stream.Context(), c.accessOf(info.FullMethod))
+	ctx, observed := c.begin(stream.Context(), info.FullMethod)
+	defer c.finish(&ctx, observed, &err)
+	admitted, err := c.Guard(ctx, c.accessOf(info.FullMethod))
 	if err != nil {
 		return err
 	}
+	ctx = admitted
 	return handler(srv, &checkedStream{ServerStream: stream, ctx: admitted, chain: c})
 }
 
-func (c *Chain) finish(ctx context.Context, err *error) {
+func (c *Chain) begin(ctx context.Context, method string) (context.Context, func(context.Context, error)) {
+	if c.Observe == nil {
+		return ctx, func(context.Context, error) {}
+	}
+	return c.Observe(ctx, method)
+}
+
+// finish reads the context as the call left it, so that a failure is logged with its workspace.
+func (c *Chain) finish(ctx *context.Context, observed func(context.Context, error), err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 	}
 	if *err != nil {
-		*err = fault.Public(ctx, c.Log, *err).GRPCStatus().Err()
+		*err = fault.Public(*ctx, c.Log, *err).GRPCStatus().Err()
 	}
+	observed(*ctx, *err)
 }
 
 func (c *Chain) receive(message any) error {

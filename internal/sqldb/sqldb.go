@@ -47,6 +47,7 @@ type DB interface {
 	Batch(ctx context.Context, statements []Statement) ([]int64, error)
 	// Writers is how many transactions are worth running at once.
 	Writers() int
+	Pool() Pool
 	Ping(ctx context.Context) error
 	Close() error
 

@@ -37,3 +37,6 @@ func (s *Service) Services() []rpc.Service {
 
 // Close ends every sandbox.
 func (s *Service) Close() error { return s.server.Close() }
+
+// Load counts the sandboxes that wait in the pool, the executions under way and the sessions.
+func (s *Service) Load() (ready, executing, sessions int) { return s.server.Load() }

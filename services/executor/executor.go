@@ -20,6 +20,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/rpc"
 	"github.com/headrace-dev/headrace/internal/sqldb"
+	"github.com/headrace-dev/headrace/internal/telemetry"
 	"github.com/headrace-dev/headrace/internal/userdb"
 	"github.com/headrace-dev/headrace/services/executor/internal/api"
 	"github.com/headrace-dev/headrace/services/executor/internal/bundles"
@@ -70,6 +71,8 @@ type Deps struct {
 	Connections *connection.Client
 	Egress      *egress.Guard
 	Log         *slog.Logger
+	// Telemetry may be nil.
+	Telemetry *telemetry.Telemetry
 }
 
 // Service is one executor.
@@ -88,16 +91,18 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 	server := &api.Server{Store: st, Bundles: bundles.New(deps.Lookup, st), Bus: notify.New(deps.Bus), Limits: cfg.Limits}
 	server.Sandbox = deps.Sandbox
 	databases := userdb.New(deps.Egress.DialContext, cfg.Limits.ReplyBytes)
+	transport := deps.Telemetry.Transport(deps.Egress.Transport())
+	deps.Telemetry.WatchBacklog(st.Backlog)
 	stores := &memory.Stores{
 		Platform: memory.Platform(deps.DB), Buffer: memory.Buffer(bufferBytes),
-		Databases: databases, Transport: deps.Egress.Transport(), ReplyBytes: cfg.Limits.ReplyBytes,
+		Databases: databases, Transport: transport, ReplyBytes: cfg.Limits.ReplyBytes,
 	}
 	eng := &engine.Engine{
 		Kinds: kinds.Table(&kinds.Deps{
 			Lookup: deps.Lookup, Models: deps.Models, Retrieval: deps.Retrieval, Guardrails: deps.Guardrails, Sandbox: deps.Sandbox, Interpreters: st,
-			Connections: deps.Connections, Transport: deps.Egress.Transport(), Files: st, Memory: stores, Databases: databases,
+			Connections: deps.Connections, Transport: transport, Files: st, Memory: stores, Databases: databases,
 		}),
-		Limits: cfg.Limits, Sessions: st, Workers: make(chan struct{}, cfg.Workers), Log: deps.Log,
+		Limits: cfg.Limits, Sessions: st, Telemetry: deps.Telemetry, Workers: make(chan struct{}, cfg.Workers), Log: deps.Log,
 	}
 	server.Driver, err = driver.New(ctx,
 		driver.Config{MaxRuns: cfg.MaxRuns, Lease: cfg.Lease, DrainTimeout: cfg.DrainTimeout, OneShot: cfg.OneShot},

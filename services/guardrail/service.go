@@ -13,6 +13,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/egress"
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/rpc"
+	"github.com/headrace-dev/headrace/internal/telemetry"
 	"github.com/headrace-dev/headrace/services/guardrail/internal/server"
 )
 
@@ -33,6 +34,8 @@ type Deps struct {
 	Retrieval retrievalv1.RetrievalServiceClient
 	// Egress dials Bedrock and Presidio for connections.
 	Egress *egress.Guard
+	// Telemetry may be nil.
+	Telemetry *telemetry.Telemetry
 }
 
 // Service is the guardrail service. It stores nothing.
@@ -48,8 +51,8 @@ func New(cfg Config, deps Deps) *Service {
 		Retrieval:   deps.Retrieval,
 		Connections: connection.NewClient(deps.Lookup),
 		AWS:         sync.OnceValues(func() (*awsconn.Client, error) { return awsconn.FromEnvironment(cfg.Getenv) }),
-		Guarded:     deps.Egress.Transport(),
-		Trusted:     egress.Trusted(),
+		Guarded:     deps.Telemetry.Transport(deps.Egress.Transport()),
+		Trusted:     deps.Telemetry.Transport(egress.Trusted()),
 		Limits:      cfg.Limits,
 	}}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/rpc"
 	"github.com/headrace-dev/headrace/internal/sqldb"
+	"github.com/headrace-dev/headrace/internal/telemetry"
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/policy"
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/price"
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/route"
@@ -43,6 +44,8 @@ type Deps struct {
 	// Egress dials those connections.
 	Egress *egress.Guard
 	Log    *slog.Logger
+	// Telemetry may be nil.
+	Telemetry *telemetry.Telemetry
 }
 
 // Service is the model gateway.
@@ -65,10 +68,10 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 		Getenv:       cfg.Getenv,
 		Limits:       cfg.Limits,
 		Registry:     deps.Lookup,
-		Guarded:      deps.Egress.Transport(),
-		Trusted:      egress.Trusted(),
+		Guarded:      deps.Telemetry.Transport(deps.Egress.Transport()),
+		Trusted:      deps.Telemetry.Transport(egress.Trusted()),
 	})
-	return &Service{&server.Server{Router: router, Policy: policy.New(router, cfg.Tries-1), Meter: meter, Log: deps.Log}}, nil
+	return &Service{&server.Server{Router: router, Policy: policy.New(router, cfg.Tries-1), Meter: meter, Telemetry: deps.Telemetry, Log: deps.Log}}, nil
 }
 
 // Services returns the gRPC services to register.

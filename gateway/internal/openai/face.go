@@ -13,6 +13,7 @@ import (
 
 	"github.com/headrace-dev/headrace/gateway/internal/wire"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	"github.com/headrace-dev/headrace/internal/telemetry"
 )
 
 const modelPrefix = "/v1/models/"
@@ -47,6 +48,7 @@ func (f *Face) Before(next http.Handler) http.Handler {
 			path = modelPrefix
 		}
 		if e, ok := endpoints[path]; ok {
+			telemetry.Route(r.Context(), func() string { return path })
 			f.serve(w, r, e)
 		} else {
 			next.ServeHTTP(w, r)

@@ -48,3 +48,13 @@ func (s *Server) refill(language string) {
 		p.ready = append(p.ready, box)
 	}
 }
+
+// Load counts the sandboxes that wait in the pools, the executions under way and the sessions.
+func (s *Server) Load() (ready, executing, sessions int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range s.pools {
+		ready += len(p.ready)
+	}
+	return ready, len(s.slots), len(s.sessions)
+}

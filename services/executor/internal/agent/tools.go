@@ -74,7 +74,7 @@ func (l *Loop) runCalls(round *engine.Step, asked []*modelv1.ToolCall) (*modelv1
 			return nil
 		}
 		recorded, err := s.Once(func() (value.Value, error) {
-			result, err := l.call(s, tool, arguments)
+			result, err := l.observed(s, tool, arguments)
 			return []value.Value{cut(result.Text, l.MaxResult), result.Failed, result.Data, result.Sources}, err
 		})
 		if fields, ok := recorded.([]value.Value); ok {

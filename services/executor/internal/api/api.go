@@ -14,6 +14,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/rpc"
+	"github.com/headrace-dev/headrace/internal/telemetry"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/bundles"
 	"github.com/headrace-dev/headrace/services/executor/internal/driver"
@@ -65,6 +66,7 @@ func summary(row *store.Run) *executorv1.Run {
 	run := &executorv1.Run{
 		Id: row.ID, State: row.State, Flow: row.Flow, Revision: row.Revision, SessionId: row.SessionID, ForkedFrom: row.ForkedFrom,
 		Error: row.Outcome.GetError(), Usage: row.Outcome.GetUsage(), CreateTime: timestamp(row.CreatedAt), EndTime: timestamp(row.EndedAt),
+		TraceId: telemetry.TraceID(row.TraceParent),
 	}
 	if row.State == executorv1.Run_WAITING {
 		run.WakeTime = timestamp(row.DueAt)

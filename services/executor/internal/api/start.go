@@ -12,6 +12,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/auth"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/flow"
+	"github.com/headrace-dev/headrace/internal/telemetry"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/bundles"
 	"github.com/headrace-dev/headrace/services/executor/internal/driver"
@@ -87,6 +88,7 @@ func (s *Server) resolve(ctx context.Context, ref string, source *flowv1.Source,
 func (s *Server) start(ctx context.Context, bundle *bundles.Bundle, n driver.NewRun, wait bool) (*executorv1.Run, error) {
 	caller, row := auth.From(ctx), n.Row
 	row.Workspace, row.Flow, row.Revision, row.Bundle, row.CreatedAt = caller.Workspace, bundle.Flow.Name, bundle.Revision, bundle.Digest, time.Now().UnixMicro()
+	row.TraceParent = telemetry.TraceParent(ctx)
 	input, err := s.Store.Keep(ctx, row.Workspace, row.ID, value.JSON(n.Input))
 	if err == nil {
 		err = s.Bundles.Save(ctx, bundle)

@@ -14,6 +14,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/cite"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/flow"
+	"github.com/headrace-dev/headrace/internal/telemetry"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 	"github.com/headrace-dev/headrace/services/executor/internal/journal"
@@ -33,8 +34,9 @@ type owned struct {
 	driver *Driver
 	row    *store.Run
 	// ctx acts as the run's principal, and ends when the run is halted or has been released.
-	ctx  context.Context
-	halt context.CancelCauseFunc
+	ctx   context.Context
+	halt  context.CancelCauseFunc
+	stint telemetry.Stint
 	// run may be used by other goroutines once loaded is set.
 	run      *engine.Run
 	loaded   atomic.Bool
@@ -51,6 +53,7 @@ type owned struct {
 func (d *Driver) own(l *lease, row *store.Run) *owned {
 	o := &owned{driver: d, row: row}
 	o.ctx, o.halt = context.WithCancelCause(auth.With(store.WithRun(l.ctx, row.ID), auth.Principal{Workspace: row.Workspace, Role: row.Spec.GetRole(), Key: row.Spec.GetKey()}))
+	o.beginStint()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.runs[row.ID] = o
@@ -65,8 +68,9 @@ func (o *owned) serve(prepare func() error) {
 			o.halt(fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
 		}
 		o.stopFlushing()
+		o.endStint()
 		if err := context.Cause(o.ctx); !expected(err) {
-			d.Log.Error("a run cannot go on here", "run", o.row.ID, "error", err)
+			d.Log.ErrorContext(o.ctx, "a run cannot go on here", "run", o.row.ID, "error", err)
 			_ = d.Store.Abandon(d.alive, o.row, abandonedFor) // If this fails, a heartbeat finds the stray.
 		}
 		d.mu.Lock()
@@ -109,6 +113,7 @@ func (o *owned) load() error {
 	o.committed = int64(len(history))
 	o.run = d.Engine.Load(o.ctx, o.halt, o, spec, history)
 	takeovers := o.run.Begin()
+	o.noteTakeovers(takeovers)
 	o.loaded.Store(true)
 	switch {
 	case broken != nil && o.ctx.Err() == nil:

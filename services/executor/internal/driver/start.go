@@ -59,7 +59,7 @@ func (d *Driver) Start(ctx context.Context, n NewRun, wait bool) (*store.Run, er
 func (d *Driver) enqueue(ctx context.Context, n NewRun) (*store.Run, error) {
 	n.Row.State, n.Row.DueAt = executorv1.Run_QUEUED, time.Now().UnixMicro()
 	commit := &store.Commit{Run: n.Row, New: true, Events: n.Inherited, Last: int64(len(n.Inherited))}
-	if err := d.Store.Commit(ctx, []*store.Commit{commit}); err != nil {
+	if err := d.commit(ctx, []*store.Commit{commit}); err != nil {
 		return nil, err
 	}
 	d.Bus.Enqueue(n.Row.ID)

@@ -64,7 +64,7 @@ func (w *writer) commit(group []*owned) {
 		}
 		ctx, cancel := context.WithTimeout(d.alive, d.cfg.Lease)
 		defer cancel()
-		return d.Store.Commit(ctx, open)
+		return d.commit(ctx, open)
 	})
 	for i := 0; err != nil && i < len(open); i++ {
 		open[i].Err = err

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/headrace-dev/headrace/internal/limits"
+	"github.com/headrace-dev/headrace/internal/telemetry"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/journal"
 )
@@ -38,6 +39,8 @@ type Engine struct {
 	// Draining closes when no more calls may start.
 	Draining <-chan struct{}
 	Log      *slog.Logger
+	// Telemetry may be nil.
+	Telemetry *telemetry.Telemetry
 }
 
 // Host stores what one run records.

@@ -43,7 +43,7 @@ type job struct {
 
 func (j *job) record() *record { return j.rec }
 
-func (j *job) run(ctx context.Context) error {
+func (j *job) work(ctx context.Context) error {
 	r := j.frame.run
 	if j.began.IsZero() {
 		j.began, j.arrived = time.Now(), joined(j.arrivals)

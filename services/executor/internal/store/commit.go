@@ -43,8 +43,8 @@ type Commit struct {
 
 const (
 	insertRun = `INSERT INTO runs (id, workspace, flow, revision, session_id, request_id, forked_from, bundle, engine, spec, created_at,
-		epoch, owner, state, due_at, ended_at, outcome, outputs)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18) ON CONFLICT DO NOTHING`
+		epoch, owner, state, due_at, ended_at, outcome, outputs, trace_parent)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19) ON CONFLICT DO NOTHING`
 
 	// held is true of a run's row while the commit may be made. The first statement of a commit locks that row.
 	held        = `id = $1 AND epoch = $2 AND signal_seq <= $3`
@@ -119,7 +119,7 @@ func (c *Commit) statements(list []sqldb.Statement, e *encoder) []sqldb.Statemen
 		appendEvents = appendNew
 		list = append(list, sqldb.Statement{Query: insertRun, Args: []any{
 			r.ID, r.Workspace, r.Flow, r.Revision, r.SessionID, r.RequestID, r.ForkedFrom, r.Bundle, engine.Version, e.bytes(r.Spec), r.CreatedAt,
-			r.Epoch, orNull(owner), int32(status.State), orNull(status.DueAt), status.EndedAt, e.bytes(status.Outcome), e.bytes(status.Outputs),
+			r.Epoch, orNull(owner), int32(status.State), orNull(status.DueAt), status.EndedAt, e.bytes(status.Outcome), e.bytes(status.Outputs), r.TraceParent,
 		}})
 	}
 	if len(c.Events) > 0 {

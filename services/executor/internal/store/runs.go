@@ -21,6 +21,10 @@ type Run struct {
 	// Bundle is the digest of what it runs.
 	Bundle    string
 	CreatedAt int64
+	// TraceParent is the span of the call that started it, under which each executor goes on. Empty without traces.
+	TraceParent string
+	// Stored says that the row was read from the database.
+	Stored bool
 	Status
 	// Spec is loaded only by a claim and by Spec.
 	Spec  *journal.Spec
@@ -43,7 +47,7 @@ type Status struct {
 func Ended(state executorv1.Run_State) bool { return state > executorv1.Run_WAITING }
 
 const (
-	runColumns = `id, workspace, flow, revision, session_id, request_id, forked_from, bundle, created_at,
+	runColumns = `id, workspace, flow, revision, session_id, request_id, forked_from, bundle, created_at, trace_parent,
 		state, coalesce(due_at, 0), ended_at, coalesce(owner, ''), epoch, signal_seq, outcome`
 	withOutputs = runColumns + `, outputs, NULL`
 	withSpec    = runColumns + `, NULL, spec`
@@ -51,9 +55,9 @@ const (
 )
 
 func scanRun(row sqldb.Row) (*Run, error) {
-	r := &Run{Spec: &journal.Spec{}, Status: Status{Outcome: &journal.Outcome{}, Outputs: &journal.Payload{}}}
+	r := &Run{Stored: true, Spec: &journal.Spec{}, Status: Status{Outcome: &journal.Outcome{}, Outputs: &journal.Payload{}}}
 	var outcome, outputs, spec []byte
-	err := row.Scan(&r.ID, &r.Workspace, &r.Flow, &r.Revision, &r.SessionID, &r.RequestID, &r.ForkedFrom, &r.Bundle, &r.CreatedAt,
+	err := row.Scan(&r.ID, &r.Workspace, &r.Flow, &r.Revision, &r.SessionID, &r.RequestID, &r.ForkedFrom, &r.Bundle, &r.CreatedAt, &r.TraceParent,
 		(*int32)(&r.State), &r.DueAt, &r.EndedAt, &r.Owner, &r.Epoch, &r.SignalSeq, &outcome, &outputs, &spec)
 	return r, errors.Join(err, proto.Unmarshal(outcome, r.Outcome), proto.Unmarshal(outputs, r.Outputs), proto.Unmarshal(spec, r.Spec))
 }

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/grpc"
 
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	"github.com/headrace-dev/headrace/internal/telemetry"
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/price"
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/route"
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/spend"
@@ -60,23 +61,28 @@ func (a *answering) try(ctx context.Context, m *route.Model) error {
 	if err != nil {
 		return err
 	}
-	last, began, err := a.relay(ctx, m, sent)
+	ctx, call := a.server.Telemetry.Model(ctx, telemetry.Chat, m.Endpoint.Connection, m.ID)
+	call.Asked(sent)
+	last, began, err := a.relay(ctx, m, sent, call)
 	if err != nil {
+		call.End(nil, err)
 		a.server.failed(ctx, m, a.req.GetOrigin(), &charge, err, began)
 		return err
 	}
 	finish := last.GetFinish()
 	finish.Model, finish.Usage = m.Name, charge.Done(ctx, finish.GetUsage(), price.Use{})
+	call.Answered(finish)
 	return a.pass(last)
 }
 
 // relay passes on an answer up to its last chunk, which it returns.
-func (a *answering) relay(ctx context.Context, m *route.Model, req *modelv1.ChatRequest) (last *modelv1.ChatChunk, began bool, _ error) {
+func (a *answering) relay(ctx context.Context, m *route.Model, req *modelv1.ChatRequest, call *telemetry.ModelCall) (last *modelv1.ChatChunk, began bool, _ error) {
 	for chunk, err := range m.Adapter.Chat(ctx, req) {
 		if err != nil || chunk.GetFinish() != nil {
 			return chunk, began, err
 		}
 		if began = true; !a.req.GetWhole() {
+			call.Heard()
 			if err := a.pass(chunk); err != nil {
 				return nil, began, err
 			}

@@ -8,6 +8,7 @@ import (
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	"github.com/headrace-dev/headrace/internal/auth"
 	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/telemetry"
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/policy"
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/route"
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/spend"
@@ -21,6 +22,8 @@ type Server struct {
 	Policy *policy.Policy
 	Meter  *spend.Meter
 	Log    *slog.Logger
+	// Telemetry may be nil.
+	Telemetry *telemetry.Telemetry
 }
 
 // failed counts a failed try. The message stays out of the log: providers quote prompts in theirs.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	"github.com/headrace-dev/headrace/internal/telemetry"
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/price"
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/provider"
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/route"
@@ -13,6 +14,7 @@ import (
 
 // job is a call that an adapter of the type T answers in one piece.
 type job[T any] struct {
+	operation string
 	// verb completes "cannot".
 	verb   string
 	model  string
@@ -23,7 +25,7 @@ type job[T any] struct {
 	divisible bool
 	bound     func() price.Use
 	// call returns the tokens used, and the images or searches.
-	call func(T) (*modelv1.Usage, price.Use, error)
+	call func(context.Context, T) (*modelv1.Usage, price.Use, error)
 }
 
 // do returns the model that answered, and the usage with its cost.
@@ -44,14 +46,17 @@ func (j job[T]) do(ctx context.Context, s *Server) (model string, usage *modelv1
 		if err != nil {
 			return false, err
 		}
-		tokens, extra, err := j.call(adapter)
+		ctx, call := s.Telemetry.Model(ctx, j.operation, m.Endpoint.Connection, m.ID)
+		tokens, extra, err := j.call(ctx, adapter)
 		if err != nil {
+			call.End(nil, err)
 			failure := provider.FailureIn(err)
 			atOnce := failure == provider.BadKey || failure == provider.Unsupported || failure.Reason == provider.ReasonInvalid
 			s.failed(ctx, m, j.origin, &charge, err, j.divisible && !atOnce)
 			return false, err
 		}
 		model, usage = m.Name, charge.Done(ctx, tokens, extra)
+		call.End(usage, nil)
 		return true, nil
 	})
 	return model, usage, err
@@ -60,9 +65,9 @@ func (j job[T]) do(ctx context.Context, s *Server) (model string, usage *modelv1
 // Embed implements ModelService. Vectors of different models cannot be compared, so it never falls back to another.
 func (s *Server) Embed(ctx context.Context, req *modelv1.EmbedRequest) (reply *modelv1.EmbedResponse, _ error) {
 	model, usage, err := job[provider.Embedder]{
-		verb: "embed", model: req.GetModel(), origin: req.GetOrigin(), sameModel: true, divisible: len(req.GetTexts()) > 1,
+		operation: telemetry.Embeddings, verb: "embed", model: req.GetModel(), origin: req.GetOrigin(), sameModel: true, divisible: len(req.GetTexts()) > 1,
 		bound: func() price.Use { return spend.BoundTexts("", req.GetTexts()) },
-		call: func(adapter provider.Embedder) (_ *modelv1.Usage, _ price.Use, err error) {
+		call: func(ctx context.Context, adapter provider.Embedder) (_ *modelv1.Usage, _ price.Use, err error) {
 			reply, err = adapter.Embed(ctx, req)
 			return reply.GetUsage(), price.Use{}, err
 		},
@@ -73,9 +78,9 @@ func (s *Server) Embed(ctx context.Context, req *modelv1.EmbedRequest) (reply *m
 // Rerank implements ModelService.
 func (s *Server) Rerank(ctx context.Context, req *modelv1.RerankRequest) (reply *modelv1.RerankResponse, _ error) {
 	model, usage, err := job[provider.Reranker]{
-		verb: "rerank", model: req.GetModel(), origin: req.GetOrigin(),
+		operation: telemetry.Rerank, verb: "rerank", model: req.GetModel(), origin: req.GetOrigin(),
 		bound: func() price.Use { return spend.BoundTexts(req.GetQuery(), req.GetTexts()) },
-		call: func(adapter provider.Reranker) (_ *modelv1.Usage, _ price.Use, err error) {
+		call: func(ctx context.Context, adapter provider.Reranker) (_ *modelv1.Usage, _ price.Use, err error) {
 			reply, err = adapter.Rerank(ctx, req)
 			return reply.GetUsage(), price.Use{Searches: spend.Searches(len(req.GetTexts()))}, err
 		},
@@ -86,9 +91,9 @@ func (s *Server) Rerank(ctx context.Context, req *modelv1.RerankRequest) (reply 
 // GenerateImage implements ModelService.
 func (s *Server) GenerateImage(ctx context.Context, req *modelv1.GenerateImageRequest) (reply *modelv1.GenerateImageResponse, _ error) {
 	model, usage, err := job[provider.Painter]{
-		verb: "draw images", model: req.GetModel(), origin: req.GetOrigin(), divisible: req.GetCount() > 1,
+		operation: telemetry.Images, verb: "draw images", model: req.GetModel(), origin: req.GetOrigin(), divisible: req.GetCount() > 1,
 		bound: func() price.Use { return spend.BoundImages(req) },
-		call: func(adapter provider.Painter) (_ *modelv1.Usage, _ price.Use, err error) {
+		call: func(ctx context.Context, adapter provider.Painter) (_ *modelv1.Usage, _ price.Use, err error) {
 			reply, err = adapter.GenerateImage(ctx, req)
 			return reply.GetUsage(), price.Use{Images: int64(len(reply.GetImages()))}, err
 		},

@@ -12,6 +12,7 @@ CREATE TABLE runs (
     engine      INTEGER NOT NULL,
     spec        BYTEA NOT NULL,
     created_at  BIGINT NOT NULL,
+    trace_parent {text} NOT NULL DEFAULT '',
     state       INTEGER NOT NULL,
     ended_at    BIGINT NOT NULL,
     outcome     BYTEA,
@@ -29,6 +30,8 @@ CREATE INDEX runs_of_flow ON runs (workspace, flow, id);
 CREATE INDEX runs_of_session ON runs (workspace, session_id, id) WHERE session_id <> '';
 -- 4 is SUCCEEDED, which most runs are.
 CREATE INDEX runs_in_state ON runs (workspace, state, id) WHERE state <> 4;
+-- 3 is WAITING.
+CREATE INDEX runs_waiting ON runs (state) WHERE state = 3;
 CREATE UNIQUE INDEX runs_of_request ON runs (workspace, request_id) WHERE request_id <> '';
 CREATE INDEX runs_of_owner ON runs (owner) WHERE owner IS NOT NULL;
 CREATE INDEX runs_due ON runs (due_at) WHERE due_at IS NOT NULL;
