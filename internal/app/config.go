@@ -3,7 +3,6 @@
 package app
 
 import (
-	"net"
 	"net/url"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/oidc"
 	"github.com/headrace-dev/headrace/internal/pki"
+	"github.com/headrace-dev/headrace/internal/rpc"
 	"github.com/headrace-dev/headrace/internal/telemetry"
 	sandbox "github.com/headrace-dev/headrace/services/code-sandbox"
 	"github.com/headrace-dev/headrace/services/executor"
@@ -141,8 +141,8 @@ func (c *ServerConfig) checkCluster(hosted targetSet) error {
 				continue
 			}
 			peer := targetNamed(callee).peer(c)
-			if _, _, err := net.SplitHostPort(*peer.Addr); err != nil || strings.Contains(*peer.Addr, "/") {
-				return misconfigured("--target %s needs --%s: the --internal-addr of %s, as HOST:PORT", t.name, peer.Flag, callee)
+			if _, err := rpc.SplitAddrs(*peer.Addr); err != nil {
+				return misconfigured("--target %s needs --%s: the --internal-addr of %s, as HOST:PORT, or several with commas between them", t.name, peer.Flag, callee)
 			}
 		}
 	}

@@ -33,12 +33,16 @@ func Dial(addr string, options ...grpc.DialOption) (*grpc.ClientConn, error) {
 }
 
 // DialService prepares a connection to the internal listeners of a service. It gives each call to the next
-// address of the name whose replica answers and is not stopping. With certs nil it speaks no TLS.
+// address of the name, or of the list, whose replica answers and is not stopping. With certs nil it speaks no TLS.
 func DialService(addr, service string, certs *pki.Source, options ...grpc.DialOption) (*grpc.ClientConn, error) {
-	host, port, err := net.SplitHostPort(addr)
+	addrs, err := SplitAddrs(addr)
 	if err != nil {
 		return nil, err
 	}
+	if len(addrs) > 1 {
+		options = append(options, grpc.WithResolvers(Listed(addrs))) // The first resolver of a scheme is used.
+	}
+	host, port, _ := net.SplitHostPort(addrs[0])
 	options = append(options,
 		grpc.WithResolvers(poller{cmp.Or(host, "localhost"), port, net.DefaultResolver.LookupHost}),
 		grpc.WithDefaultServiceConfig(`{"loadBalancingConfig": [{"round_robin": {}}], "healthCheckConfig": {"serviceName": ""}}`),

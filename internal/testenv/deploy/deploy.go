@@ -28,6 +28,8 @@ type Config struct {
 	Split bool
 	// Replicas is the number of executors; 1 if zero.
 	Replicas int
+	// Balanced, with Split, gives every target that many processes, and leaves [Deployment.Replicas] empty.
+	Balanced bool
 	// Flags go to every process, such as "--lease=2s".
 	Flags []string
 	// Env is every process's NAME=value pairs. Nothing is inherited.
@@ -102,6 +104,9 @@ func (d *Deployment) environment() []string {
 }
 
 func (d *Deployment) start(ctx context.Context) error {
+	if d.cfg.Balanced {
+		return d.startBalanced(ctx)
+	}
 	var peers []string
 	if d.cfg.Split {
 		registry, err := d.serve(ctx, "flow-registry", "flow-registry")
