@@ -2,7 +2,7 @@ export CGO_ENABLED := 0
 
 GENERATORS := bin/buf bin/protodeps bin/protoc-gen-go bin/protoc-gen-go-grpc bin/protoc-gen-grpc-gateway
 
-.PHONY: build test test-all test-corpus lint generate check-generated bench
+.PHONY: build test test-all test-corpus lint generate check-generated bench chaos
 
 build:
 	go build -o bin/headrace ./cmd/headrace
@@ -35,6 +35,11 @@ check-generated: $(GENERATORS)
 bench:
 	scripts/setup-servers.sh postgres sandbox litellm langgraph presidio
 	go run ./scripts/bench $(BENCH)
+
+# Runs flows while it kills, freezes and wipes what they run on. SEED repeats an order of faults.
+chaos:
+	scripts/setup-servers.sh postgres sandbox
+	HEADRACE_TEST_ALL=1 go test ./e2e/chaos -v -count=1 -timeout=30m -run TestRunsSurviveFaults -full -seed=$(or $(SEED),1)
 
 bin/buf: PACKAGE := github.com/bufbuild/buf/cmd/buf
 bin/golangci-lint: PACKAGE := github.com/golangci/golangci-lint/v2/cmd/golangci-lint
