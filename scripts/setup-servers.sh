@@ -2,7 +2,7 @@
 # Installs the programs that the tests and benchmarks start, under .cache/.
 # What is already installed is left alone.
 #
-# Usage: scripts/setup-servers.sh [all|postgres|sandbox|mysql|grpcurl|seaweedfs|valkey|python|mcp|mermaid|oidc|llama|litellm|langgraph|presidio]...
+# Usage: scripts/setup-servers.sh [all|postgres|sandbox|mysql|grpcurl|seaweedfs|valkey|prometheus|python|mcp|mermaid|oidc|llama|litellm|langgraph|presidio]...
 set -euo pipefail
 umask 022
 
@@ -90,6 +90,10 @@ setup_seaweedfs() {
   ensure seaweedfs seaweedfs=4.18
 }
 
+setup_prometheus() {
+  ensure prometheus prometheus=2.34
+}
+
 setup_valkey() {
   ensure valkey valkey-server=9.1
 }
@@ -171,6 +175,7 @@ for target in "${@:-all}"; do
     grpcurl) setup_grpcurl ;;
     seaweedfs) setup_seaweedfs ;;
     valkey) setup_valkey ;;
+    prometheus) setup_prometheus ;;
     python) setup_python ;;
     mcp) setup_mcp ;;
     mermaid) setup_mermaid ;;
@@ -187,12 +192,13 @@ for target in "${@:-all}"; do
       setup_grpcurl
       setup_seaweedfs
       setup_valkey
+      setup_prometheus
       setup_python
       setup_mcp
       setup_mermaid
       setup_oidc
       setup_llama
       ;;
-    *) fail "no target \"$target\"; choose from all, postgres, sandbox, mysql, grpcurl, seaweedfs, valkey, python, mcp, mermaid, oidc, llama, minilm, litellm, langgraph and presidio" ;;
+    *) fail "no target \"$target\"; choose from all, postgres, sandbox, mysql, grpcurl, seaweedfs, valkey, prometheus, python, mcp, mermaid, oidc, llama, minilm, litellm, langgraph and presidio" ;;
   esac
 done

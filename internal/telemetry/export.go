@@ -23,14 +23,14 @@ const (
 	grpcPort   = "4317"
 )
 
-// collector is where spans go.
-type collector struct {
+// destination is where spans go.
+type destination struct {
 	url  string
 	grpc bool
 }
 
-// findCollector returns nil if traces are off. Its errors quote no address, which may hold a password.
-func findCollector(flag string, getenv func(string) string) (*collector, error) {
+// findDestination returns nil if traces are off. Its errors quote no address, which may hold a password.
+func findDestination(flag string, getenv func(string) string) (*destination, error) {
 	if strings.EqualFold(getenv("OTEL_SDK_DISABLED"), "true") || getenv("OTEL_TRACES_EXPORTER") == "none" {
 		return nil, nil
 	}
@@ -53,16 +53,16 @@ func findCollector(flag string, getenv func(string) string) (*collector, error) 
 	}
 	switch protocol := cmp.Or(getenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL"), getenv("OTEL_EXPORTER_OTLP_PROTOCOL")); {
 	case protocol == "grpc" || protocol == "" && address.Port() == grpcPort:
-		return &collector{url: address.Scheme + "://" + address.Host, grpc: true}, nil
+		return &destination{url: address.Scheme + "://" + address.Host, grpc: true}, nil
 	case protocol != "" && protocol != "http/protobuf":
 		return nil, fault.Invalid("INVALID_CONFIG", "OTEL_EXPORTER_OTLP_PROTOCOL must be grpc or http/protobuf, not %s", fault.Quote(protocol))
 	case !whole && !strings.HasSuffix(address.Path, tracesPath):
 		address.Path = strings.TrimSuffix(address.Path, "/") + tracesPath
 	}
-	return &collector{url: address.String()}, nil
+	return &destination{url: address.String()}, nil
 }
 
-func (t *Telemetry) export(ctx context.Context, to *collector, service, version string) (err error) {
+func (t *Telemetry) export(ctx context.Context, to *destination, service, version string) (err error) {
 	sender := &reportingExporter{telemetry: t, warning: rate.Sometimes{Interval: time.Minute}}
 	if to.grpc {
 		sender.SpanExporter, err = otlptracegrpc.New(ctx, otlptracegrpc.WithEndpointURL(to.url))

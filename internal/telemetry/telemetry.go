@@ -48,7 +48,7 @@ type Telemetry struct {
 
 // Open returns nil if there are neither traces nor metrics. It does not wait for the collector.
 func Open(ctx context.Context, cfg Config, p Process) (*Telemetry, error) {
-	to, err := findCollector(cfg.OTLPEndpoint, p.Getenv)
+	to, err := findDestination(cfg.OTLPEndpoint, p.Getenv)
 	if err != nil && cfg.OTLPEndpoint != "" {
 		return nil, err
 	} else if err != nil {

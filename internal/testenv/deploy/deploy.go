@@ -36,6 +36,8 @@ type Config struct {
 	Env []string
 	// Pprof gives every process a profiler.
 	Pprof bool
+	// Metrics gives every process a listener for metrics.
+	Metrics bool
 	// User, if set, runs every process and gets Dir. It must be able to reach Dir and Binary.
 	User *syscall.Credential
 }
@@ -180,6 +182,9 @@ func (d *Deployment) serve(ctx context.Context, name, target string, peers ...st
 			return nil, err
 		}
 		p.args = append(p.args, flags...)
+	}
+	if d.cfg.Metrics {
+		listeners["--metrics-addr"] = &p.MetricsAddr
 	}
 	if d.cfg.Pprof {
 		listeners["--pprof-addr"] = &p.PprofAddr

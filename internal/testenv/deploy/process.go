@@ -23,6 +23,8 @@ type Process struct {
 	HTTPAddr, GRPCAddr string
 	// PprofAddr is its profiler's listener, or empty without [Config.Pprof].
 	PprofAddr string
+	// MetricsAddr is empty without [Config.Metrics].
+	MetricsAddr string
 
 	internalAddr string
 	binary, dir  string
