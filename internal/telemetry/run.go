@@ -53,6 +53,9 @@ func (t *Telemetry) Drive(ctx context.Context, run Run) (context.Context, Stint)
 
 // Released ends a stint whose run is stored in a state. cause may be nil.
 func (s Stint) Released(state executorv1.Run_State, cause *executorv1.Failure) {
+	if s.span == nil {
+		return
+	}
 	if s.span.set(attribute.String("headrace.run.state", state.String())); state == executorv1.Run_FAILED {
 		s.span.fail(cause.GetReason(), cause.GetMessage())
 	}

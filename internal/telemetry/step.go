@@ -47,6 +47,9 @@ func (s Step) Ended(state executorv1.Step_State, cause *executorv1.Failure, took
 		s.telemetry.metrics.steps.WithLabelValues(s.kind, state.String()).Inc()
 		s.telemetry.metrics.stepSeconds.WithLabelValues(s.kind).Observe(max(took, 0).Seconds())
 	}
+	if s.span == nil {
+		return
+	}
 	if s.span.set(attribute.String(stepStateKey, state.String())); cause != nil && state != executorv1.Step_STOPPED {
 		s.span.fail(cause.GetReason(), cause.GetMessage())
 	}

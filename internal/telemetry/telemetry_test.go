@@ -164,6 +164,7 @@ func TestNothingIsAllocatedWhileTelemetryIsOff(t *testing.T) {
 		call.Heard()
 		call.Answered(nil)
 		step.Ended(executorv1.Step_SUCCEEDED, nil, 0)
+		Stint{}.Released(executorv1.Run_SUCCEEDED, nil)
 		off.Committed(1, 0)
 		TraceParent(ctx)
 	}); allocations > 0 {
