@@ -75,6 +75,8 @@ func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
 		registryv1.RegisterFlowServiceHandlerClient(ctx, g.mux, registryv1.NewFlowServiceClient(deps.Registry)),
 		registryv1.RegisterKeyServiceHandlerClient(ctx, g.mux, registryv1.NewKeyServiceClient(deps.Registry)),
 		registryv1.RegisterWorkspaceServiceHandlerClient(ctx, g.mux, registryv1.NewWorkspaceServiceClient(deps.Registry)),
+		registryv1.RegisterEncryptionServiceHandlerClient(ctx, g.mux, registryv1.NewEncryptionServiceClient(deps.Registry)),
+		registryv1.RegisterAuditServiceHandlerClient(ctx, g.mux, registryv1.NewAuditServiceClient(deps.Registry)),
 		executorv1.RegisterApprovalServiceHandlerClient(ctx, g.mux, executorv1.NewApprovalServiceClient(deps.Executor)),
 		executorv1.RegisterFileServiceHandlerClient(ctx, g.mux, g.files),
 		executorv1.RegisterRunServiceHandlerClient(ctx, g.mux, g.runs),

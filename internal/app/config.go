@@ -15,6 +15,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/telemetry"
 	sandbox "github.com/headrace-dev/headrace/services/code-sandbox"
 	"github.com/headrace-dev/headrace/services/executor"
+	registry "github.com/headrace-dev/headrace/services/flow-registry"
 	modelgateway "github.com/headrace-dev/headrace/services/model-gateway"
 )
 
@@ -26,20 +27,21 @@ const shortestLease = 100 * time.Millisecond
 
 // Config is the settings of the platform, in a server or inside a command. The flags of the same names describe them.
 type Config struct {
-	DataDir       string
-	DatabaseURL   string
-	NATSURL       string
-	NATSCA        string
-	NATSCreds     string
-	BlobURL       string
-	EncryptionKey string
-	Model         string
-	ModelTries    int
-	ModelPrices   string
-	EgressAllow   []string
-	Limits        limits.Limits
-	Sandbox       sandbox.Config
-	Telemetry     telemetry.Config
+	DataDir                string
+	DatabaseURL            string
+	NATSURL                string
+	NATSCA                 string
+	NATSCreds              string
+	BlobURL                string
+	EncryptionKey          string
+	PreviousEncryptionKeys string
+	Model                  string
+	ModelTries             int
+	ModelPrices            string
+	EgressAllow            []string
+	Limits                 limits.Limits
+	Sandbox                sandbox.Config
+	Telemetry              telemetry.Config
 	// Executor's Limits and OneShot are set by this package.
 	Executor executor.Config
 	// Getenv reads the variables that give the user's data folder and the model providers' settings.
@@ -56,6 +58,8 @@ type ServerConfig struct {
 	Config
 	// DrainDelay is how long a stopping server goes on as usual after it has turned readiness off.
 	DrainDelay time.Duration
+	// AuditRetention is 0 to keep audit events for ever.
+	AuditRetention time.Duration
 	// SkipMigrations refuses tables that are behind, in place of migrating them.
 	SkipMigrations bool
 
@@ -72,7 +76,7 @@ type ServerConfig struct {
 
 // DefaultServerConfig returns every service in one process, on loopback.
 func DefaultServerConfig() ServerConfig {
-	return ServerConfig{Config: DefaultConfig(), Targets: []string{allTargets}, HTTPAddr: "127.0.0.1:8080", GRPCAddr: "127.0.0.1:9090"}
+	return ServerConfig{Config: DefaultConfig(), AuditRetention: registry.DefaultAuditRetention, Targets: []string{allTargets}, HTTPAddr: "127.0.0.1:8080", GRPCAddr: "127.0.0.1:9090"}
 }
 
 // misconfigured refuses a setup. Its message names a flag, and never quotes one that may hold a secret.

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"crypto/rand"
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
@@ -98,23 +97,6 @@ func makeKeyFile(path string) ([]byte, error) {
 	if text, err := os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
 		return text, err
 	}
-	key := make([]byte, encryptionKeyBytes)
-	_, _ = rand.Read(key) // It never fails.
-	text := append(hex.AppendEncode(nil, key), '\n')
-	draft, err := os.OpenFile(path+".new", os.O_CREATE|os.O_TRUNC|os.O_WRONLY, privateFile)
-	if err != nil {
-		return nil, err
-	}
-	_, err = draft.Write(text)
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return nil, err
-	}
-	if err := os.Rename(draft.Name(), path); err != nil {
-		return nil, err
-	}
-	if dir, err := os.Open(filepath.Dir(path)); err == nil {
-		defer dir.Close()
-		_ = dir.Sync() // Not every system can flush a folder.
-	}
-	return text, nil
+	text := newKeyText()
+	return text, replaceFile(path, text)
 }

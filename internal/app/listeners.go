@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/peer"
 )
 
 // endpoint is a gRPC or an HTTP server.
@@ -105,7 +106,11 @@ type httpEndpoint struct{ server *http.Server }
 // newHTTPEndpoint sets no limit on a whole request or reply, since uploads, waits and event streams last long.
 func newHTTPEndpoint(handler http.Handler, log *slog.Logger) httpEndpoint {
 	return httpEndpoint{&http.Server{
-		Handler:           handler,
+		Handler: handler,
+		// The gateway tells the audit log this address, as it does that of a gRPC call.
+		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			return peer.NewContext(ctx, &peer.Peer{Addr: conn.RemoteAddr()})
+		},
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),

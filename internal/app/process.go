@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc"
 
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	"github.com/headrace-dev/headrace/internal/audit"
 	"github.com/headrace-dev/headrace/internal/auth"
 	"github.com/headrace-dev/headrace/internal/egress"
 	"github.com/headrace-dev/headrace/internal/pki"
@@ -41,6 +42,8 @@ type process struct {
 	authenticate rpc.Authenticator
 	// internal guards the calls between services, within the process as between processes.
 	internal *rpc.Chain
+	// audit is nil where the gateway is alone.
+	audit *audit.Recorder
 	// services is every hosted gRPC service, and public those that API keys may call, forwarded ones included.
 	services, public []rpc.Service
 
@@ -96,7 +99,8 @@ func (p *process) build(ctx context.Context) (err error) {
 			}
 		}
 	}
-	return nil
+	p.startAudit()
+	return p.joinRegistry(ctx)
 }
 
 func (p *process) connect(local *rpc.Local) error {
@@ -142,7 +146,7 @@ func (p *process) authenticator() rpc.Authenticator {
 
 // publicChain guards the calls that carry an API key.
 func (p *process) publicChain() *rpc.Chain {
-	return &rpc.Chain{Guard: rpc.ByKey(p.authenticate), Observe: p.telemetry.Calls("public"), Log: p.log, MaxRequestBytes: p.cfg.Limits.RequestBytes}
+	return &rpc.Chain{Guard: rpc.ByKey(p.authenticate), Observe: p.telemetry.Calls("public"), Audit: rpc.Audit{Recorder: p.audit}, Log: p.log, MaxRequestBytes: p.cfg.Limits.RequestBytes}
 }
 
 // drive runs the executor, if there is one, until drain is called. Should it give up before that, failed is called.

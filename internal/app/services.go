@@ -10,35 +10,11 @@ import (
 	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
 	sandboxv1 "github.com/headrace-dev/headrace/gen/headrace/sandbox/v1"
 	"github.com/headrace-dev/headrace/internal/connection"
-	"github.com/headrace-dev/headrace/internal/oidc"
 	"github.com/headrace-dev/headrace/internal/rpc"
 	"github.com/headrace-dev/headrace/services/executor"
-	registry "github.com/headrace-dev/headrace/services/flow-registry"
 	modelgateway "github.com/headrace-dev/headrace/services/model-gateway"
 	"github.com/headrace-dev/headrace/services/retrieval"
 )
-
-func (p *process) buildRegistry(ctx context.Context) ([]rpc.Service, error) {
-	key, err := encryptionKey(&p.cfg.Config)
-	if err != nil {
-		return nil, err
-	}
-	if p.cfg.DatabaseURL != "" && p.cfg.EncryptionKey == "" {
-		p.log.WarnContext(ctx, "the encryption key is in this machine's data folder; set --encryption-key so that every replica can read the stored secrets")
-	}
-	tokens, err := oidc.New(p.cfg.OIDC, p.log.With("service", registryTarget))
-	if err != nil {
-		return nil, misconfigured("%v", err)
-	}
-	p.registry, err = registry.New(ctx,
-		registry.Config{Limits: p.cfg.Limits, EncryptionKey: key, ProcessKey: p.processKey},
-		registry.Deps{DB: p.db, Tokens: tokens, Log: p.log.With("service", registryTarget)},
-	)
-	if err != nil {
-		return nil, err
-	}
-	return p.registry.Services(), nil
-}
 
 func (p *process) buildModelGateway(ctx context.Context) (_ []rpc.Service, err error) {
 	cfg := modelgateway.Config{DefaultModel: p.cfg.Model, Tries: p.cfg.ModelTries, Getenv: p.cfg.Getenv, Limits: p.cfg.Limits}

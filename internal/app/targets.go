@@ -53,7 +53,7 @@ func table() targetSet {
 	return targetSet{{
 		name:         registryTarget,
 		usesDatabase: true,
-		public:       []*grpc.ServiceDesc{&registryv1.DefinitionService_ServiceDesc, &registryv1.FlowService_ServiceDesc, &registryv1.KeyService_ServiceDesc, &registryv1.WorkspaceService_ServiceDesc},
+		public:       []*grpc.ServiceDesc{&registryv1.DefinitionService_ServiceDesc, &registryv1.FlowService_ServiceDesc, &registryv1.KeyService_ServiceDesc, &registryv1.WorkspaceService_ServiceDesc, &registryv1.AuditService_ServiceDesc, &registryv1.EncryptionService_ServiceDesc},
 		addrFlag:     "registry-addr",
 		addr:         func(c *ServerConfig) *string { return &c.RegistryAddr },
 		build:        (*process).buildRegistry,

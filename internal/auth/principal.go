@@ -27,6 +27,9 @@ type Principal struct {
 	Key string
 }
 
+// IsOperator reports whether p looks after the whole server: an admin of the default workspace.
+func (p Principal) IsOperator() bool { return p.Workspace == DefaultWorkspace && p.Role == Admin }
+
 type principalKey struct{}
 
 // With returns a context that acts as p. Calls to other services carry it.

@@ -27,6 +27,8 @@ type api struct {
 	flows       registryv1.FlowServiceClient
 	keys        registryv1.KeyServiceClient
 	workspaces  registryv1.WorkspaceServiceClient
+	encryption  registryv1.EncryptionServiceClient
+	audit       registryv1.AuditServiceClient
 	models      modelv1.ModelServiceClient
 	spending    modelv1.SpendingServiceClient
 	retrieval   retrievalv1.RetrievalServiceClient
@@ -48,6 +50,8 @@ func (c *cli) calling(do func(ctx context.Context, api *api, args []string) erro
 			flows:       registryv1.NewFlowServiceClient(conn),
 			keys:        registryv1.NewKeyServiceClient(conn),
 			workspaces:  registryv1.NewWorkspaceServiceClient(conn),
+			encryption:  registryv1.NewEncryptionServiceClient(conn),
+			audit:       registryv1.NewAuditServiceClient(conn),
 			models:      modelv1.NewModelServiceClient(conn),
 			spending:    modelv1.NewSpendingServiceClient(conn),
 			retrieval:   retrievalv1.NewRetrievalServiceClient(conn),

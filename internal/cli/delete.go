@@ -2,13 +2,8 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 )
@@ -56,21 +51,4 @@ what was said, so add --runs to erase a conversation.`,
 	}
 	cmd.Flags().BoolVar(&req.Runs, "runs", false, "delete the session's runs too")
 	return group("sessions", "Delete what is kept of a session", cmd)
-}
-
-// age is a flag for a duration that may also be given in days. Zero is off.
-func age(into *time.Duration) pflag.Value {
-	return checkedFlag{"AGE", func() string { return "" }, func(text string) error {
-		d, err := time.ParseDuration(text)
-		if number, inDays := strings.CutSuffix(text, "d"); inDays {
-			var days uint64
-			days, err = strconv.ParseUint(number, 10, 16)
-			d = time.Duration(days) * 24 * time.Hour
-		}
-		if err != nil || d < 0 {
-			return errors.New("give an age such as 30d or 12h, or 0 to keep everything")
-		}
-		*into = d
-		return nil
-	}}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 )
@@ -16,11 +17,13 @@ func (c *cli) keysCreate() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "create NAME",
 		Short:   "Make a key, and print its secret once",
-		Example: `  headrace keys create ci --role editor`,
+		Example: `  headrace keys create ci --role editor --expires 90d`,
 	}
 	role := cmd.Flags().String("role", "caller", "the key's `ROLE`: admin, editor, approver, viewer or caller")
+	var expiry *timestamppb.Timestamp
+	cmd.Flags().Var(moment(&expiry, ahead), "expires", "when the key stops working: a date, an RFC 3339 time or a span from now such as 90d; never if omitted")
 	cmd.RunE = c.calling(func(ctx context.Context, api *api, args []string) error {
-		key, err := api.keys.CreateKey(ctx, &registryv1.CreateKeyRequest{Name: args[0], Role: *role})
+		key, err := api.keys.CreateKey(ctx, &registryv1.CreateKeyRequest{Name: args[0], Role: *role, ExpireTime: expiry})
 		if err != nil {
 			return err
 		}
@@ -47,8 +50,12 @@ func (c *cli) keysList() *cobra.Command {
 				return err
 			}
 			return c.show(&registryv1.ListKeysResponse{Keys: keys}, func() {
-				table(c.stdout, "NAME ROLE CREATED", keys, func(key *registryv1.Key) []string {
-					return []string{key.GetName(), key.GetRole(), localTime(key.GetCreateTime())}
+				table(c.stdout, "NAME ROLE CREATED EXPIRES", keys, func(key *registryv1.Key) []string {
+					expires := "never"
+					if key.GetExpireTime() != nil {
+						expires = localTime(key.GetExpireTime())
+					}
+					return []string{key.GetName(), key.GetRole(), localTime(key.GetCreateTime()), expires}
 				})
 			})
 		}),
@@ -75,18 +82,4 @@ func (c *cli) keysDelete() *cobra.Command {
 			return c.show(deleted, func() { c.stdout.printf("key %s deleted\n", args[0]) })
 		}),
 	}
-}
-
-func (c *cli) workspacesCommand() *cobra.Command {
-	return group("workspaces", "Make workspaces", &cobra.Command{
-		Use:   "create NAME",
-		Short: "Make a workspace, and print its first admin key once",
-		RunE: c.calling(func(ctx context.Context, api *api, args []string) error {
-			key, err := api.workspaces.CreateWorkspace(ctx, &registryv1.CreateWorkspaceRequest{Name: args[0]})
-			if err != nil {
-				return err
-			}
-			return c.showNewKey(key)
-		}),
-	})
 }

@@ -30,6 +30,7 @@ an admin key. Logs go to standard error. With --json, both are JSON.`,
 	flags.StringVar(&cfg.MetricsAddr, "metrics-addr", "", "the `ADDRESS` for /metrics and the probes, in plain HTTP and without a key; off if omitted")
 	flags.StringVar(&cfg.PprofAddr, "pprof-addr", "", "the `ADDRESS` on loopback for Go's profiler, which asks for no key; off if omitted")
 	flags.DurationVar(&cfg.DrainDelay, "drain-delay", 0, "how long a stopping server still takes calls after /readyz fails, so that load balancers can notice")
+	flags.Var(age(&cfg.AuditRetention), "audit-retention", "how long audit events are kept, such as 90d; 0 keeps them for ever")
 	flags.StringVar(&cfg.AdminKey, "admin-key", "", "the `SECRET` of the admin key; if omitted, the first start makes one")
 	declareSecurityFlags(flags, &cfg)
 	flags.Var(age(&c.platform.Executor.Retention), "retention", "delete runs this long after their end, such as 30d; never if omitted")

@@ -52,6 +52,7 @@ func (s *settings) declarePlatformFlags(into *pflag.FlagSet) {
 	flags.StringVar(&p.NATSCreds, "nats-creds", "", "the `FILE` of a NATS user's JWT and seed")
 	flags.StringVar(&p.BlobURL, "blob-url", "", "an s3://BUCKET/PREFIX `URL` for files and large values; kept with the database if omitted")
 	flags.StringVar(&p.EncryptionKey, "encryption-key", "", "the `KEY` that encrypts connections' secrets: 32 bytes in hex or base64; made once in the data folder if omitted")
+	flags.StringVar(&p.PreviousEncryptionKeys, "previous-encryption-keys", "", "earlier encryption `KEYS`, with commas between, which are needed until a rotation is complete")
 	flags.Var(oneOf(&s.logLevel, "debug", "info", "warn", "error"), "log-level", "debug, info, warn or error; if omitted, info for serve and warn for other commands")
 	flags.Var(oneOf(&s.logFormat, "text", "json"), "log-format", "text or json; if omitted, json with --json and otherwise text")
 	flags.StringVar(&p.Telemetry.OTLPEndpoint, "otlp-endpoint", "", "the `URL` of an OpenTelemetry collector, such as http://collector:4318; if omitted, the OTEL_* variables decide, and without them there are no traces")

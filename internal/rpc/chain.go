@@ -35,6 +35,7 @@ type Chain struct {
 	Values bool
 	// Observe, if set, sees each call begin. What it returns gets the context that the call was admitted in, and its status.
 	Observe func(ctx context.Context, method string) (context.Context, func(context.Context, error))
+	Audit  Audit
 
 	access sync.Map // by full method name
 }
@@ -53,9 +54,10 @@ func (c *Chain) Unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, 
 	defer c.finish(&ctx, observed, &err)
 	admitted, err := c.Guard(ctx, c.accessOf(info.FullMethod))
 	if err != nil {
-		return nil, err
+		return nil, c.Audit.refused(ctx, info.FullMethod, req, err)
 	}
 	ctx = admitted
+	handler = c.Audit.unary(admitted, info, c.revocableUnary(admitted, info.FullMethod, req, handler))
 	if err := c.receive(req); err != nil {
 		return nil, err
 	}
@@ -75,9 +77,10 @@ func (c *Chain) Stream(srv any, stream grpc.ServerStream, info *grpc.StreamServe
 	defer c.finish(&ctx, observed, &err)
 	admitted, err := c.Guard(ctx, c.accessOf(info.FullMethod))
 	if err != nil {
-		return err
+		return c.Audit.refused(stream.Context(), info.FullMethod, nil, err)
 	}
 	ctx = admitted
+	handler = c.Audit.stream(admitted, srv, info.FullMethod, c.revocableStream(admitted, info.FullMethod, handler))
 	return handler(srv, &checkedStream{ServerStream: stream, ctx: admitted, chain: c})
 }
 

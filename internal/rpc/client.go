@@ -24,6 +24,7 @@ func AsService(conn grpc.ClientConnInterface, service, clusterSecret string) grp
 		if service == Gateway {
 			outgoing, _ := metadata.FromOutgoingContext(ctx)
 			md[authorizationHeader] = outgoing[authorizationHeader]
+			md[peerHeader] = []string{peerOf(ctx)}
 		} else if p := auth.From(ctx); p.Workspace != "" {
 			md[principalHeader] = []string{p.Workspace + " " + p.Role + " " + p.Key}
 		}

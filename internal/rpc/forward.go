@@ -41,8 +41,11 @@ func Forward(desc *grpc.ServiceDesc, conn grpc.ClientConnInterface) (Service, er
 			forwarded.Methods = append(forwarded.Methods, grpc.MethodDesc{MethodName: name, Handler: f.forwardUnary})
 		}
 	}
-	return Service{Desc: forwarded, Impl: struct{}{}}, nil
+	return Service{Desc: forwarded, Impl: forwarding{}}, nil
 }
+
+// forwarding stands for the implementation of a service that runs elsewhere.
+type forwarding struct{}
 
 type forwarder struct {
 	conn           grpc.ClientConnInterface
@@ -60,7 +63,7 @@ func (f forwarder) forwardUnary(_ any, ctx context.Context, decode func(any) err
 	if err := decode(req); err != nil {
 		return nil, err
 	}
-	return intercept(ctx, req, &grpc.UnaryServerInfo{FullMethod: f.method}, func(ctx context.Context, req any) (any, error) {
+	return intercept(ctx, req, &grpc.UnaryServerInfo{Server: forwarding{}, FullMethod: f.method}, func(ctx context.Context, req any) (any, error) {
 		reply := f.reply.New().Interface()
 		return reply, fault.Relay(f.conn.Invoke(withCallersKey(ctx), f.method, req, reply))
 	})

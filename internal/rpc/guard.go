@@ -50,16 +50,25 @@ func ByKey(authenticate Authenticator) Guard {
 		if err != nil {
 			return nil, err
 		}
-		roles := access.GetRoles()
-		if len(roles) == 0 {
-			return nil, fault.New(codes.PermissionDenied, "ROLE_DENIED", "no API key may call this method")
-		}
-		if caller.Role != auth.Admin && !slices.Contains(roles, caller.Role) {
-			return nil, fault.New(codes.PermissionDenied, "ROLE_DENIED", "this call needs the role %s; the key %q has the role %s",
-				strings.Join(roles, " or "), caller.Key, caller.Role)
+		if err := permit(caller, access); err != nil {
+			return nil, denial{err, caller}
 		}
 		return auth.With(ctx, caller), nil
 	}
+}
+
+func permit(caller auth.Principal, access *apiv1.Access) error {
+	switch roles := access.GetRoles(); {
+	case len(roles) == 0:
+		return fault.New(codes.PermissionDenied, "ROLE_DENIED", "no API key may call this method")
+	case caller.Role != auth.Admin && !slices.Contains(roles, caller.Role):
+		return fault.New(codes.PermissionDenied, "ROLE_DENIED", "this call needs the role %s; the key %q has the role %s",
+			strings.Join(roles, " or "), caller.Key, caller.Role)
+	// A gateway alone in its process knows no workspace, and leaves this check to the service.
+	case access.GetOperator() && caller.Workspace != auth.DefaultWorkspace && caller.Workspace != "":
+		return fault.New(codes.PermissionDenied, "ROLE_DENIED", "only an admin of the workspace %q may make this call", auth.DefaultWorkspace)
+	}
+	return nil
 }
 
 // ByService guards the calls between services. The caller proves which service it is,

@@ -31,7 +31,7 @@ type pagedRequest interface {
 func PageOf(req pagedRequest) (Page, error) {
 	after, err := base64.RawURLEncoding.DecodeString(req.GetPageToken())
 	if err != nil || !utf8.Valid(after) || strings.ContainsRune(string(after), 0) {
-		return Page{}, badToken()
+		return Page{}, BadToken()
 	}
 	page := Page{Size: min(int(req.GetPageSize()), LargestPage), After: string(after)}
 	if page.Size == 0 {
@@ -47,7 +47,7 @@ func (p Page) Number() (int, error) {
 	}
 	n, err := strconv.ParseUint(p.After, 10, 31)
 	if err != nil {
-		return 0, badToken()
+		return 0, BadToken()
 	}
 	return int(n), nil
 }
@@ -65,6 +65,7 @@ func Token(key string) string {
 	return base64.RawURLEncoding.EncodeToString([]byte(key))
 }
 
-func badToken() error {
+// BadToken refuses a page_token.
+func BadToken() error {
 	return fault.Invalid("INVALID_REQUEST", "page_token: not one that this list gave")
 }

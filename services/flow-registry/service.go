@@ -1,18 +1,21 @@
 // Package registry is the service that keeps definitions and their revisions,
-// the secrets of connections, and workspaces with their API keys.
+// the secrets of connections, and workspaces with their API keys and audit logs.
 package registry
 
 import (
 	"context"
 	"log/slog"
 	"slices"
+	"time"
 
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/oidc"
 	"github.com/headrace-dev/headrace/internal/rpc"
 	"github.com/headrace-dev/headrace/internal/sqldb"
+	"github.com/headrace-dev/headrace/services/flow-registry/internal/auditlog"
 	"github.com/headrace-dev/headrace/services/flow-registry/internal/definitions"
+	"github.com/headrace-dev/headrace/services/flow-registry/internal/encryption"
 	"github.com/headrace-dev/headrace/services/flow-registry/internal/keys"
 	"github.com/headrace-dev/headrace/services/flow-registry/internal/lookup"
 	"github.com/headrace-dev/headrace/services/flow-registry/internal/store"
@@ -22,11 +25,32 @@ import (
 // Config is what the operator decides.
 type Config struct {
 	Limits limits.Limits
-	// EncryptionKey protects the secrets of connections. It has 32 bytes, and a database accepts only the one that it began with.
+	// EncryptionKey protects the secrets of connections, from the first start or the next rotation on. It has 32 bytes.
 	EncryptionKey []byte
+	// KeyFile, if set, takes the place of EncryptionKey.
+	KeyFile KeyFile
+	// PreviousEncryptionKeys open the secrets that no rotation has reached yet.
+	PreviousEncryptionKeys [][]byte
+	// AuditRetention is how long audit events are kept; for ever if it is 0.
+	AuditRetention time.Duration
 	// ProcessKey, if set, is the secret of an admin key named "cli" of the default
 	// workspace. It is held in memory alone, for commands that run the platform inside themselves.
 	ProcessKey string
+}
+
+// KeyFile holds encryption keys for all the processes that share it.
+type KeyFile interface {
+	// Keys returns the primary key, and then the earlier ones.
+	Keys() ([][]byte, error)
+	// Renew makes a new primary key, and returns when that and all earlier keys are on disk.
+	Renew() error
+}
+
+func (c *Config) encryptionKeys() (keys [][]byte, err error) {
+	if keys = [][]byte{c.EncryptionKey}; c.KeyFile != nil {
+		keys, err = c.KeyFile.Keys()
+	}
+	return append(keys, c.PreviousEncryptionKeys...), err
 }
 
 // Deps is what the service needs from the rest of the platform.
@@ -39,28 +63,37 @@ type Deps struct {
 
 // Service is the flow registry. Any number of replicas may share one database.
 type Service struct {
+	cfg      Config
+	log      *slog.Logger
+	store    *store.Store
 	keys     *keys.Server
 	services []rpc.Service
 }
 
 // New brings the registry's tables up to date and returns the service.
 func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
-	secrets, err := vault.New(cfg.EncryptionKey)
+	ring, err := vault.NewRing(cfg.encryptionKeys)
 	if err != nil {
 		return nil, err
 	}
-	records, err := store.Open(ctx, deps.DB, secrets)
+	records, err := store.Open(ctx, deps.DB, ring)
 	if err != nil {
 		return nil, err
 	}
-	keyServer := keys.NewServer(records, cfg.ProcessKey, deps.Log)
+	keyServer := keys.NewServer(records, cfg.ProcessKey)
 	definitionServer := definitions.NewServer(records, cfg.Limits)
-	return &Service{keys: keyServer, services: []rpc.Service{
+	var renew func() error
+	if cfg.KeyFile != nil {
+		renew = cfg.KeyFile.Renew
+	}
+	return &Service{cfg: cfg, log: deps.Log, store: records, keys: keyServer, services: []rpc.Service{
 		{Desc: &registryv1.DefinitionService_ServiceDesc, Impl: definitionServer},
 		{Desc: &registryv1.FlowService_ServiceDesc, Impl: definitions.NewFlowServer(definitionServer)},
 		{Desc: &registryv1.KeyService_ServiceDesc, Impl: keyServer},
 		{Desc: &registryv1.WorkspaceService_ServiceDesc, Impl: keys.NewWorkspaceServer(records)},
-		{Desc: &registryv1.LookupService_ServiceDesc, Impl: lookup.NewServer(records, secrets, keys.Bearers{Keys: keyServer, Tokens: deps.Tokens}, cfg.Limits)},
+		{Desc: &registryv1.AuditService_ServiceDesc, Impl: auditlog.NewServer(records)},
+		{Desc: &registryv1.EncryptionService_ServiceDesc, Impl: encryption.NewServer(records, ring, renew)},
+		{Desc: &registryv1.LookupService_ServiceDesc, Impl: lookup.NewServer(records, keys.Bearers{Keys: keyServer, Tokens: deps.Tokens}, cfg.Limits)},
 	}}, nil
 }
 

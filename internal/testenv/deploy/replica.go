@@ -40,6 +40,8 @@ type Client struct {
 	Flows       registryv1.FlowServiceClient
 	Keys        registryv1.KeyServiceClient
 	Workspaces  registryv1.WorkspaceServiceClient
+	Encryption  registryv1.EncryptionServiceClient
+	Audit       registryv1.AuditServiceClient
 	Retrieval   retrievalv1.RetrievalServiceClient
 }
 
@@ -57,6 +59,8 @@ func (r *Replica) Client(key string) Client {
 		Flows:       registryv1.NewFlowServiceClient(conn),
 		Keys:        registryv1.NewKeyServiceClient(conn),
 		Workspaces:  registryv1.NewWorkspaceServiceClient(conn),
+		Encryption:  registryv1.NewEncryptionServiceClient(conn),
+		Audit:       registryv1.NewAuditServiceClient(conn),
 		Retrieval:   retrievalv1.NewRetrievalServiceClient(conn),
 	}
 }

@@ -28,7 +28,9 @@ type Access struct {
 	// The roles whose API keys may call it. `admin` may call whatever another role may.
 	Roles []string `protobuf:"bytes,1,rep,name=roles,proto3" json:"roles,omitempty"`
 	// The services that may call it on the internal listener.
-	Services      []string `protobuf:"bytes,2,rep,name=services,proto3" json:"services,omitempty"`
+	Services []string `protobuf:"bytes,2,rep,name=services,proto3" json:"services,omitempty"`
+	// Whether only keys of the workspace `default` may call it, since it concerns all workspaces.
+	Operator      bool `protobuf:"varint,3,opt,name=operator,proto3" json:"operator,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -77,6 +79,13 @@ func (x *Access) GetServices() []string {
 	return nil
 }
 
+func (x *Access) GetOperator() bool {
+	if x != nil {
+		return x.Operator
+	}
+	return false
+}
+
 var file_headrace_api_v1_access_proto_extTypes = []protoimpl.ExtensionInfo{
 	{
 		ExtendedType:  (*descriptorpb.MethodOptions)(nil),
@@ -98,10 +107,11 @@ var File_headrace_api_v1_access_proto protoreflect.FileDescriptor
 
 const file_headrace_api_v1_access_proto_rawDesc = "" +
 	"\n" +
-	"\x1cheadrace/api/v1/access.proto\x12\x0fheadrace.api.v1\x1a google/protobuf/descriptor.proto\":\n" +
+	"\x1cheadrace/api/v1/access.proto\x12\x0fheadrace.api.v1\x1a google/protobuf/descriptor.proto\"V\n" +
 	"\x06Access\x12\x14\n" +
 	"\x05roles\x18\x01 \x03(\tR\x05roles\x12\x1a\n" +
-	"\bservices\x18\x02 \x03(\tR\bservices:Q\n" +
+	"\bservices\x18\x02 \x03(\tR\bservices\x12\x1a\n" +
+	"\boperator\x18\x03 \x01(\bR\boperator:Q\n" +
 	"\x06access\x12\x1e.google.protobuf.MethodOptions\x18\xf4\x93\x03 \x01(\v2\x17.headrace.api.v1.AccessR\x06accessB<Z:github.com/headrace-dev/headrace/gen/headrace/api/v1;apiv1b\x06proto3"
 
 var (

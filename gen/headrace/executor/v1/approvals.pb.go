@@ -259,7 +259,7 @@ var File_headrace_executor_v1_approvals_proto protoreflect.FileDescriptor
 
 const file_headrace_executor_v1_approvals_proto_rawDesc = "" +
 	"\n" +
-	"$headrace/executor/v1/approvals.proto\x12\x14headrace.executor.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/api/visibility.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1cheadrace/api/v1/access.proto\x1a$headrace/executor/v1/resources.proto\"r\n" +
+	"$headrace/executor/v1/approvals.proto\x12\x14headrace.executor.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/api/visibility.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a$headrace/executor/v1/resources.proto\"r\n" +
 	"\x14ListApprovalsRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12$\n" +
 	"\tpage_size\x18\x02 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12\x1d\n" +
@@ -274,7 +274,7 @@ const file_headrace_executor_v1_approvals_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02id\x12\x1d\n" +
 	"\x04note\x18\x02 \x01(\tB\t\xbaH\x06r\x04(\x80\x80\x04R\x04note\x12*\n" +
 	"\x04data\x18\x03 \x01(\v2\x16.google.protobuf.ValueR\x04data\x12)\n" +
-	"\tdata_json\x18\x04 \x01(\tB\f\xfa\xd2\xe4\x93\x02\x06\x12\x04GRPCR\bdataJson2\xcf\x04\n" +
+	"\tdata_json\x18\x04 \x01(\tB\f\xfa\xd2\xe4\x93\x02\x06\x12\x04GRPCR\bdataJson2\xf7\x04\n" +
 	"\x0fApprovalService\x12\x9d\x01\n" +
 	"\rListApprovals\x12*.headrace.executor.v1.ListApprovalsRequest\x1a+.headrace.executor.v1.ListApprovalsResponse\"3\xa2\x9f\x19\x1a\n" +
 	"\x06editor\n" +
@@ -283,13 +283,15 @@ const file_headrace_executor_v1_approvals_proto_rawDesc = "" +
 	"\vGetApproval\x12(.headrace.executor.v1.GetApprovalRequest\x1a\x1e.headrace.executor.v1.Approval\"8\xa2\x9f\x19\x1a\n" +
 	"\x06editor\n" +
 	"\bapprover\n" +
-	"\x06viewer\x82\xd3\xe4\x93\x02\x14\x12\x12/v1/approvals/{id}\x12\x83\x01\n" +
-	"\aApprove\x12#.headrace.executor.v1.DecideRequest\x1a\x1e.headrace.executor.v1.Approval\"3\xa2\x9f\x19\n" +
+	"\x06viewer\x82\xd3\xe4\x93\x02\x14\x12\x12/v1/approvals/{id}\x12\x97\x01\n" +
+	"\aApprove\x12#.headrace.executor.v1.DecideRequest\x1a\x1e.headrace.executor.v1.Approval\"G\xa2\x9f\x19\n" +
 	"\n" +
-	"\bapprover\x82\xd3\xe4\x93\x02\x1f:\x01*\"\x1a/v1/approvals/{id}:approve\x12\x81\x01\n" +
-	"\x06Reject\x12#.headrace.executor.v1.DecideRequest\x1a\x1e.headrace.executor.v1.Approval\"2\xa2\x9f\x19\n" +
+	"\bapprover\xf2\x9f\x19\x10\n" +
+	"\x0eapprovals/{id}\x82\xd3\xe4\x93\x02\x1f:\x01*\"\x1a/v1/approvals/{id}:approve\x12\x95\x01\n" +
+	"\x06Reject\x12#.headrace.executor.v1.DecideRequest\x1a\x1e.headrace.executor.v1.Approval\"F\xa2\x9f\x19\n" +
 	"\n" +
-	"\bapprover\x82\xd3\xe4\x93\x02\x1e:\x01*\"\x19/v1/approvals/{id}:rejectBFZDgithub.com/headrace-dev/headrace/gen/headrace/executor/v1;executorv1b\x06proto3"
+	"\bapprover\xf2\x9f\x19\x10\n" +
+	"\x0eapprovals/{id}\x82\xd3\xe4\x93\x02\x1e:\x01*\"\x19/v1/approvals/{id}:rejectBFZDgithub.com/headrace-dev/headrace/gen/headrace/executor/v1;executorv1b\x06proto3"
 
 var (
 	file_headrace_executor_v1_approvals_proto_rawDescOnce sync.Once

@@ -230,7 +230,7 @@ var File_headrace_executor_v1_files_proto protoreflect.FileDescriptor
 
 const file_headrace_executor_v1_files_proto_rawDesc = "" +
 	"\n" +
-	" headrace/executor/v1/files.proto\x12\x14headrace.executor.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cheadrace/api/v1/access.proto\x1a$headrace/executor/v1/resources.proto\"n\n" +
+	" headrace/executor/v1/files.proto\x12\x14headrace.executor.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a$headrace/executor/v1/resources.proto\"n\n" +
 	"\x11UploadFileRequest\x12\x1c\n" +
 	"\x04name\x18\x01 \x01(\tB\b\xbaH\x05r\x03(\x80\bR\x04name\x12'\n" +
 	"\n" +
@@ -242,20 +242,22 @@ const file_headrace_executor_v1_files_proto_rawDesc = "" +
 	"\x04file\x18\x01 \x01(\v2\x1a.headrace.executor.v1.FileR\x04file\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"+\n" +
 	"\x11DeleteFileRequest\x12\x16\n" +
-	"\x02id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02id2\xfd\x02\n" +
-	"\vFileService\x12i\n" +
+	"\x02id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02id2\xdd\x03\n" +
+	"\vFileService\x12\x9e\x01\n" +
 	"\n" +
-	"UploadFile\x12'.headrace.executor.v1.UploadFileRequest\x1a\x1a.headrace.executor.v1.File\"\x14\xa2\x9f\x19\x10\n" +
+	"UploadFile\x12'.headrace.executor.v1.UploadFileRequest\x1a\x1a.headrace.executor.v1.File\"I\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
-	"\x06caller(\x01\x12\x8f\x01\n" +
-	"\fDownloadFile\x12).headrace.executor.v1.DownloadFileRequest\x1a*.headrace.executor.v1.DownloadFileResponse\"&\xa2\x9f\x19\"\n" +
+	"\x06caller\xf2\x9f\x191\"/A file is input to a run, and replaces nothing.(\x01\x12\xa8\x01\n" +
+	"\fDownloadFile\x12).headrace.executor.v1.DownloadFileRequest\x1a*.headrace.executor.v1.DownloadFileResponse\"?\xa2\x9f\x19\"\n" +
 	"\x06editor\n" +
 	"\bapprover\n" +
 	"\x06viewer\n" +
-	"\x06caller0\x01\x12q\n" +
+	"\x06caller\xf2\x9f\x19\x15\"\x13It changes nothing.0\x01\x12\x81\x01\n" +
 	"\n" +
-	"DeleteFile\x12'.headrace.executor.v1.DeleteFileRequest\x1a\x16.google.protobuf.Empty\"\"\xa2\x9f\x19\b\n" +
-	"\x06editor\x82\xd3\xe4\x93\x02\x10*\x0e/v1/files/{id}BFZDgithub.com/headrace-dev/headrace/gen/headrace/executor/v1;executorv1b\x06proto3"
+	"DeleteFile\x12'.headrace.executor.v1.DeleteFileRequest\x1a\x16.google.protobuf.Empty\"2\xa2\x9f\x19\b\n" +
+	"\x06editor\xf2\x9f\x19\f\n" +
+	"\n" +
+	"files/{id}\x82\xd3\xe4\x93\x02\x10*\x0e/v1/files/{id}BFZDgithub.com/headrace-dev/headrace/gen/headrace/executor/v1;executorv1b\x06proto3"
 
 var (
 	file_headrace_executor_v1_files_proto_rawDescOnce sync.Once

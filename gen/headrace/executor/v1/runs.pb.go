@@ -820,7 +820,7 @@ var File_headrace_executor_v1_runs_proto protoreflect.FileDescriptor
 
 const file_headrace_executor_v1_runs_proto_rawDesc = "" +
 	"\n" +
-	"\x1fheadrace/executor/v1/runs.proto\x12\x14headrace.executor.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/api/visibility.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1cheadrace/api/v1/access.proto\x1a$headrace/executor/v1/resources.proto\x1a\x1fheadrace/flow/v1/document.proto\"\xed\x03\n" +
+	"\x1fheadrace/executor/v1/runs.proto\x12\x14headrace.executor.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/api/visibility.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a$headrace/executor/v1/resources.proto\x1a\x1fheadrace/flow/v1/document.proto\"\xed\x03\n" +
 	"\x0fStartRunRequest\x12\x12\n" +
 	"\x04flow\x18\x01 \x01(\tR\x04flow\x120\n" +
 	"\x06source\x18\x02 \x01(\v2\x18.headrace.flow.v1.SourceR\x06source\x12Q\n" +
@@ -887,12 +887,13 @@ const file_headrace_executor_v1_runs_proto_rawDesc = "" +
 	"\tvariables\x18\x01 \x01(\x05R\tvariables\x12!\n" +
 	"\fmemory_turns\x18\x02 \x01(\x05R\vmemoryTurns\x12\"\n" +
 	"\finterpreters\x18\x03 \x01(\x05R\finterpreters\x12\x12\n" +
-	"\x04runs\x18\x04 \x01(\x05R\x04runs2\xda\t\n" +
+	"\x04runs\x18\x04 \x01(\x05R\x04runs2\xcd\n" +
 	"\n" +
-	"RunService\x12\x91\x01\n" +
-	"\bStartRun\x12%.headrace.executor.v1.StartRunRequest\x1a\x19.headrace.executor.v1.Run\"C\xa2\x9f\x19\x10\n" +
+	"\n" +
+	"RunService\x12\xb1\x01\n" +
+	"\bStartRun\x12%.headrace.executor.v1.StartRunRequest\x1a\x19.headrace.executor.v1.Run\"c\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
-	"\x06caller\x82\xd3\xe4\x93\x02):\x01*Z\r:\x01*\"\b/v1/runs\"\x15/v1/flows/{flow}/runs\x12\x85\x01\n" +
+	"\x06caller\xf2\x9f\x19\x1c\"\x1aThe run is its own record.\x82\xd3\xe4\x93\x02):\x01*Z\r:\x01*\"\b/v1/runs\"\x15/v1/flows/{flow}/runs\x12\x85\x01\n" +
 	"\x06GetRun\x12#.headrace.executor.v1.GetRunRequest\x1a\x19.headrace.executor.v1.Run\";\xa2\x9f\x19\"\n" +
 	"\x06editor\n" +
 	"\bapprover\n" +
@@ -910,16 +911,20 @@ const file_headrace_executor_v1_runs_proto_rawDesc = "" +
 	"\x06editor\n" +
 	"\bapprover\n" +
 	"\x06viewer\n" +
-	"\x06caller\x82\xd3\xe4\x93\x02\x16\x12\x14/v1/runs/{id}/events0\x01\x12\x83\x01\n" +
-	"\tCancelRun\x12&.headrace.executor.v1.CancelRunRequest\x1a\x19.headrace.executor.v1.Run\"3\xa2\x9f\x19\x10\n" +
+	"\x06caller\x82\xd3\xe4\x93\x02\x16\x12\x14/v1/runs/{id}/events0\x01\x12\x92\x01\n" +
+	"\tCancelRun\x12&.headrace.executor.v1.CancelRunRequest\x1a\x19.headrace.executor.v1.Run\"B\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
-	"\x06caller\x82\xd3\xe4\x93\x02\x19:\x01*\"\x14/v1/runs/{id}:cancel\x12u\n" +
-	"\aForkRun\x12$.headrace.executor.v1.ForkRunRequest\x1a\x19.headrace.executor.v1.Run\")\xa2\x9f\x19\b\n" +
-	"\x06editor\x82\xd3\xe4\x93\x02\x17:\x01*\"\x12/v1/runs/{id}:fork\x12n\n" +
-	"\tDeleteRun\x12&.headrace.executor.v1.DeleteRunRequest\x1a\x16.google.protobuf.Empty\"!\xa2\x9f\x19\b\n" +
-	"\x06editor\x82\xd3\xe4\x93\x02\x0f*\r/v1/runs/{id}\x12\x8f\x01\n" +
-	"\rDeleteSession\x12*.headrace.executor.v1.DeleteSessionRequest\x1a+.headrace.executor.v1.DeleteSessionResponse\"%\xa2\x9f\x19\b\n" +
-	"\x06editor\x82\xd3\xe4\x93\x02\x13*\x11/v1/sessions/{id}BFZDgithub.com/headrace-dev/headrace/gen/headrace/executor/v1;executorv1b\x06proto3"
+	"\x06caller\xf2\x9f\x19\v\n" +
+	"\truns/{id}\x82\xd3\xe4\x93\x02\x19:\x01*\"\x14/v1/runs/{id}:cancel\x12\x90\x01\n" +
+	"\aForkRun\x12$.headrace.executor.v1.ForkRunRequest\x1a\x19.headrace.executor.v1.Run\"D\xa2\x9f\x19\b\n" +
+	"\x06editor\xf2\x9f\x19\x17\n" +
+	"\truns/{id}\x12\x04step\x12\x04flow\x82\xd3\xe4\x93\x02\x17:\x01*\"\x12/v1/runs/{id}:fork\x12}\n" +
+	"\tDeleteRun\x12&.headrace.executor.v1.DeleteRunRequest\x1a\x16.google.protobuf.Empty\"0\xa2\x9f\x19\b\n" +
+	"\x06editor\xf2\x9f\x19\v\n" +
+	"\truns/{id}\x82\xd3\xe4\x93\x02\x0f*\r/v1/runs/{id}\x12\xa8\x01\n" +
+	"\rDeleteSession\x12*.headrace.executor.v1.DeleteSessionRequest\x1a+.headrace.executor.v1.DeleteSessionResponse\">\xa2\x9f\x19\b\n" +
+	"\x06editor\xf2\x9f\x19\x15\n" +
+	"\rsessions/{id}\x12\x04runs\x82\xd3\xe4\x93\x02\x13*\x11/v1/sessions/{id}BFZDgithub.com/headrace-dev/headrace/gen/headrace/executor/v1;executorv1b\x06proto3"
 
 var (
 	file_headrace_executor_v1_runs_proto_rawDescOnce sync.Once

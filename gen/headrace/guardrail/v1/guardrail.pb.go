@@ -737,7 +737,7 @@ var File_headrace_guardrail_v1_guardrail_proto protoreflect.FileDescriptor
 
 const file_headrace_guardrail_v1_guardrail_proto_rawDesc = "" +
 	"\n" +
-	"%headrace/guardrail/v1/guardrail.proto\x12\x15headrace.guardrail.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1cheadrace/api/v1/access.proto\x1a headrace/flow/v1/guardrail.proto\x1a\x1cheadrace/model/v1/chat.proto\x1a\x1dheadrace/model/v1/usage.proto\"\xac\x03\n" +
+	"%headrace/guardrail/v1/guardrail.proto\x12\x15headrace.guardrail.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a headrace/flow/v1/guardrail.proto\x1a\x1cheadrace/model/v1/chat.proto\x1a\x1dheadrace/model/v1/usage.proto\"\xac\x03\n" +
 	"\x06Pinned\x12?\n" +
 	"\bpolicies\x18\x01 \x03(\v2#.headrace.guardrail.v1.PinnedPolicyR\bpolicies\x12\x12\n" +
 	"\x04flow\x18\x02 \x01(\tR\x04flow\x12\x15\n" +
@@ -827,14 +827,14 @@ const file_headrace_guardrail_v1_guardrail_proto_rawDesc = "" +
 	"_relevanceB\t\n" +
 	"\a_passedB\f\n" +
 	"\n" +
-	"_threshold2\xe3\x02\n" +
-	"\x10GuardrailService\x12\x98\x01\n" +
-	"\x05Check\x12#.headrace.guardrail.v1.CheckRequest\x1a$.headrace.guardrail.v1.CheckResponse\"D\xa2\x9f\x19\x1a\n" +
+	"_threshold2\x95\x03\n" +
+	"\x10GuardrailService\x12\xb1\x01\n" +
+	"\x05Check\x12#.headrace.guardrail.v1.CheckRequest\x1a$.headrace.guardrail.v1.CheckResponse\"]\xa2\x9f\x19\x1a\n" +
 	"\x06editor\n" +
-	"\x06caller\x12\bexecutor\x82\xd3\xe4\x93\x02 :\x01*\"\x1b/v1/guardrails/{name}:check\x12\xb3\x01\n" +
-	"\x05Score\x12#.headrace.guardrail.v1.ScoreRequest\x1a$.headrace.guardrail.v1.ScoreResponse\"_\xa2\x9f\x19\x1a\n" +
+	"\x06caller\x12\bexecutor\xf2\x9f\x19\x15\"\x13It changes nothing.\x82\xd3\xe4\x93\x02 :\x01*\"\x1b/v1/guardrails/{name}:check\x12\xcc\x01\n" +
+	"\x05Score\x12#.headrace.guardrail.v1.ScoreRequest\x1a$.headrace.guardrail.v1.ScoreResponse\"x\xa2\x9f\x19\x1a\n" +
 	"\x06editor\n" +
-	"\x06caller\x12\bexecutor\x82\xd3\xe4\x93\x02;:\x01*Z\x19:\x01*\"\x14/v1/guardrails:score\"\x1b/v1/guardrails/{name}:scoreBHZFgithub.com/headrace-dev/headrace/gen/headrace/guardrail/v1;guardrailv1b\x06proto3"
+	"\x06caller\x12\bexecutor\xf2\x9f\x19\x15\"\x13It changes nothing.\x82\xd3\xe4\x93\x02;:\x01*Z\x19:\x01*\"\x14/v1/guardrails:score\"\x1b/v1/guardrails/{name}:scoreBHZFgithub.com/headrace-dev/headrace/gen/headrace/guardrail/v1;guardrailv1b\x06proto3"
 
 var (
 	file_headrace_guardrail_v1_guardrail_proto_rawDescOnce sync.Once

@@ -547,7 +547,7 @@ var File_headrace_model_v1_spending_proto protoreflect.FileDescriptor
 
 const file_headrace_model_v1_spending_proto_rawDesc = "" +
 	"\n" +
-	" headrace/model/v1/spending.proto\x12\x11headrace.model.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\"\xa1\x01\n" +
+	" headrace/model/v1/spending.proto\x12\x11headrace.model.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\"\xa1\x01\n" +
 	"\x0fGetUsageRequest\x12\x14\n" +
 	"\x05since\x18\x01 \x01(\tR\x05since\x12\x14\n" +
 	"\x05until\x18\x02 \x01(\tR\x05until\x12<\n" +
@@ -584,18 +584,20 @@ const file_headrace_model_v1_spending_proto_rawDesc = "" +
 	"\x13ListBudgetsResponse\x123\n" +
 	"\abudgets\x18\x01 \x03(\v2\x19.headrace.model.v1.BudgetR\abudgets\"'\n" +
 	"\x13DeleteBudgetRequest\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key2\xf5\x03\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key2\xac\x04\n" +
 	"\x0fSpendingService\x12z\n" +
 	"\bGetUsage\x12\".headrace.model.v1.GetUsageRequest\x1a#.headrace.model.v1.GetUsageResponse\"%\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
-	"\x06viewer\x82\xd3\xe4\x93\x02\v\x12\t/v1/usage\x12n\n" +
-	"\tSetBudget\x12#.headrace.model.v1.SetBudgetRequest\x1a\x19.headrace.model.v1.Budget\"!\xa2\x9f\x19\a\n" +
-	"\x05admin\x82\xd3\xe4\x93\x02\x10:\x01*\"\v/v1/budgets\x12\x85\x01\n" +
+	"\x06viewer\x82\xd3\xe4\x93\x02\v\x12\t/v1/usage\x12\x90\x01\n" +
+	"\tSetBudget\x12#.headrace.model.v1.SetBudgetRequest\x1a\x19.headrace.model.v1.Budget\"C\xa2\x9f\x19\a\n" +
+	"\x05admin\xf2\x9f\x19\x1e\n" +
+	"\rbudgets/{key}\x12\x05limit\x12\x06period\x82\xd3\xe4\x93\x02\x10:\x01*\"\v/v1/budgets\x12\x85\x01\n" +
 	"\vListBudgets\x12%.headrace.model.v1.ListBudgetsRequest\x1a&.headrace.model.v1.ListBudgetsResponse\"'\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
-	"\x06viewer\x82\xd3\xe4\x93\x02\r\x12\v/v1/budgets\x12n\n" +
-	"\fDeleteBudget\x12&.headrace.model.v1.DeleteBudgetRequest\x1a\x16.google.protobuf.Empty\"\x1e\xa2\x9f\x19\a\n" +
-	"\x05admin\x82\xd3\xe4\x93\x02\r*\v/v1/budgetsB@Z>github.com/headrace-dev/headrace/gen/headrace/model/v1;modelv1b\x06proto3"
+	"\x06viewer\x82\xd3\xe4\x93\x02\r\x12\v/v1/budgets\x12\x81\x01\n" +
+	"\fDeleteBudget\x12&.headrace.model.v1.DeleteBudgetRequest\x1a\x16.google.protobuf.Empty\"1\xa2\x9f\x19\a\n" +
+	"\x05admin\xf2\x9f\x19\x0f\n" +
+	"\rbudgets/{key}\x82\xd3\xe4\x93\x02\r*\v/v1/budgetsB@Z>github.com/headrace-dev/headrace/gen/headrace/model/v1;modelv1b\x06proto3"
 
 var (
 	file_headrace_model_v1_spending_proto_rawDescOnce sync.Once

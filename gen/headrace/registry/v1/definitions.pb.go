@@ -928,7 +928,7 @@ var File_headrace_registry_v1_definitions_proto protoreflect.FileDescriptor
 
 const file_headrace_registry_v1_definitions_proto_rawDesc = "" +
 	"\n" +
-	"&headrace/registry/v1/definitions.proto\x12\x14headrace.registry.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1fheadrace/flow/v1/document.proto\"\xab\x02\n" +
+	"&headrace/registry/v1/definitions.proto\x12\x14headrace.registry.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a\x1fheadrace/flow/v1/document.proto\"\xab\x02\n" +
 	"\n" +
 	"Definition\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
@@ -1002,13 +1002,13 @@ const file_headrace_registry_v1_definitions_proto_rawDesc = "" +
 	"\x17DeleteDefinitionRequest\x12\x1a\n" +
 	"\x04kind\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04kind\x12\x1a\n" +
 	"\x04name\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\x12\x12\n" +
-	"\x04etag\x18\x03 \x01(\tR\x04etag2\xe4\n" +
-	"\n" +
-	"\x11DefinitionService\x12\x8a\x01\n" +
-	"\bValidate\x12%.headrace.registry.v1.ValidateRequest\x1a&.headrace.registry.v1.ValidateResponse\"/\xa2\x9f\x19\b\n" +
-	"\x06editor\x82\xd3\xe4\x93\x02\x1d:\x01*\"\x18/v1/definitions:validate\x12\x86\x01\n" +
-	"\aPublish\x12$.headrace.registry.v1.PublishRequest\x1a%.headrace.registry.v1.PublishResponse\".\xa2\x9f\x19\b\n" +
-	"\x06editor\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/definitions:publish\x12\x98\x01\n" +
+	"\x04etag\x18\x03 \x01(\tR\x04etag2\xa0\f\n" +
+	"\x11DefinitionService\x12\xa3\x01\n" +
+	"\bValidate\x12%.headrace.registry.v1.ValidateRequest\x1a&.headrace.registry.v1.ValidateResponse\"H\xa2\x9f\x19\b\n" +
+	"\x06editor\xf2\x9f\x19\x15\"\x13It changes nothing.\x82\xd3\xe4\x93\x02\x1d:\x01*\"\x18/v1/definitions:validate\x12\xbd\x01\n" +
+	"\aPublish\x12$.headrace.registry.v1.PublishRequest\x1a%.headrace.registry.v1.PublishResponse\"e\xa2\x9f\x19\b\n" +
+	"\x06editor\xf2\x9f\x193\n" +
+	"$definitions/{kind}/{name}@{revision}\x1a\vdefinitions\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/definitions:publish\x12\x98\x01\n" +
 	"\rGetDefinition\x12*.headrace.registry.v1.GetDefinitionRequest\x1a .headrace.registry.v1.Definition\"9\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
 	"\x06viewer\x82\xd3\xe4\x93\x02\x1f\x12\x1d/v1/definitions/{kind}/{name}\x12\xa2\x01\n" +
@@ -1017,16 +1017,19 @@ const file_headrace_registry_v1_definitions_proto_rawDesc = "" +
 	"\x06viewer\x82\xd3\xe4\x93\x02\x18\x12\x16/v1/definitions/{kind}\x12\xaf\x01\n" +
 	"\rListRevisions\x12*.headrace.registry.v1.ListRevisionsRequest\x1a-.headrace.registry.v1.ListDefinitionsResponse\"C\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
-	"\x06viewer\x82\xd3\xe4\x93\x02)\x12'/v1/definitions/{kind}/{name}/revisions\x12\x92\x01\n" +
-	"\bSetAlias\x12%.headrace.registry.v1.SetAliasRequest\x1a .headrace.registry.v1.Definition\"=\xa2\x9f\x19\b\n" +
-	"\x06editor\x82\xd3\xe4\x93\x02+:\x01*\"&/v1/definitions/{kind}/{name}:setAlias\x12\x92\x01\n" +
-	"\bRollback\x12%.headrace.registry.v1.RollbackRequest\x1a .headrace.registry.v1.Definition\"=\xa2\x9f\x19\b\n" +
-	"\x06editor\x82\xd3\xe4\x93\x02+:\x01*\"&/v1/definitions/{kind}/{name}:rollback\x12\x8d\x01\n" +
+	"\x06viewer\x82\xd3\xe4\x93\x02)\x12'/v1/definitions/{kind}/{name}/revisions\x12\xc0\x01\n" +
+	"\bSetAlias\x12%.headrace.registry.v1.SetAliasRequest\x1a .headrace.registry.v1.Definition\"k\xa2\x9f\x19\b\n" +
+	"\x06editor\xf2\x9f\x19*\n" +
+	"\x19definitions/{kind}/{name}\x12\x05alias\x12\x06remove\x82\xd3\xe4\x93\x02+:\x01*\"&/v1/definitions/{kind}/{name}:setAlias\x12\xb1\x01\n" +
+	"\bRollback\x12%.headrace.registry.v1.RollbackRequest\x1a .headrace.registry.v1.Definition\"\\\xa2\x9f\x19\b\n" +
+	"\x06editor\xf2\x9f\x19\x1b\n" +
+	"\x19definitions/{kind}/{name}\x82\xd3\xe4\x93\x02+:\x01*\"&/v1/definitions/{kind}/{name}:rollback\x12\x8d\x01\n" +
 	"\x04Diff\x12!.headrace.registry.v1.DiffRequest\x1a\".headrace.registry.v1.DiffResponse\">\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
-	"\x06viewer\x82\xd3\xe4\x93\x02$\x12\"/v1/definitions/{kind}/{name}/diff\x12\x8c\x01\n" +
-	"\x10DeleteDefinition\x12-.headrace.registry.v1.DeleteDefinitionRequest\x1a\x16.google.protobuf.Empty\"1\xa2\x9f\x19\b\n" +
-	"\x06editor\x82\xd3\xe4\x93\x02\x1f*\x1d/v1/definitions/{kind}/{name}BFZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3"
+	"\x06viewer\x82\xd3\xe4\x93\x02$\x12\"/v1/definitions/{kind}/{name}/diff\x12\xab\x01\n" +
+	"\x10DeleteDefinition\x12-.headrace.registry.v1.DeleteDefinitionRequest\x1a\x16.google.protobuf.Empty\"P\xa2\x9f\x19\b\n" +
+	"\x06editor\xf2\x9f\x19\x1b\n" +
+	"\x19definitions/{kind}/{name}\x82\xd3\xe4\x93\x02\x1f*\x1d/v1/definitions/{kind}/{name}BFZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3"
 
 var (
 	file_headrace_registry_v1_definitions_proto_rawDescOnce sync.Once

@@ -497,7 +497,7 @@ var File_headrace_registry_v1_keys_proto protoreflect.FileDescriptor
 
 const file_headrace_registry_v1_keys_proto_rawDesc = "" +
 	"\n" +
-	"\x1fheadrace/registry/v1/keys.proto\x12\x14headrace.registry.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\"\x0e\n" +
+	"\x1fheadrace/registry/v1/keys.proto\x12\x14headrace.registry.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\"\x0e\n" +
 	"\fGetMeRequest\"J\n" +
 	"\x02Me\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
@@ -531,16 +531,18 @@ const file_headrace_registry_v1_keys_proto_rawDesc = "" +
 	"\x04keys\x18\x01 \x03(\v2\x19.headrace.registry.v1.KeyR\x04keys\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\".\n" +
 	"\x10DeleteKeyRequest\x12\x1a\n" +
-	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name2\xe2\x03\n" +
+	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name2\x99\x04\n" +
 	"\n" +
-	"KeyService\x12n\n" +
-	"\tCreateKey\x12&.headrace.registry.v1.CreateKeyRequest\x1a\x19.headrace.registry.v1.Key\"\x1e\xa2\x9f\x19\a\n" +
-	"\x05admin\x82\xd3\xe4\x93\x02\r:\x01*\"\b/v1/keys\x12v\n" +
+	"KeyService\x12\x92\x01\n" +
+	"\tCreateKey\x12&.headrace.registry.v1.CreateKeyRequest\x1a\x19.headrace.registry.v1.Key\"B\xa2\x9f\x19\a\n" +
+	"\x05admin\xf2\x9f\x19 \n" +
+	"\vkeys/{name}\x12\x04role\x12\vexpire_time\x82\xd3\xe4\x93\x02\r:\x01*\"\b/v1/keys\x12v\n" +
 	"\bListKeys\x12%.headrace.registry.v1.ListKeysRequest\x1a&.headrace.registry.v1.ListKeysResponse\"\x1b\xa2\x9f\x19\a\n" +
 	"\x05admin\x82\xd3\xe4\x93\x02\n" +
-	"\x12\b/v1/keys\x12o\n" +
-	"\tDeleteKey\x12&.headrace.registry.v1.DeleteKeyRequest\x1a\x16.google.protobuf.Empty\"\"\xa2\x9f\x19\a\n" +
-	"\x05admin\x82\xd3\xe4\x93\x02\x11*\x0f/v1/keys/{name}\x12{\n" +
+	"\x12\b/v1/keys\x12\x80\x01\n" +
+	"\tDeleteKey\x12&.headrace.registry.v1.DeleteKeyRequest\x1a\x16.google.protobuf.Empty\"3\xa2\x9f\x19\a\n" +
+	"\x05admin\xf2\x9f\x19\r\n" +
+	"\vkeys/{name}\x82\xd3\xe4\x93\x02\x11*\x0f/v1/keys/{name}\x12{\n" +
 	"\x05GetMe\x12\".headrace.registry.v1.GetMeRequest\x1a\x18.headrace.registry.v1.Me\"4\xa2\x9f\x19\"\n" +
 	"\x06editor\n" +
 	"\bapprover\n" +

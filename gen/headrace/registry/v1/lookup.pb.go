@@ -11,6 +11,7 @@ import (
 	v1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	emptypb "google.golang.org/protobuf/types/known/emptypb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -67,6 +68,50 @@ func (x *AuthenticateRequest) GetSecret() string {
 	return ""
 }
 
+type RecordAuditRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Events        []*AuditEvent          `protobuf:"bytes,1,rep,name=events,proto3" json:"events,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RecordAuditRequest) Reset() {
+	*x = RecordAuditRequest{}
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RecordAuditRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RecordAuditRequest) ProtoMessage() {}
+
+func (x *RecordAuditRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RecordAuditRequest.ProtoReflect.Descriptor instead.
+func (*RecordAuditRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *RecordAuditRequest) GetEvents() []*AuditEvent {
+	if x != nil {
+		return x.Events
+	}
+	return nil
+}
+
 type GetIdentityRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The key's name.
@@ -79,7 +124,7 @@ type GetIdentityRequest struct {
 
 func (x *GetIdentityRequest) Reset() {
 	*x = GetIdentityRequest{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[1]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -91,7 +136,7 @@ func (x *GetIdentityRequest) String() string {
 func (*GetIdentityRequest) ProtoMessage() {}
 
 func (x *GetIdentityRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[1]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -104,7 +149,7 @@ func (x *GetIdentityRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetIdentityRequest.ProtoReflect.Descriptor instead.
 func (*GetIdentityRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{1}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *GetIdentityRequest) GetName() string {
@@ -137,7 +182,7 @@ type ResolveBundleRequest struct {
 
 func (x *ResolveBundleRequest) Reset() {
 	*x = ResolveBundleRequest{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[2]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -149,7 +194,7 @@ func (x *ResolveBundleRequest) String() string {
 func (*ResolveBundleRequest) ProtoMessage() {}
 
 func (x *ResolveBundleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[2]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -162,7 +207,7 @@ func (x *ResolveBundleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveBundleRequest.ProtoReflect.Descriptor instead.
 func (*ResolveBundleRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{2}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ResolveBundleRequest) GetFlow() string {
@@ -205,7 +250,7 @@ type ResolveBundleResponse struct {
 
 func (x *ResolveBundleResponse) Reset() {
 	*x = ResolveBundleResponse{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[3]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -217,7 +262,7 @@ func (x *ResolveBundleResponse) String() string {
 func (*ResolveBundleResponse) ProtoMessage() {}
 
 func (x *ResolveBundleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[3]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -230,7 +275,7 @@ func (x *ResolveBundleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveBundleResponse.ProtoReflect.Descriptor instead.
 func (*ResolveBundleResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{3}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ResolveBundleResponse) GetDigest() string {
@@ -257,7 +302,7 @@ type OpenConnectionRequest struct {
 
 func (x *OpenConnectionRequest) Reset() {
 	*x = OpenConnectionRequest{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[4]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -269,7 +314,7 @@ func (x *OpenConnectionRequest) String() string {
 func (*OpenConnectionRequest) ProtoMessage() {}
 
 func (x *OpenConnectionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[4]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -282,7 +327,7 @@ func (x *OpenConnectionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenConnectionRequest.ProtoReflect.Descriptor instead.
 func (*OpenConnectionRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{4}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *OpenConnectionRequest) GetName() string {
@@ -302,7 +347,7 @@ type OpenConnectionResponse struct {
 
 func (x *OpenConnectionResponse) Reset() {
 	*x = OpenConnectionResponse{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[5]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -314,7 +359,7 @@ func (x *OpenConnectionResponse) String() string {
 func (*OpenConnectionResponse) ProtoMessage() {}
 
 func (x *OpenConnectionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[5]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -327,7 +372,7 @@ func (x *OpenConnectionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenConnectionResponse.ProtoReflect.Descriptor instead.
 func (*OpenConnectionResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{5}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *OpenConnectionResponse) GetConnection() *v1.Connection {
@@ -354,7 +399,7 @@ type GetModelRequest struct {
 
 func (x *GetModelRequest) Reset() {
 	*x = GetModelRequest{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[6]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -366,7 +411,7 @@ func (x *GetModelRequest) String() string {
 func (*GetModelRequest) ProtoMessage() {}
 
 func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[6]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -379,7 +424,7 @@ func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelRequest.ProtoReflect.Descriptor instead.
 func (*GetModelRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{6}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *GetModelRequest) GetName() string {
@@ -398,7 +443,7 @@ type GetKnowledgeBaseRequest struct {
 
 func (x *GetKnowledgeBaseRequest) Reset() {
 	*x = GetKnowledgeBaseRequest{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[7]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -410,7 +455,7 @@ func (x *GetKnowledgeBaseRequest) String() string {
 func (*GetKnowledgeBaseRequest) ProtoMessage() {}
 
 func (x *GetKnowledgeBaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[7]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -423,7 +468,7 @@ func (x *GetKnowledgeBaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetKnowledgeBaseRequest.ProtoReflect.Descriptor instead.
 func (*GetKnowledgeBaseRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{7}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *GetKnowledgeBaseRequest) GetName() string {
@@ -443,7 +488,7 @@ type GetGuardrailRequest struct {
 
 func (x *GetGuardrailRequest) Reset() {
 	*x = GetGuardrailRequest{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[8]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -455,7 +500,7 @@ func (x *GetGuardrailRequest) String() string {
 func (*GetGuardrailRequest) ProtoMessage() {}
 
 func (x *GetGuardrailRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[8]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -468,7 +513,7 @@ func (x *GetGuardrailRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetGuardrailRequest.ProtoReflect.Descriptor instead.
 func (*GetGuardrailRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{8}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *GetGuardrailRequest) GetName() string {
@@ -487,7 +532,7 @@ type ListNamesRequest struct {
 
 func (x *ListNamesRequest) Reset() {
 	*x = ListNamesRequest{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[9]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -499,7 +544,7 @@ func (x *ListNamesRequest) String() string {
 func (*ListNamesRequest) ProtoMessage() {}
 
 func (x *ListNamesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[9]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -512,7 +557,7 @@ func (x *ListNamesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNamesRequest.ProtoReflect.Descriptor instead.
 func (*ListNamesRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{9}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListNamesRequest) GetKind() string {
@@ -531,7 +576,7 @@ type ListNamesResponse struct {
 
 func (x *ListNamesResponse) Reset() {
 	*x = ListNamesResponse{}
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[10]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -543,7 +588,7 @@ func (x *ListNamesResponse) String() string {
 func (*ListNamesResponse) ProtoMessage() {}
 
 func (x *ListNamesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[10]
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -556,7 +601,7 @@ func (x *ListNamesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNamesResponse.ProtoReflect.Descriptor instead.
 func (*ListNamesResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{10}
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListNamesResponse) GetNames() []string {
@@ -570,9 +615,11 @@ var File_headrace_registry_v1_lookup_proto protoreflect.FileDescriptor
 
 const file_headrace_registry_v1_lookup_proto_rawDesc = "" +
 	"\n" +
-	"!headrace/registry/v1/lookup.proto\x12\x14headrace.registry.v1\x1a\x1cheadrace/api/v1/access.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a headrace/flow/v1/guardrail.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1fheadrace/registry/v1/keys.proto\x1a%headrace/registry/v1/workspaces.proto\"2\n" +
+	"!headrace/registry/v1/lookup.proto\x12\x14headrace.registry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a headrace/flow/v1/guardrail.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a headrace/registry/v1/audit.proto\x1a\x1fheadrace/registry/v1/keys.proto\x1a%headrace/registry/v1/workspaces.proto\"2\n" +
 	"\x13AuthenticateRequest\x12\x1b\n" +
-	"\x06secret\x18\x01 \x01(\tB\x03\x80\x01\x01R\x06secret\"I\n" +
+	"\x06secret\x18\x01 \x01(\tB\x03\x80\x01\x01R\x06secret\"N\n" +
+	"\x12RecordAuditRequest\x128\n" +
+	"\x06events\x18\x01 \x03(\v2 .headrace.registry.v1.AuditEventR\x06events\"I\n" +
 	"\x12GetIdentityRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1f\n" +
 	"\vauthor_role\x18\x02 \x01(\tR\n" +
@@ -604,12 +651,14 @@ const file_headrace_registry_v1_lookup_proto_rawDesc = "" +
 	"\x10ListNamesRequest\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\")\n" +
 	"\x11ListNamesResponse\x12\x14\n" +
-	"\x05names\x18\x01 \x03(\tR\x05names2\xa5\t\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names2\xd6\v\n" +
 	"\rLookupService\x12\xa6\x01\n" +
 	"\fAuthenticate\x12).headrace.registry.v1.AuthenticateRequest\x1a\x19.headrace.registry.v1.Key\"P\xa2\x9f\x19L\x12\rflow-registry\x12\bexecutor\x12\rmodel-gateway\x12\tretrieval\x12\tguardrail\x12\fcode-sandbox\x12\xac\x01\n" +
 	"\fGetWorkspace\x12).headrace.registry.v1.GetWorkspaceRequest\x1a\x1f.headrace.registry.v1.Workspace\"P\xa2\x9f\x19L\x12\rflow-registry\x12\bexecutor\x12\rmodel-gateway\x12\tretrieval\x12\tguardrail\x12\fcode-sandbox\x12b\n" +
 	"\vGetIdentity\x12(.headrace.registry.v1.GetIdentityRequest\x1a\x19.headrace.registry.v1.Key\"\x0e\xa2\x9f\x19\n" +
-	"\x12\bexecutor\x12x\n" +
+	"\x12\bexecutor\x12\x88\x01\n" +
+	"\vRecordAudit\x12(.headrace.registry.v1.RecordAuditRequest\x1a\x16.google.protobuf.Empty\"7\xa2\x9f\x193\x12\rflow-registry\x12\bexecutor\x12\rmodel-gateway\x12\tretrieval\x12\xa3\x01\n" +
+	"\rRecordDenials\x12(.headrace.registry.v1.RecordAuditRequest\x1a\x16.google.protobuf.Empty\"P\xa2\x9f\x19L\x12\rflow-registry\x12\bexecutor\x12\rmodel-gateway\x12\tretrieval\x12\tguardrail\x12\fcode-sandbox\x12x\n" +
 	"\rResolveBundle\x12*.headrace.registry.v1.ResolveBundleRequest\x1a+.headrace.registry.v1.ResolveBundleResponse\"\x0e\xa2\x9f\x19\n" +
 	"\x12\bexecutor\x12\xa0\x01\n" +
 	"\x0eOpenConnection\x12+.headrace.registry.v1.OpenConnectionRequest\x1a,.headrace.registry.v1.OpenConnectionResponse\"3\xa2\x9f\x19/\x12\bexecutor\x12\rmodel-gateway\x12\tretrieval\x12\tguardrail\x12d\n" +
@@ -630,56 +679,64 @@ func file_headrace_registry_v1_lookup_proto_rawDescGZIP() []byte {
 	return file_headrace_registry_v1_lookup_proto_rawDescData
 }
 
-var file_headrace_registry_v1_lookup_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_headrace_registry_v1_lookup_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_headrace_registry_v1_lookup_proto_goTypes = []any{
 	(*AuthenticateRequest)(nil),     // 0: headrace.registry.v1.AuthenticateRequest
-	(*GetIdentityRequest)(nil),      // 1: headrace.registry.v1.GetIdentityRequest
-	(*ResolveBundleRequest)(nil),    // 2: headrace.registry.v1.ResolveBundleRequest
-	(*ResolveBundleResponse)(nil),   // 3: headrace.registry.v1.ResolveBundleResponse
-	(*OpenConnectionRequest)(nil),   // 4: headrace.registry.v1.OpenConnectionRequest
-	(*OpenConnectionResponse)(nil),  // 5: headrace.registry.v1.OpenConnectionResponse
-	(*GetModelRequest)(nil),         // 6: headrace.registry.v1.GetModelRequest
-	(*GetKnowledgeBaseRequest)(nil), // 7: headrace.registry.v1.GetKnowledgeBaseRequest
-	(*GetGuardrailRequest)(nil),     // 8: headrace.registry.v1.GetGuardrailRequest
-	(*ListNamesRequest)(nil),        // 9: headrace.registry.v1.ListNamesRequest
-	(*ListNamesResponse)(nil),       // 10: headrace.registry.v1.ListNamesResponse
-	nil,                             // 11: headrace.registry.v1.ResolveBundleRequest.SecretsEntry
-	(*v1.Source)(nil),               // 12: headrace.flow.v1.Source
-	(*v1.Connection)(nil),           // 13: headrace.flow.v1.Connection
-	(*GetWorkspaceRequest)(nil),     // 14: headrace.registry.v1.GetWorkspaceRequest
-	(*Key)(nil),                     // 15: headrace.registry.v1.Key
-	(*Workspace)(nil),               // 16: headrace.registry.v1.Workspace
-	(*v1.NamedModel)(nil),           // 17: headrace.flow.v1.NamedModel
-	(*v1.KnowledgeBase)(nil),        // 18: headrace.flow.v1.KnowledgeBase
-	(*v1.GuardrailPolicy)(nil),      // 19: headrace.flow.v1.GuardrailPolicy
+	(*RecordAuditRequest)(nil),      // 1: headrace.registry.v1.RecordAuditRequest
+	(*GetIdentityRequest)(nil),      // 2: headrace.registry.v1.GetIdentityRequest
+	(*ResolveBundleRequest)(nil),    // 3: headrace.registry.v1.ResolveBundleRequest
+	(*ResolveBundleResponse)(nil),   // 4: headrace.registry.v1.ResolveBundleResponse
+	(*OpenConnectionRequest)(nil),   // 5: headrace.registry.v1.OpenConnectionRequest
+	(*OpenConnectionResponse)(nil),  // 6: headrace.registry.v1.OpenConnectionResponse
+	(*GetModelRequest)(nil),         // 7: headrace.registry.v1.GetModelRequest
+	(*GetKnowledgeBaseRequest)(nil), // 8: headrace.registry.v1.GetKnowledgeBaseRequest
+	(*GetGuardrailRequest)(nil),     // 9: headrace.registry.v1.GetGuardrailRequest
+	(*ListNamesRequest)(nil),        // 10: headrace.registry.v1.ListNamesRequest
+	(*ListNamesResponse)(nil),       // 11: headrace.registry.v1.ListNamesResponse
+	nil,                             // 12: headrace.registry.v1.ResolveBundleRequest.SecretsEntry
+	(*AuditEvent)(nil),              // 13: headrace.registry.v1.AuditEvent
+	(*v1.Source)(nil),               // 14: headrace.flow.v1.Source
+	(*v1.Connection)(nil),           // 15: headrace.flow.v1.Connection
+	(*GetWorkspaceRequest)(nil),     // 16: headrace.registry.v1.GetWorkspaceRequest
+	(*Key)(nil),                     // 17: headrace.registry.v1.Key
+	(*Workspace)(nil),               // 18: headrace.registry.v1.Workspace
+	(*emptypb.Empty)(nil),           // 19: google.protobuf.Empty
+	(*v1.NamedModel)(nil),           // 20: headrace.flow.v1.NamedModel
+	(*v1.KnowledgeBase)(nil),        // 21: headrace.flow.v1.KnowledgeBase
+	(*v1.GuardrailPolicy)(nil),      // 22: headrace.flow.v1.GuardrailPolicy
 }
 var file_headrace_registry_v1_lookup_proto_depIdxs = []int32{
-	12, // 0: headrace.registry.v1.ResolveBundleRequest.source:type_name -> headrace.flow.v1.Source
-	11, // 1: headrace.registry.v1.ResolveBundleRequest.secrets:type_name -> headrace.registry.v1.ResolveBundleRequest.SecretsEntry
-	13, // 2: headrace.registry.v1.OpenConnectionResponse.connection:type_name -> headrace.flow.v1.Connection
-	0,  // 3: headrace.registry.v1.LookupService.Authenticate:input_type -> headrace.registry.v1.AuthenticateRequest
-	14, // 4: headrace.registry.v1.LookupService.GetWorkspace:input_type -> headrace.registry.v1.GetWorkspaceRequest
-	1,  // 5: headrace.registry.v1.LookupService.GetIdentity:input_type -> headrace.registry.v1.GetIdentityRequest
-	2,  // 6: headrace.registry.v1.LookupService.ResolveBundle:input_type -> headrace.registry.v1.ResolveBundleRequest
-	4,  // 7: headrace.registry.v1.LookupService.OpenConnection:input_type -> headrace.registry.v1.OpenConnectionRequest
-	6,  // 8: headrace.registry.v1.LookupService.GetModel:input_type -> headrace.registry.v1.GetModelRequest
-	7,  // 9: headrace.registry.v1.LookupService.GetKnowledgeBase:input_type -> headrace.registry.v1.GetKnowledgeBaseRequest
-	8,  // 10: headrace.registry.v1.LookupService.GetGuardrail:input_type -> headrace.registry.v1.GetGuardrailRequest
-	9,  // 11: headrace.registry.v1.LookupService.ListNames:input_type -> headrace.registry.v1.ListNamesRequest
-	15, // 12: headrace.registry.v1.LookupService.Authenticate:output_type -> headrace.registry.v1.Key
-	16, // 13: headrace.registry.v1.LookupService.GetWorkspace:output_type -> headrace.registry.v1.Workspace
-	15, // 14: headrace.registry.v1.LookupService.GetIdentity:output_type -> headrace.registry.v1.Key
-	3,  // 15: headrace.registry.v1.LookupService.ResolveBundle:output_type -> headrace.registry.v1.ResolveBundleResponse
-	5,  // 16: headrace.registry.v1.LookupService.OpenConnection:output_type -> headrace.registry.v1.OpenConnectionResponse
-	17, // 17: headrace.registry.v1.LookupService.GetModel:output_type -> headrace.flow.v1.NamedModel
-	18, // 18: headrace.registry.v1.LookupService.GetKnowledgeBase:output_type -> headrace.flow.v1.KnowledgeBase
-	19, // 19: headrace.registry.v1.LookupService.GetGuardrail:output_type -> headrace.flow.v1.GuardrailPolicy
-	10, // 20: headrace.registry.v1.LookupService.ListNames:output_type -> headrace.registry.v1.ListNamesResponse
-	12, // [12:21] is the sub-list for method output_type
-	3,  // [3:12] is the sub-list for method input_type
-	3,  // [3:3] is the sub-list for extension type_name
-	3,  // [3:3] is the sub-list for extension extendee
-	0,  // [0:3] is the sub-list for field type_name
+	13, // 0: headrace.registry.v1.RecordAuditRequest.events:type_name -> headrace.registry.v1.AuditEvent
+	14, // 1: headrace.registry.v1.ResolveBundleRequest.source:type_name -> headrace.flow.v1.Source
+	12, // 2: headrace.registry.v1.ResolveBundleRequest.secrets:type_name -> headrace.registry.v1.ResolveBundleRequest.SecretsEntry
+	15, // 3: headrace.registry.v1.OpenConnectionResponse.connection:type_name -> headrace.flow.v1.Connection
+	0,  // 4: headrace.registry.v1.LookupService.Authenticate:input_type -> headrace.registry.v1.AuthenticateRequest
+	16, // 5: headrace.registry.v1.LookupService.GetWorkspace:input_type -> headrace.registry.v1.GetWorkspaceRequest
+	2,  // 6: headrace.registry.v1.LookupService.GetIdentity:input_type -> headrace.registry.v1.GetIdentityRequest
+	1,  // 7: headrace.registry.v1.LookupService.RecordAudit:input_type -> headrace.registry.v1.RecordAuditRequest
+	1,  // 8: headrace.registry.v1.LookupService.RecordDenials:input_type -> headrace.registry.v1.RecordAuditRequest
+	3,  // 9: headrace.registry.v1.LookupService.ResolveBundle:input_type -> headrace.registry.v1.ResolveBundleRequest
+	5,  // 10: headrace.registry.v1.LookupService.OpenConnection:input_type -> headrace.registry.v1.OpenConnectionRequest
+	7,  // 11: headrace.registry.v1.LookupService.GetModel:input_type -> headrace.registry.v1.GetModelRequest
+	8,  // 12: headrace.registry.v1.LookupService.GetKnowledgeBase:input_type -> headrace.registry.v1.GetKnowledgeBaseRequest
+	9,  // 13: headrace.registry.v1.LookupService.GetGuardrail:input_type -> headrace.registry.v1.GetGuardrailRequest
+	10, // 14: headrace.registry.v1.LookupService.ListNames:input_type -> headrace.registry.v1.ListNamesRequest
+	17, // 15: headrace.registry.v1.LookupService.Authenticate:output_type -> headrace.registry.v1.Key
+	18, // 16: headrace.registry.v1.LookupService.GetWorkspace:output_type -> headrace.registry.v1.Workspace
+	17, // 17: headrace.registry.v1.LookupService.GetIdentity:output_type -> headrace.registry.v1.Key
+	19, // 18: headrace.registry.v1.LookupService.RecordAudit:output_type -> google.protobuf.Empty
+	19, // 19: headrace.registry.v1.LookupService.RecordDenials:output_type -> google.protobuf.Empty
+	4,  // 20: headrace.registry.v1.LookupService.ResolveBundle:output_type -> headrace.registry.v1.ResolveBundleResponse
+	6,  // 21: headrace.registry.v1.LookupService.OpenConnection:output_type -> headrace.registry.v1.OpenConnectionResponse
+	20, // 22: headrace.registry.v1.LookupService.GetModel:output_type -> headrace.flow.v1.NamedModel
+	21, // 23: headrace.registry.v1.LookupService.GetKnowledgeBase:output_type -> headrace.flow.v1.KnowledgeBase
+	22, // 24: headrace.registry.v1.LookupService.GetGuardrail:output_type -> headrace.flow.v1.GuardrailPolicy
+	11, // 25: headrace.registry.v1.LookupService.ListNames:output_type -> headrace.registry.v1.ListNamesResponse
+	15, // [15:26] is the sub-list for method output_type
+	4,  // [4:15] is the sub-list for method input_type
+	4,  // [4:4] is the sub-list for extension type_name
+	4,  // [4:4] is the sub-list for extension extendee
+	0,  // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_headrace_registry_v1_lookup_proto_init() }
@@ -687,6 +744,7 @@ func file_headrace_registry_v1_lookup_proto_init() {
 	if File_headrace_registry_v1_lookup_proto != nil {
 		return
 	}
+	file_headrace_registry_v1_audit_proto_init()
 	file_headrace_registry_v1_keys_proto_init()
 	file_headrace_registry_v1_workspaces_proto_init()
 	type x struct{}
@@ -695,7 +753,7 @@ func file_headrace_registry_v1_lookup_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_registry_v1_lookup_proto_rawDesc), len(file_headrace_registry_v1_lookup_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -12,6 +12,7 @@ import (
 	grpc "google.golang.org/grpc"
 	codes "google.golang.org/grpc/codes"
 	status "google.golang.org/grpc/status"
+	emptypb "google.golang.org/protobuf/types/known/emptypb"
 )
 
 // This is a compile-time assertion to ensure that this generated file
@@ -23,6 +24,8 @@ const (
 	LookupService_Authenticate_FullMethodName     = "/headrace.registry.v1.LookupService/Authenticate"
 	LookupService_GetWorkspace_FullMethodName     = "/headrace.registry.v1.LookupService/GetWorkspace"
 	LookupService_GetIdentity_FullMethodName      = "/headrace.registry.v1.LookupService/GetIdentity"
+	LookupService_RecordAudit_FullMethodName      = "/headrace.registry.v1.LookupService/RecordAudit"
+	LookupService_RecordDenials_FullMethodName    = "/headrace.registry.v1.LookupService/RecordDenials"
 	LookupService_ResolveBundle_FullMethodName    = "/headrace.registry.v1.LookupService/ResolveBundle"
 	LookupService_OpenConnection_FullMethodName   = "/headrace.registry.v1.LookupService/OpenConnection"
 	LookupService_GetModel_FullMethodName         = "/headrace.registry.v1.LookupService/GetModel"
@@ -43,6 +46,10 @@ type LookupServiceClient interface {
 	GetWorkspace(ctx context.Context, in *GetWorkspaceRequest, opts ...grpc.CallOption) (*Workspace, error)
 	// Returns the key that an agent's `identity` names.
 	GetIdentity(ctx context.Context, in *GetIdentityRequest, opts ...grpc.CallOption) (*Key, error)
+	// Stores audit events, or gives earlier ones with the same ids their outcomes.
+	RecordAudit(ctx context.Context, in *RecordAuditRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
+	// Stores denials, or adds to the counts of earlier ones with the same ids.
+	RecordDenials(ctx context.Context, in *RecordAuditRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
 	// Gathers a flow and all that it reaches, as they stand now.
 	ResolveBundle(ctx context.Context, in *ResolveBundleRequest, opts ...grpc.CallOption) (*ResolveBundleResponse, error)
 	// Returns a connection with its secret.
@@ -89,6 +96,26 @@ func (c *lookupServiceClient) GetIdentity(ctx context.Context, in *GetIdentityRe
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Key)
 	err := c.cc.Invoke(ctx, LookupService_GetIdentity_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *lookupServiceClient) RecordAudit(ctx context.Context, in *RecordAuditRequest, opts ...grpc.CallOption) (*emptypb.Empty, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(emptypb.Empty)
+	err := c.cc.Invoke(ctx, LookupService_RecordAudit_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *lookupServiceClient) RecordDenials(ctx context.Context, in *RecordAuditRequest, opts ...grpc.CallOption) (*emptypb.Empty, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(emptypb.Empty)
+	err := c.cc.Invoke(ctx, LookupService_RecordDenials_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -167,6 +194,10 @@ type LookupServiceServer interface {
 	GetWorkspace(context.Context, *GetWorkspaceRequest) (*Workspace, error)
 	// Returns the key that an agent's `identity` names.
 	GetIdentity(context.Context, *GetIdentityRequest) (*Key, error)
+	// Stores audit events, or gives earlier ones with the same ids their outcomes.
+	RecordAudit(context.Context, *RecordAuditRequest) (*emptypb.Empty, error)
+	// Stores denials, or adds to the counts of earlier ones with the same ids.
+	RecordDenials(context.Context, *RecordAuditRequest) (*emptypb.Empty, error)
 	// Gathers a flow and all that it reaches, as they stand now.
 	ResolveBundle(context.Context, *ResolveBundleRequest) (*ResolveBundleResponse, error)
 	// Returns a connection with its secret.
@@ -197,6 +228,12 @@ func (UnimplementedLookupServiceServer) GetWorkspace(context.Context, *GetWorksp
 }
 func (UnimplementedLookupServiceServer) GetIdentity(context.Context, *GetIdentityRequest) (*Key, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetIdentity not implemented")
+}
+func (UnimplementedLookupServiceServer) RecordAudit(context.Context, *RecordAuditRequest) (*emptypb.Empty, error) {
+	return nil, status.Error(codes.Unimplemented, "method RecordAudit not implemented")
+}
+func (UnimplementedLookupServiceServer) RecordDenials(context.Context, *RecordAuditRequest) (*emptypb.Empty, error) {
+	return nil, status.Error(codes.Unimplemented, "method RecordDenials not implemented")
 }
 func (UnimplementedLookupServiceServer) ResolveBundle(context.Context, *ResolveBundleRequest) (*ResolveBundleResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ResolveBundle not implemented")
@@ -287,6 +324,42 @@ func _LookupService_GetIdentity_Handler(srv interface{}, ctx context.Context, de
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(LookupServiceServer).GetIdentity(ctx, req.(*GetIdentityRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _LookupService_RecordAudit_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RecordAuditRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LookupServiceServer).RecordAudit(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LookupService_RecordAudit_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LookupServiceServer).RecordAudit(ctx, req.(*RecordAuditRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _LookupService_RecordDenials_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RecordAuditRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LookupServiceServer).RecordDenials(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LookupService_RecordDenials_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LookupServiceServer).RecordDenials(ctx, req.(*RecordAuditRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -417,6 +490,14 @@ var LookupService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetIdentity",
 			Handler:    _LookupService_GetIdentity_Handler,
+		},
+		{
+			MethodName: "RecordAudit",
+			Handler:    _LookupService_RecordAudit_Handler,
+		},
+		{
+			MethodName: "RecordDenials",
+			Handler:    _LookupService_RecordDenials_Handler,
 		},
 		{
 			MethodName: "ResolveBundle",

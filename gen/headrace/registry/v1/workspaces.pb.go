@@ -476,7 +476,7 @@ var File_headrace_registry_v1_workspaces_proto protoreflect.FileDescriptor
 
 const file_headrace_registry_v1_workspaces_proto_rawDesc = "" +
 	"\n" +
-	"%headrace/registry/v1/workspaces.proto\x12\x14headrace.registry.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1fheadrace/registry/v1/keys.proto\"\xb9\x01\n" +
+	"%headrace/registry/v1/workspaces.proto\x12\x14headrace.registry.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a\x1fheadrace/registry/v1/keys.proto\"\xb9\x01\n" +
 	"\tWorkspace\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12=\n" +
 	"\x06limits\x18\x02 \x01(\v2%.headrace.registry.v1.WorkspaceLimitsR\x06limits\x12\x1c\n" +
@@ -514,10 +514,11 @@ const file_headrace_registry_v1_workspaces_proto_rawDesc = "" +
 	"\x14IssueAdminKeyRequest\x12\x1a\n" +
 	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\x12\xcd\x01\n" +
 	"\bkey_name\x18\x02 \x01(\tB\xb1\x01\xbaH\xad\x01\xba\x01\xa9\x01\n" +
-	"\bkey_name\x12fmust be 1 to 63 of A-Z, a-z, 0-9, _, ., @ and -, and start with a letter or digit, such as billing-api\x1a5this.matches('^([A-Za-z0-9][A-Za-z0-9_.@-]{0,62})?$')R\akeyName2\x87\x06\n" +
-	"\x10WorkspaceService\x12\x80\x01\n" +
-	"\x0fCreateWorkspace\x12,.headrace.registry.v1.CreateWorkspaceRequest\x1a\x19.headrace.registry.v1.Key\"$\xa2\x9f\x19\a\n" +
-	"\x05admin\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/workspaces\x12\x9f\x01\n" +
+	"\bkey_name\x12fmust be 1 to 63 of A-Z, a-z, 0-9, _, ., @ and -, and start with a letter or digit, such as billing-api\x1a5this.matches('^([A-Za-z0-9][A-Za-z0-9_.@-]{0,62})?$')R\akeyName2\x83\b\n" +
+	"\x10WorkspaceService\x12\xe7\x01\n" +
+	"\x0fCreateWorkspace\x12,.headrace.registry.v1.CreateWorkspaceRequest\x1a\x19.headrace.registry.v1.Key\"\x8a\x01\xa2\x9f\x19\t\n" +
+	"\x05admin\x18\x01\xf2\x9f\x19`\n" +
+	"\x11workspaces/{name}\x12\x1alimits.requests_per_second\x12\x17limits.max_running_runs\x12\x16limits.max_queued_runs\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/workspaces\x12\x9f\x01\n" +
 	"\fGetWorkspace\x12).headrace.registry.v1.GetWorkspaceRequest\x1a\x1f.headrace.registry.v1.Workspace\"C\xa2\x9f\x19\"\n" +
 	"\x06editor\n" +
 	"\bapprover\n" +
@@ -527,11 +528,13 @@ const file_headrace_registry_v1_workspaces_proto_rawDesc = "" +
 	"\x06editor\n" +
 	"\bapprover\n" +
 	"\x06viewer\n" +
-	"\x06caller\x82\xd3\xe4\x93\x02\x10\x12\x0e/v1/workspaces\x12\x8d\x01\n" +
-	"\x0fUpdateWorkspace\x12,.headrace.registry.v1.UpdateWorkspaceRequest\x1a\x1f.headrace.registry.v1.Workspace\"+\xa2\x9f\x19\a\n" +
-	"\x05admin\x82\xd3\xe4\x93\x02\x1a:\x01*2\x15/v1/workspaces/{name}\x12\x91\x01\n" +
-	"\rIssueAdminKey\x12*.headrace.registry.v1.IssueAdminKeyRequest\x1a\x19.headrace.registry.v1.Key\"9\xa2\x9f\x19\a\n" +
-	"\x05admin\x82\xd3\xe4\x93\x02(:\x01*\"#/v1/workspaces/{name}:issueAdminKeyBFZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3"
+	"\x06caller\x82\xd3\xe4\x93\x02\x10\x12\x0e/v1/workspaces\x12\xff\x01\n" +
+	"\x0fUpdateWorkspace\x12,.headrace.registry.v1.UpdateWorkspaceRequest\x1a\x1f.headrace.registry.v1.Workspace\"\x9c\x01\xa2\x9f\x19\t\n" +
+	"\x05admin\x18\x01\xf2\x9f\x19k\n" +
+	"\x11workspaces/{name}\x12\tsuspended\x12\x1alimits.requests_per_second\x12\x17limits.max_running_runs\x12\x16limits.max_queued_runs\x82\xd3\xe4\x93\x02\x1a:\x01*2\x15/v1/workspaces/{name}\x12\xb4\x01\n" +
+	"\rIssueAdminKey\x12*.headrace.registry.v1.IssueAdminKeyRequest\x1a\x19.headrace.registry.v1.Key\"\\\xa2\x9f\x19\t\n" +
+	"\x05admin\x18\x01\xf2\x9f\x19\x1d\n" +
+	"\x11workspaces/{name}\x12\bkey_name\x82\xd3\xe4\x93\x02(:\x01*\"#/v1/workspaces/{name}:issueAdminKeyBFZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3"
 
 var (
 	file_headrace_registry_v1_workspaces_proto_rawDescOnce sync.Once

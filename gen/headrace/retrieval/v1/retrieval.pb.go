@@ -1680,7 +1680,7 @@ var File_headrace_retrieval_v1_retrieval_proto protoreflect.FileDescriptor
 
 const file_headrace_retrieval_v1_retrieval_proto_rawDesc = "" +
 	"\n" +
-	"%headrace/retrieval/v1/retrieval.proto\x12\x15headrace.retrieval.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1dheadrace/model/v1/usage.proto\"\x90\x03\n" +
+	"%headrace/retrieval/v1/retrieval.proto\x12\x15headrace.retrieval.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1dheadrace/model/v1/usage.proto\"\x90\x03\n" +
 	"\rKnowledgeBase\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12'\n" +
 	"\x0fembedding_model\x18\x02 \x01(\tR\x0eembeddingModel\x12\x1e\n" +
@@ -1822,34 +1822,38 @@ const file_headrace_retrieval_v1_retrieval_proto_rawDesc = "" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x122\n" +
 	"\x05pages\x18\x03 \x03(\v2\x1c.headrace.retrieval.v1.ChunkR\x05pages\x122\n" +
 	"\bmetadata\x18\x04 \x01(\v2\x16.google.protobuf.ValueR\bmetadata\x12#\n" +
-	"\rmetadata_json\x18\x05 \x01(\tR\fmetadataJson2\x97\f\n" +
+	"\rmetadata_json\x18\x05 \x01(\tR\fmetadataJson2\xcd\r\n" +
 	"\x10RetrievalService\x12\x9f\x01\n" +
 	"\x10GetKnowledgeBase\x12..headrace.retrieval.v1.GetKnowledgeBaseRequest\x1a$.headrace.retrieval.v1.KnowledgeBase\"5\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
 	"\x06viewer\x82\xd3\xe4\x93\x02\x1b\x12\x19/v1/knowledgeBases/{name}\x12\xa9\x01\n" +
 	"\x12ListKnowledgeBases\x120.headrace.retrieval.v1.ListKnowledgeBasesRequest\x1a1.headrace.retrieval.v1.ListKnowledgeBasesResponse\".\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
-	"\x06viewer\x82\xd3\xe4\x93\x02\x14\x12\x12/v1/knowledgeBases\x12\x8f\x01\n" +
-	"\x13DeleteKnowledgeBase\x121.headrace.retrieval.v1.DeleteKnowledgeBaseRequest\x1a\x16.google.protobuf.Empty\"-\xa2\x9f\x19\b\n" +
-	"\x06editor\x82\xd3\xe4\x93\x02\x1b*\x19/v1/knowledgeBases/{name}\x12\x98\x01\n" +
-	"\x06Ingest\x12$.headrace.retrieval.v1.IngestRequest\x1a%.headrace.retrieval.v1.IngestResponse\"A\xa2\x9f\x19\x12\n" +
-	"\x06editor\x12\bexecutor\x82\xd3\xe4\x93\x02%:\x01*\" /v1/knowledgeBases/{name}:ingest\x12w\n" +
-	"\fStreamIngest\x12$.headrace.retrieval.v1.IngestRequest\x1a%.headrace.retrieval.v1.IngestResponse\"\x16\xa2\x9f\x19\x12\n" +
-	"\x06editor\x12\bexecutor(\x010\x01\x12\x9f\x01\n" +
+	"\x06viewer\x82\xd3\xe4\x93\x02\x14\x12\x12/v1/knowledgeBases\x12\xb1\x01\n" +
+	"\x13DeleteKnowledgeBase\x121.headrace.retrieval.v1.DeleteKnowledgeBaseRequest\x1a\x16.google.protobuf.Empty\"O\xa2\x9f\x19\b\n" +
+	"\x06editor\xf2\x9f\x19\x1e\n" +
+	"\x15knowledgeBases/{name}\x12\x05force\x82\xd3\xe4\x93\x02\x1b*\x19/v1/knowledgeBases/{name}\x12\xb3\x01\n" +
+	"\x06Ingest\x12$.headrace.retrieval.v1.IngestRequest\x1a%.headrace.retrieval.v1.IngestResponse\"\\\xa2\x9f\x19\x12\n" +
+	"\x06editor\x12\bexecutor\xf2\x9f\x19\x17\n" +
+	"\x15knowledgeBases/{name}\x82\xd3\xe4\x93\x02%:\x01*\" /v1/knowledgeBases/{name}:ingest\x12\x92\x01\n" +
+	"\fStreamIngest\x12$.headrace.retrieval.v1.IngestRequest\x1a%.headrace.retrieval.v1.IngestResponse\"1\xa2\x9f\x19\x12\n" +
+	"\x06editor\x12\bexecutor\xf2\x9f\x19\x17\n" +
+	"\x15knowledgeBases/{name}(\x010\x01\x12\x9f\x01\n" +
 	"\vGetDocument\x12).headrace.retrieval.v1.GetDocumentRequest\x1a\x1f.headrace.retrieval.v1.Document\"D\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
 	"\x06viewer\x82\xd3\xe4\x93\x02*\x12(/v1/knowledgeBases/{name}/documents/{id}\x12\xab\x01\n" +
 	"\rListDocuments\x12+.headrace.retrieval.v1.ListDocumentsRequest\x1a,.headrace.retrieval.v1.ListDocumentsResponse\"?\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
-	"\x06viewer\x82\xd3\xe4\x93\x02%\x12#/v1/knowledgeBases/{name}/documents\x12\x94\x01\n" +
-	"\x0eDeleteDocument\x12,.headrace.retrieval.v1.DeleteDocumentRequest\x1a\x16.google.protobuf.Empty\"<\xa2\x9f\x19\b\n" +
-	"\x06editor\x82\xd3\xe4\x93\x02**(/v1/knowledgeBases/{name}/documents/{id}\x12\xa8\x01\n" +
-	"\x06Search\x12$.headrace.retrieval.v1.SearchRequest\x1a%.headrace.retrieval.v1.SearchResponse\"Q\xa2\x9f\x19\"\n" +
+	"\x06viewer\x82\xd3\xe4\x93\x02%\x12#/v1/knowledgeBases/{name}/documents\x12\xbe\x01\n" +
+	"\x0eDeleteDocument\x12,.headrace.retrieval.v1.DeleteDocumentRequest\x1a\x16.google.protobuf.Empty\"f\xa2\x9f\x19\b\n" +
+	"\x06editor\xf2\x9f\x19&\n" +
+	"$knowledgeBases/{name}/documents/{id}\x82\xd3\xe4\x93\x02**(/v1/knowledgeBases/{name}/documents/{id}\x12\xc1\x01\n" +
+	"\x06Search\x12$.headrace.retrieval.v1.SearchRequest\x1a%.headrace.retrieval.v1.SearchResponse\"j\xa2\x9f\x19\"\n" +
 	"\x06editor\n" +
 	"\x06viewer\n" +
-	"\x06caller\x12\bexecutor\x82\xd3\xe4\x93\x02%:\x01*\" /v1/knowledgeBases/{name}:search\x12}\n" +
-	"\aExtract\x12%.headrace.retrieval.v1.ExtractRequest\x1a&.headrace.retrieval.v1.ExtractResponse\"!\xa2\x9f\x19\x1d\n" +
-	"\x06editor\x12\bexecutor\x12\tguardrail(\x01BHZFgithub.com/headrace-dev/headrace/gen/headrace/retrieval/v1;retrievalv1b\x06proto3"
+	"\x06caller\x12\bexecutor\xf2\x9f\x19\x15\"\x13It changes nothing.\x82\xd3\xe4\x93\x02%:\x01*\" /v1/knowledgeBases/{name}:search\x12\x96\x01\n" +
+	"\aExtract\x12%.headrace.retrieval.v1.ExtractRequest\x1a&.headrace.retrieval.v1.ExtractResponse\":\xa2\x9f\x19\x1d\n" +
+	"\x06editor\x12\bexecutor\x12\tguardrail\xf2\x9f\x19\x15\"\x13It changes nothing.(\x01BHZFgithub.com/headrace-dev/headrace/gen/headrace/retrieval/v1;retrievalv1b\x06proto3"
 
 var (
 	file_headrace_retrieval_v1_retrieval_proto_rawDescOnce sync.Once

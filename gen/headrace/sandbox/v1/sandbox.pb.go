@@ -1739,7 +1739,7 @@ var File_headrace_sandbox_v1_sandbox_proto protoreflect.FileDescriptor
 
 const file_headrace_sandbox_v1_sandbox_proto_rawDesc = "" +
 	"\n" +
-	"!headrace/sandbox/v1/sandbox.proto\x12\x13headrace.sandbox.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\"S\n" +
+	"!headrace/sandbox/v1/sandbox.proto\x12\x13headrace.sandbox.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\"S\n" +
 	"\x04File\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\fR\acontent\x12\x1d\n" +
@@ -1872,35 +1872,35 @@ const file_headrace_sandbox_v1_sandbox_proto_rawDesc = "" +
 	"\x12StopSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\"\x15\n" +
-	"\x13StopSessionResponse2\xb9\x12\n" +
-	"\x0eSandboxService\x12\x98\x01\n" +
-	"\aExecute\x12#.headrace.sandbox.v1.ExecuteRequest\x1a$.headrace.sandbox.v1.ExecuteResponse\"B\xa2\x9f\x19 \n" +
-	"\x06editor\x12\bexecutor\x12\fcode-sandbox\x82\xd3\xe4\x93\x02\x18:\x01*\"\x13/v1/sandbox:execute\x12\x93\x01\n" +
+	"\x13StopSessionResponse2\xd3\x16\n" +
+	"\x0eSandboxService\x12\xcd\x01\n" +
+	"\aExecute\x12#.headrace.sandbox.v1.ExecuteRequest\x1a$.headrace.sandbox.v1.ExecuteResponse\"w\xa2\x9f\x19 \n" +
+	"\x06editor\x12\bexecutor\x12\fcode-sandbox\xf2\x9f\x191\"/It touches only a sandbox, which does not last.\x82\xd3\xe4\x93\x02\x18:\x01*\"\x13/v1/sandbox:execute\x12\x93\x01\n" +
 	"\tGetStatus\x12%.headrace.sandbox.v1.GetStatusRequest\x1a&.headrace.sandbox.v1.GetStatusResponse\"7\xa2\x9f\x19 \n" +
-	"\x06editor\x12\bexecutor\x12\fcode-sandbox\x82\xd3\xe4\x93\x02\r\x12\v/v1/sandbox\x12\xa8\x01\n" +
-	"\fStartSession\x12(.headrace.sandbox.v1.StartSessionRequest\x1a).headrace.sandbox.v1.StartSessionResponse\"C\xa2\x9f\x19 \n" +
-	"\x06editor\x12\bexecutor\x12\fcode-sandbox\x82\xd3\xe4\x93\x02\x19:\x01*\"\x14/v1/sandbox/sessions\x12\xba\x01\n" +
-	"\vExecuteCode\x12'.headrace.sandbox.v1.ExecuteCodeRequest\x1a(.headrace.sandbox.v1.ExecuteCodeResponse\"X\xa2\x9f\x19 \n" +
-	"\x06editor\x12\bexecutor\x12\fcode-sandbox\x82\xd3\xe4\x93\x02.:\x01*\")/v1/sandbox/sessions/{session_id}:execute\x12\xc3\x01\n" +
-	"\x0eExecuteCommand\x12*.headrace.sandbox.v1.ExecuteCommandRequest\x1a+.headrace.sandbox.v1.ExecuteCommandResponse\"X\xa2\x9f\x19 \n" +
-	"\x06editor\x12\bexecutor\x12\fcode-sandbox\x82\xd3\xe4\x93\x02.:\x01*\")/v1/sandbox/sessions/{session_id}:command\x12\xb2\x01\n" +
-	"\tStartTask\x12%.headrace.sandbox.v1.StartTaskRequest\x1a&.headrace.sandbox.v1.StartTaskResponse\"V\xa2\x9f\x19 \n" +
-	"\x06editor\x12\bexecutor\x12\fcode-sandbox\x82\xd3\xe4\x93\x02,:\x01*\"'/v1/sandbox/sessions/{session_id}/tasks\x12\xb3\x01\n" +
+	"\x06editor\x12\bexecutor\x12\fcode-sandbox\x82\xd3\xe4\x93\x02\r\x12\v/v1/sandbox\x12\xdd\x01\n" +
+	"\fStartSession\x12(.headrace.sandbox.v1.StartSessionRequest\x1a).headrace.sandbox.v1.StartSessionResponse\"x\xa2\x9f\x19 \n" +
+	"\x06editor\x12\bexecutor\x12\fcode-sandbox\xf2\x9f\x191\"/It touches only a sandbox, which does not last.\x82\xd3\xe4\x93\x02\x19:\x01*\"\x14/v1/sandbox/sessions\x12\xf0\x01\n" +
+	"\vExecuteCode\x12'.headrace.sandbox.v1.ExecuteCodeRequest\x1a(.headrace.sandbox.v1.ExecuteCodeResponse\"\x8d\x01\xa2\x9f\x19 \n" +
+	"\x06editor\x12\bexecutor\x12\fcode-sandbox\xf2\x9f\x191\"/It touches only a sandbox, which does not last.\x82\xd3\xe4\x93\x02.:\x01*\")/v1/sandbox/sessions/{session_id}:execute\x12\xf9\x01\n" +
+	"\x0eExecuteCommand\x12*.headrace.sandbox.v1.ExecuteCommandRequest\x1a+.headrace.sandbox.v1.ExecuteCommandResponse\"\x8d\x01\xa2\x9f\x19 \n" +
+	"\x06editor\x12\bexecutor\x12\fcode-sandbox\xf2\x9f\x191\"/It touches only a sandbox, which does not last.\x82\xd3\xe4\x93\x02.:\x01*\")/v1/sandbox/sessions/{session_id}:command\x12\xe8\x01\n" +
+	"\tStartTask\x12%.headrace.sandbox.v1.StartTaskRequest\x1a&.headrace.sandbox.v1.StartTaskResponse\"\x8b\x01\xa2\x9f\x19 \n" +
+	"\x06editor\x12\bexecutor\x12\fcode-sandbox\xf2\x9f\x191\"/It touches only a sandbox, which does not last.\x82\xd3\xe4\x93\x02,:\x01*\"'/v1/sandbox/sessions/{session_id}/tasks\x12\xb3\x01\n" +
 	"\aGetTask\x12#.headrace.sandbox.v1.GetTaskRequest\x1a$.headrace.sandbox.v1.GetTaskResponse\"]\xa2\x9f\x19 \n" +
-	"\x06editor\x12\bexecutor\x12\fcode-sandbox\x82\xd3\xe4\x93\x023\x121/v1/sandbox/sessions/{session_id}/tasks/{task_id}\x12\xbe\x01\n" +
-	"\bStopTask\x12$.headrace.sandbox.v1.StopTaskRequest\x1a%.headrace.sandbox.v1.StopTaskResponse\"e\xa2\x9f\x19 \n" +
-	"\x06editor\x12\bexecutor\x12\fcode-sandbox\x82\xd3\xe4\x93\x02;:\x01*\"6/v1/sandbox/sessions/{session_id}/tasks/{task_id}:stop\x12\xbb\x01\n" +
+	"\x06editor\x12\bexecutor\x12\fcode-sandbox\x82\xd3\xe4\x93\x023\x121/v1/sandbox/sessions/{session_id}/tasks/{task_id}\x12\xf4\x01\n" +
+	"\bStopTask\x12$.headrace.sandbox.v1.StopTaskRequest\x1a%.headrace.sandbox.v1.StopTaskResponse\"\x9a\x01\xa2\x9f\x19 \n" +
+	"\x06editor\x12\bexecutor\x12\fcode-sandbox\xf2\x9f\x191\"/It touches only a sandbox, which does not last.\x82\xd3\xe4\x93\x02;:\x01*\"6/v1/sandbox/sessions/{session_id}/tasks/{task_id}:stop\x12\xf1\x01\n" +
 	"\n" +
-	"WriteFiles\x12&.headrace.sandbox.v1.WriteFilesRequest\x1a'.headrace.sandbox.v1.WriteFilesResponse\"\\\xa2\x9f\x19 \n" +
-	"\x06editor\x12\bexecutor\x12\fcode-sandbox\x82\xd3\xe4\x93\x022:\x01*\"-/v1/sandbox/sessions/{session_id}/files:write\x12\xb7\x01\n" +
-	"\tReadFiles\x12%.headrace.sandbox.v1.ReadFilesRequest\x1a&.headrace.sandbox.v1.ReadFilesResponse\"[\xa2\x9f\x19 \n" +
-	"\x06editor\x12\bexecutor\x12\fcode-sandbox\x82\xd3\xe4\x93\x021:\x01*\",/v1/sandbox/sessions/{session_id}/files:read\x12\xaf\x01\n" +
+	"WriteFiles\x12&.headrace.sandbox.v1.WriteFilesRequest\x1a'.headrace.sandbox.v1.WriteFilesResponse\"\x91\x01\xa2\x9f\x19 \n" +
+	"\x06editor\x12\bexecutor\x12\fcode-sandbox\xf2\x9f\x191\"/It touches only a sandbox, which does not last.\x82\xd3\xe4\x93\x022:\x01*\"-/v1/sandbox/sessions/{session_id}/files:write\x12\xed\x01\n" +
+	"\tReadFiles\x12%.headrace.sandbox.v1.ReadFilesRequest\x1a&.headrace.sandbox.v1.ReadFilesResponse\"\x90\x01\xa2\x9f\x19 \n" +
+	"\x06editor\x12\bexecutor\x12\fcode-sandbox\xf2\x9f\x191\"/It touches only a sandbox, which does not last.\x82\xd3\xe4\x93\x021:\x01*\",/v1/sandbox/sessions/{session_id}/files:read\x12\xaf\x01\n" +
 	"\tListFiles\x12%.headrace.sandbox.v1.ListFilesRequest\x1a&.headrace.sandbox.v1.ListFilesResponse\"S\xa2\x9f\x19 \n" +
-	"\x06editor\x12\bexecutor\x12\fcode-sandbox\x82\xd3\xe4\x93\x02)\x12'/v1/sandbox/sessions/{session_id}/files\x12\xbf\x01\n" +
-	"\vRemoveFiles\x12'.headrace.sandbox.v1.RemoveFilesRequest\x1a(.headrace.sandbox.v1.RemoveFilesResponse\"]\xa2\x9f\x19 \n" +
-	"\x06editor\x12\bexecutor\x12\fcode-sandbox\x82\xd3\xe4\x93\x023:\x01*\"./v1/sandbox/sessions/{session_id}/files:remove\x12\xaf\x01\n" +
-	"\vStopSession\x12'.headrace.sandbox.v1.StopSessionRequest\x1a(.headrace.sandbox.v1.StopSessionResponse\"M\xa2\x9f\x19 \n" +
-	"\x06editor\x12\bexecutor\x12\fcode-sandbox\x82\xd3\xe4\x93\x02#*!/v1/sandbox/sessions/{session_id}BDZBgithub.com/headrace-dev/headrace/gen/headrace/sandbox/v1;sandboxv1b\x06proto3"
+	"\x06editor\x12\bexecutor\x12\fcode-sandbox\x82\xd3\xe4\x93\x02)\x12'/v1/sandbox/sessions/{session_id}/files\x12\xf5\x01\n" +
+	"\vRemoveFiles\x12'.headrace.sandbox.v1.RemoveFilesRequest\x1a(.headrace.sandbox.v1.RemoveFilesResponse\"\x92\x01\xa2\x9f\x19 \n" +
+	"\x06editor\x12\bexecutor\x12\fcode-sandbox\xf2\x9f\x191\"/It touches only a sandbox, which does not last.\x82\xd3\xe4\x93\x023:\x01*\"./v1/sandbox/sessions/{session_id}/files:remove\x12\xe5\x01\n" +
+	"\vStopSession\x12'.headrace.sandbox.v1.StopSessionRequest\x1a(.headrace.sandbox.v1.StopSessionResponse\"\x82\x01\xa2\x9f\x19 \n" +
+	"\x06editor\x12\bexecutor\x12\fcode-sandbox\xf2\x9f\x191\"/It touches only a sandbox, which does not last.\x82\xd3\xe4\x93\x02#*!/v1/sandbox/sessions/{session_id}BDZBgithub.com/headrace-dev/headrace/gen/headrace/sandbox/v1;sandboxv1b\x06proto3"
 
 var (
 	file_headrace_sandbox_v1_sandbox_proto_rawDescOnce sync.Once

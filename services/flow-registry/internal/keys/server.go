@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"log/slog"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/types/known/emptypb"
@@ -30,12 +29,11 @@ type Server struct {
 
 	store         *store.Store
 	processSecret string
-	log           *slog.Logger
 }
 
 // NewServer returns a server that also knows the key "cli", unless processSecret is empty.
-func NewServer(records *store.Store, processSecret string, log *slog.Logger) *Server {
-	return &Server{store: records, processSecret: processSecret, log: log}
+func NewServer(records *store.Store, processSecret string) *Server {
+	return &Server{store: records, processSecret: processSecret}
 }
 
 // newSecret has 130 random bits, after a prefix by which scanners can find a leaked one.
@@ -61,7 +59,6 @@ func (s *Server) CreateKey(ctx context.Context, req *registryv1.CreateKeyRequest
 	if err != nil {
 		return nil, err
 	}
-	s.audit(ctx, "key created", key)
 	return key, nil
 }
 
@@ -85,9 +82,9 @@ func (s *Server) ListKeys(ctx context.Context, req *registryv1.ListKeysRequest) 
 
 // DeleteKey implements KeyService.
 func (s *Server) DeleteKey(ctx context.Context, req *registryv1.DeleteKeyRequest) (*emptypb.Empty, error) {
-	var key *registryv1.Key
-	err := s.store.Transact(ctx, func(tx *store.Tx) (err error) {
-		if key, err = tx.Key(ctx, req.GetName()); errors.Is(err, store.ErrNotFound) {
+	err := s.store.Transact(ctx, func(tx *store.Tx) error {
+		key, err := tx.Key(ctx, req.GetName())
+		if errors.Is(err, store.ErrNotFound) {
 			return fault.NotFound("KEY_NOT_FOUND", "key", req.GetName())
 		} else if err != nil {
 			return err
@@ -105,10 +102,5 @@ func (s *Server) DeleteKey(ctx context.Context, req *registryv1.DeleteKeyRequest
 	if err != nil {
 		return nil, err
 	}
-	s.audit(ctx, "key revoked", key)
 	return &emptypb.Empty{}, nil
-}
-
-func (s *Server) audit(ctx context.Context, event string, key *registryv1.Key) {
-	s.log.InfoContext(ctx, event, "workspace", key.GetWorkspace(), "key", key.GetName(), "role", key.GetRole(), "by", auth.From(ctx).Key)
 }

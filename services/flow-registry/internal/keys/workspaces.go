@@ -26,23 +26,8 @@ func NewWorkspaceServer(records *store.Store) *WorkspaceServer {
 	return &WorkspaceServer{store: records}
 }
 
-func isOperator(ctx context.Context) bool {
-	caller := auth.From(ctx)
-	return caller.Workspace == auth.DefaultWorkspace && caller.Role == auth.Admin
-}
-
-func needOperator(ctx context.Context) error {
-	if isOperator(ctx) {
-		return nil
-	}
-	return fault.New(codes.PermissionDenied, "ROLE_DENIED", "only an admin of the workspace %q may make or change workspaces", auth.DefaultWorkspace)
-}
-
 // CreateWorkspace implements WorkspaceService.
 func (s *WorkspaceServer) CreateWorkspace(ctx context.Context, req *registryv1.CreateWorkspaceRequest) (*registryv1.Key, error) {
-	if err := needOperator(ctx); err != nil {
-		return nil, err
-	}
 	key, err := s.store.AddWorkspace(ctx, req.GetName(), req.GetLimits(), firstKey, newSecret())
 	if errors.Is(err, store.ErrExists) {
 		return nil, fault.New(codes.AlreadyExists, "WORKSPACE_EXISTS", "there is a workspace %q already", req.GetName())
@@ -52,14 +37,7 @@ func (s *WorkspaceServer) CreateWorkspace(ctx context.Context, req *registryv1.C
 
 // GetWorkspace implements WorkspaceService.
 func (s *WorkspaceServer) GetWorkspace(ctx context.Context, req *registryv1.GetWorkspaceRequest) (*registryv1.Workspace, error) {
-	if req.GetName() != auth.From(ctx).Workspace && !isOperator(ctx) {
-		return nil, store.NoWorkspace(req.GetName())
-	}
-	workspace, err := s.store.Workspace(ctx, req.GetName())
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, store.NoWorkspace(req.GetName())
-	}
-	return workspace, err
+	return s.store.VisibleWorkspace(ctx, req.GetName())
 }
 
 // ListWorkspaces implements WorkspaceService.
@@ -68,7 +46,7 @@ func (s *WorkspaceServer) ListWorkspaces(ctx context.Context, req *registryv1.Li
 	if err != nil {
 		return nil, err
 	}
-	if !isOperator(ctx) {
+	if !auth.From(ctx).IsOperator() {
 		own, err := s.store.Workspace(ctx, auth.From(ctx).Workspace)
 		return &registryv1.ListWorkspacesResponse{Workspaces: []*registryv1.Workspace{own}}, err
 	}
@@ -82,9 +60,6 @@ func (s *WorkspaceServer) ListWorkspaces(ctx context.Context, req *registryv1.Li
 
 // UpdateWorkspace implements WorkspaceService.
 func (s *WorkspaceServer) UpdateWorkspace(ctx context.Context, req *registryv1.UpdateWorkspaceRequest) (*registryv1.Workspace, error) {
-	if err := needOperator(ctx); err != nil {
-		return nil, err
-	}
 	if req.GetSuspended() && req.GetName() == auth.DefaultWorkspace {
 		return nil, fault.Refused("DEFAULT_WORKSPACE", "the workspace %q cannot be suspended, because only its admins could resume it", auth.DefaultWorkspace)
 	}
@@ -110,9 +85,6 @@ func assign[T any](field, given *T) {
 
 // IssueAdminKey implements WorkspaceService.
 func (s *WorkspaceServer) IssueAdminKey(ctx context.Context, req *registryv1.IssueAdminKeyRequest) (key *registryv1.Key, err error) {
-	if err := needOperator(ctx); err != nil {
-		return nil, err
-	}
 	name := cmp.Or(req.GetKeyName(), firstKey)
 	if name == processKey {
 		return nil, reserved("key_name")

@@ -26,7 +26,7 @@ func (s *Server) gatherSent(ctx context.Context, src *flowv1.Source, secrets map
 	connections := map[string]*flow.Document{}
 	for _, doc := range docs {
 		if doc.Kind == flow.KindConnection {
-			doc.ConnectionRef = doc.Name + "@" + hiddenMark + s.vault.Tag(auth.From(ctx).Workspace, doc.Text, resolve.SentSecret(doc, secrets))
+			doc.ConnectionRef = doc.Name + "@" + hiddenMark + s.store.Tag(auth.From(ctx).Workspace, doc.Text, resolve.SentSecret(doc, secrets))
 			connections[doc.ConnectionRef] = doc
 		}
 	}

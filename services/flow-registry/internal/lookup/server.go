@@ -7,14 +7,15 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"google.golang.org/protobuf/types/known/emptypb"
 
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	"github.com/headrace-dev/headrace/internal/cache"
 	"github.com/headrace-dev/headrace/internal/limits"
+	"github.com/headrace-dev/headrace/services/flow-registry/internal/auditlog"
 	"github.com/headrace-dev/headrace/services/flow-registry/internal/resolve"
 	"github.com/headrace-dev/headrace/services/flow-registry/internal/store"
-	"github.com/headrace-dev/headrace/services/flow-registry/internal/vault"
 )
 
 // Executors hold the bundles that they run and mostly ask only whether one is still current,
@@ -37,7 +38,6 @@ type Server struct {
 	registryv1.UnimplementedLookupServiceServer
 
 	store  *store.Store
-	vault  *vault.Vault
 	keys   Authenticator
 	limits limits.Limits
 
@@ -47,9 +47,9 @@ type Server struct {
 }
 
 // NewServer returns a server on records.
-func NewServer(records *store.Store, secrets *vault.Vault, keys Authenticator, lim limits.Limits) *Server {
+func NewServer(records *store.Store, keys Authenticator, lim limits.Limits) *Server {
 	return &Server{
-		store: records, vault: secrets, keys: keys, limits: lim,
+		store: records, keys: keys, limits: lim,
 		digests:   cache.NewRecent[string](digestsKept, digestAge),
 		bundles:   cache.NewLRU[string, []byte](bundlesKept),
 		documents: cache.NewRecent[*flowv1.Document](bundlesKept, digestAge),
@@ -73,4 +73,14 @@ func (s *Server) GetWorkspace(ctx context.Context, req *registryv1.GetWorkspaceR
 		return nil, store.NoWorkspace(req.GetName())
 	}
 	return workspace, err
+}
+
+// RecordAudit implements LookupService.
+func (s *Server) RecordAudit(ctx context.Context, req *registryv1.RecordAuditRequest) (*emptypb.Empty, error) {
+	return &emptypb.Empty{}, auditlog.Record(ctx, s.store, req)
+}
+
+// RecordDenials implements LookupService.
+func (s *Server) RecordDenials(ctx context.Context, req *registryv1.RecordAuditRequest) (*emptypb.Empty, error) {
+	return &emptypb.Empty{}, auditlog.RecordDenials(ctx, s.store, req)
 }

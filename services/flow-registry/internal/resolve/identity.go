@@ -23,6 +23,8 @@ func Identity(ctx context.Context, view *store.View, name, authorRole string) (*
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return nil, fault.New(codes.PermissionDenied, reasonIdentity, "the identity %s is no key of this workspace", fault.Quote(name))
+	case err == nil && store.Expired(key):
+		return nil, fault.New(codes.PermissionDenied, reasonIdentity, "the identity %s is a key that has expired", fault.Quote(name))
 	case err == nil && !auth.Covers(authorRole, key.GetRole()):
 		return nil, fault.New(codes.PermissionDenied, reasonIdentity,
 			"the identity %s has the role %s, which exceeds its author's role %s", fault.Quote(name), key.GetRole(), authorRole)

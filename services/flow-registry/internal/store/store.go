@@ -19,46 +19,35 @@ var (
 	ErrNotFound = sqldb.ErrNoRows
 	// ErrExists says that a name is taken.
 	ErrExists = errors.New("exists already")
-	// ErrWrongKey says that the database began with another encryption key.
-	ErrWrongKey = errors.New("the encryption key is not the one that this database was set up with, and cannot open its secrets; give the original one with --encryption-key")
 )
 
 // Store is the records of all workspaces. Secrets go in and come out plain, and are encrypted in between.
 type Store struct {
-	db    sqldb.DB
-	vault *vault.Vault
+	db     sqldb.DB
+	ring   *vault.Ring
+	tagKey []byte
 }
 
-// Open brings the tables up to date, makes the default workspace if it is missing, and checks the encryption key.
-func Open(ctx context.Context, db sqldb.DB, secrets *vault.Vault) (*Store, error) {
+// Open brings the tables up to date, makes the default workspace if it is missing, and checks the encryption keys.
+func Open(ctx context.Context, db sqldb.DB, ring *vault.Ring) (*Store, error) {
 	if err := sqldb.Migrate(ctx, db, "registry", migrations); err != nil {
 		return nil, err
 	}
-	s := &Store{db: db, vault: secrets}
-	fingerprint, err := s.fingerprint(ctx)
+	s := &Store{db: db, ring: ring}
+	_, err := s.Workspace(ctx, auth.DefaultWorkspace)
 	if errors.Is(err, ErrNotFound) {
-		if err = s.addWorkspace(ctx, db, auth.DefaultWorkspace, nil); err == nil || errors.Is(err, ErrExists) {
-			fingerprint, err = s.fingerprint(ctx)
-		}
+		err = addWorkspace(ctx, db, auth.DefaultWorkspace, nil)
 	}
-	switch {
-	case err != nil:
+	if err != nil && !errors.Is(err, ErrExists) {
 		return nil, err
-	case fingerprint != secrets.Fingerprint():
-		return nil, ErrWrongKey
-	default:
-		return s, nil
 	}
-}
-
-func (s *Store) fingerprint(ctx context.Context) (string, error) {
-	return sqldb.One(ctx, s.db, sqldb.Column[string], `SELECT fingerprint FROM registry_workspaces WHERE workspace = $1`, auth.DefaultWorkspace)
+	return s, s.openEncryption(ctx)
 }
 
 // View reads the records of one workspace.
 type View struct {
 	q         sqldb.Querier
-	vault     *vault.Vault
+	ring      *vault.Ring
 	workspace string
 }
 
@@ -68,5 +57,5 @@ func (s *Store) View(ctx context.Context) *View {
 }
 
 func (s *Store) view(ctx context.Context, q sqldb.Querier) *View {
-	return &View{q: q, vault: s.vault, workspace: auth.From(ctx).Workspace}
+	return &View{q: q, ring: s.ring, workspace: auth.From(ctx).Workspace}
 }

@@ -17,7 +17,7 @@ type Tx struct {
 	*View
 
 	generation int64
-	changes    []sqldb.Statement
+	changes    []func(context.Context, sqldb.Querier) error
 }
 
 // Transact runs do as if nothing else touched the workspace of ctx, and then makes all its changes or, if it
@@ -71,7 +71,7 @@ func (tx *Tx) commit(ctx context.Context, q sqldb.Querier) error {
 		return errOvertaken
 	}
 	for _, change := range tx.changes {
-		if _, err := q.Exec(ctx, change.Query, change.Args...); err != nil {
+		if err := change(ctx, q); err != nil {
 			return err
 		}
 	}
@@ -83,7 +83,10 @@ func (tx *Tx) Discard() { tx.changes = nil }
 
 // change adds a statement whose first argument is the workspace.
 func (tx *Tx) change(query string, args ...any) {
-	tx.changes = append(tx.changes, sqldb.Statement{Query: query, Args: append([]any{tx.workspace}, args...)})
+	tx.changes = append(tx.changes, func(ctx context.Context, q sqldb.Querier) error {
+		_, err := q.Exec(ctx, query, append([]any{tx.workspace}, args...)...)
+		return err
+	})
 }
 
 const generationQuery = `SELECT generation FROM registry_workspaces WHERE workspace = $1`

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
@@ -31,6 +32,18 @@ func (s *Store) Workspace(ctx context.Context, name string) (*registryv1.Workspa
 	return sqldb.One(ctx, s.db, scanWorkspace, selectWorkspaces+`WHERE workspace = $1`, name)
 }
 
+// VisibleWorkspace returns the caller's own workspace or, to an operator, any. Otherwise it returns NoWorkspace.
+func (s *Store) VisibleWorkspace(ctx context.Context, name string) (*registryv1.Workspace, error) {
+	if caller := auth.From(ctx); name != caller.Workspace && !caller.IsOperator() {
+		return nil, NoWorkspace(name)
+	}
+	workspace, err := s.Workspace(ctx, name)
+	if errors.Is(err, ErrNotFound) {
+		return nil, NoWorkspace(name)
+	}
+	return workspace, err
+}
+
 // Workspaces lists all workspaces by name.
 func (s *Store) Workspaces(ctx context.Context, after string, limit int) ([]*registryv1.Workspace, error) {
 	return sqldb.All(ctx, s.db, scanWorkspace, selectWorkspaces+`WHERE workspace > $1 ORDER BY workspace LIMIT $2`, after, limit)
@@ -41,17 +54,17 @@ func (s *Store) AddWorkspace(ctx context.Context, workspace string, limits *regi
 	tx := &Tx{View: &View{workspace: workspace}}
 	key := tx.PutKey(keyName, auth.Admin, secret, nil)
 	return key, s.db.Tx(ctx, func(q sqldb.Querier) error {
-		if err := s.addWorkspace(ctx, q, workspace, limits); err != nil {
+		if err := addWorkspace(ctx, q, workspace, limits); err != nil {
 			return err
 		}
 		return tx.commit(ctx, q)
 	})
 }
 
-func (s *Store) addWorkspace(ctx context.Context, q sqldb.Querier, workspace string, limits *registryv1.WorkspaceLimits) error {
-	added, err := q.Exec(ctx, `INSERT INTO registry_workspaces (workspace, generation, fingerprint, create_time, requests_per_second, max_running_runs, max_queued_runs)
-		VALUES ($1, 0, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
-		workspace, s.vault.Fingerprint(), time.Now().UnixMicro(), limits.GetRequestsPerSecond(), limits.GetMaxRunningRuns(), limits.GetMaxQueuedRuns())
+func addWorkspace(ctx context.Context, q sqldb.Querier, workspace string, limits *registryv1.WorkspaceLimits) error {
+	added, err := q.Exec(ctx, `INSERT INTO registry_workspaces (workspace, generation, create_time, requests_per_second, max_running_runs, max_queued_runs)
+		VALUES ($1, 0, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
+		workspace, time.Now().UnixMicro(), limits.GetRequestsPerSecond(), limits.GetMaxRunningRuns(), limits.GetMaxQueuedRuns())
 	if err == nil && added == 0 {
 		return ErrExists
 	}

@@ -1,4 +1,4 @@
-// Package vault holds the encryption key, and all that is done with it.
+// Package vault holds the encryption keys, and all that is done with them.
 package vault
 
 import (
@@ -15,12 +15,13 @@ import (
 const (
 	keyBytes = 32
 	tagBytes = 16
+	idLength = 16
 )
 
-// Vault encrypts secrets with AES-256-GCM, and makes tags that reveal nothing about their input.
+// Vault encrypts secrets with AES-256-GCM under one key.
 type Vault struct {
 	cipher cipher.AEAD
-	tagKey []byte
+	id     string
 }
 
 // New derives a key for each purpose from one of 32 bytes.
@@ -40,7 +41,7 @@ func New(key []byte) (*Vault, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Vault{cipher: gcm, tagKey: derived[keyBytes:]}, nil
+	return &Vault{cipher: gcm, id: Tag(derived[keyBytes:], "fingerprint")[:idLength]}, nil
 }
 
 // Seal encrypts a secret for one place. Moved to another row, it does not open.
@@ -58,14 +59,14 @@ func (v *Vault) Open(sealed []byte, place ...string) (string, error) {
 }
 
 // Tag returns a keyed hash of the parts, in hex. Without the key, it cannot be used to test guesses at them.
-func (v *Vault) Tag(parts ...string) string {
-	mac := hmac.New(sha256.New, v.tagKey)
+func Tag(key []byte, parts ...string) string {
+	mac := hmac.New(sha256.New, key)
 	mac.Write(join(parts))
 	return hex.EncodeToString(mac.Sum(nil)[:tagBytes])
 }
 
-// Fingerprint tells one encryption key from another.
-func (v *Vault) Fingerprint() string { return v.Tag("fingerprint") }
+// ID tells one encryption key from another, and reveals nothing of it.
+func (v *Vault) ID() string { return v.id }
 
 // join puts each part after its length, so that no two lists give the same bytes.
 func join(parts []string) []byte {

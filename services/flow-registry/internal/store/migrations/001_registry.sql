@@ -4,8 +4,6 @@ CREATE TABLE registry_workspaces (
     workspace   {text} PRIMARY KEY,
     -- Counts the workspace's changes. Whatever was read at the present generation is still true.
     generation  BIGINT NOT NULL,
-    -- Of the encryption key that seals the workspace's secrets.
-    fingerprint TEXT   NOT NULL,
     create_time BIGINT NOT NULL,
     suspended   BOOLEAN NOT NULL DEFAULT FALSE,
     -- 0 stands for the server's default.
@@ -77,15 +75,60 @@ CREATE TABLE registry_secrets (
     workspace {text} NOT NULL,
     name      {text} NOT NULL,
     origin    {text} NOT NULL,
+    key_id    {text} NOT NULL,
     sealed    BYTEA  NOT NULL,
     PRIMARY KEY (workspace, name, origin)
 );
+
+CREATE INDEX registry_secrets_by_key ON registry_secrets (key_id);
 
 -- Connections that came with a run, each with the secret that was sent for it, which may be empty.
 CREATE TABLE registry_hidden_connections (
     workspace {text} NOT NULL,
     ref       {text} NOT NULL,
     source    TEXT   NOT NULL,
+    key_id    {text} NOT NULL,
     sealed    BYTEA  NOT NULL,
     PRIMARY KEY (workspace, ref)
 );
+
+CREATE INDEX registry_hidden_connections_by_key ON registry_hidden_connections (key_id);
+
+-- One row: the encryption key that new secrets get.
+CREATE TABLE registry_encryption (
+    one     BIGINT PRIMARY KEY,
+    key_id  {text} NOT NULL,
+    -- The key of the hashes in hidden connections' references, sealed. It outlasts rotations.
+    tag_key BYTEA  NOT NULL
+);
+
+-- The running replicas, each with its primary encryption key.
+CREATE TABLE registry_replicas (
+    replica   {text} PRIMARY KEY,
+    key_id    {text} NOT NULL,
+    seen_time BIGINT NOT NULL
+);
+
+CREATE TABLE registry_audit (
+    workspace       {text} NOT NULL,
+    id              {text} NOT NULL,
+    create_time     BIGINT NOT NULL,
+    -- 1 for the denials, of which only the newest are kept.
+    denial          BIGINT NOT NULL,
+    calls           BIGINT NOT NULL,
+    actor           TEXT   NOT NULL,
+    role            TEXT   NOT NULL,
+    actor_workspace TEXT   NOT NULL,
+    method          TEXT   NOT NULL,
+    -- With a space before and after each.
+    resources       TEXT   NOT NULL,
+    -- A JSON object.
+    details         TEXT   NOT NULL,
+    outcome         TEXT   NOT NULL,
+    reason          TEXT   NOT NULL,
+    peer            TEXT   NOT NULL,
+    PRIMARY KEY (workspace, id)
+);
+
+CREATE INDEX registry_audit_by_time ON registry_audit (workspace, create_time, id);
+CREATE INDEX registry_audit_denials ON registry_audit (workspace, create_time) WHERE denial = 1;
