@@ -2,7 +2,7 @@
 # Installs the programs that the tests and benchmarks start, under .cache/.
 # What is already installed is left alone.
 #
-# Usage: scripts/setup-servers.sh [all|postgres|sandbox|mysql|grpcurl|seaweedfs|valkey|prometheus|python|mcp|mermaid|oidc|llama|litellm|langgraph|presidio]...
+# Usage: scripts/setup-servers.sh [all|postgres|sandbox|mysql|grpcurl|seaweedfs|valkey|prometheus|python|mcp|mermaid|oidc|kubernetes|llama|litellm|langgraph|presidio]...
 set -euo pipefail
 umask 022
 
@@ -98,6 +98,11 @@ setup_valkey() {
   ensure valkey valkey-server=9.1
 }
 
+# The API server that the chart is installed into, its store, Helm, and Compose, which checks compose.yaml.
+setup_kubernetes() {
+  ensure kubernetes kubernetes-server=1.34 etcd kubernetes-helm=4.2 docker-compose
+}
+
 # gguf and numpy are for the model's conversion; openai is the client that the OpenAI-compatible API is tested with.
 setup_python() {
   ensure python python=3.14 jinja2=3.1 pyyaml=6 gguf=0.17 numpy=2 openai=2
@@ -180,6 +185,7 @@ for target in "${@:-all}"; do
     mcp) setup_mcp ;;
     mermaid) setup_mermaid ;;
     oidc) setup_oidc ;;
+    kubernetes) setup_kubernetes ;;
     llama) setup_llama ;;
     minilm) setup_minilm ;;
     litellm) setup_litellm ;;
@@ -197,8 +203,9 @@ for target in "${@:-all}"; do
       setup_mcp
       setup_mermaid
       setup_oidc
+      setup_kubernetes
       setup_llama
       ;;
-    *) fail "no target \"$target\"; choose from all, postgres, sandbox, mysql, grpcurl, seaweedfs, valkey, prometheus, python, mcp, mermaid, oidc, llama, minilm, litellm, langgraph and presidio" ;;
+    *) fail "no target \"$target\"; choose from all, postgres, sandbox, mysql, grpcurl, seaweedfs, valkey, prometheus, python, mcp, mermaid, oidc, kubernetes, llama, minilm, litellm, langgraph and presidio" ;;
   esac
 done
