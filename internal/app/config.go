@@ -42,6 +42,10 @@ type Config struct {
 	Limits                 limits.Limits
 	Sandbox                sandbox.Config
 	Telemetry              telemetry.Config
+	// QdrantURL and QdrantAPIKey give the default vector store.
+	QdrantURL, QdrantAPIKey string
+	// SandboxRequired stops a process whose sandbox cannot run code, before it listens.
+	SandboxRequired bool
 	// Executor's Limits and OneShot are set by this package.
 	Executor executor.Config
 	// Getenv reads the variables that give the user's data folder and the model providers' settings.

@@ -10,7 +10,7 @@ import (
 	sandbox "github.com/headrace-dev/headrace/services/code-sandbox"
 )
 
-func (p *process) buildSandbox(context.Context) (_ []rpc.Service, err error) {
+func (p *process) buildSandbox(ctx context.Context) (_ []rpc.Service, err error) {
 	cfg := p.cfg.Sandbox
 	if cfg.Timeout <= 0 || cfg.CPU <= 0 {
 		return nil, misconfigured("--sandbox-timeout and --sandbox-cpu must be positive")
@@ -28,6 +28,11 @@ func (p *process) buildSandbox(context.Context) (_ []rpc.Service, err error) {
 	}
 	service := sandbox.New(cfg, sandbox.Deps{Dial: p.egress.DialContext, Secret: secret, Replica: p.sandboxReplica})
 	p.onClose(service.Close)
+	if p.cfg.SandboxRequired {
+		if err := service.Prove(ctx); err != nil {
+			return nil, misconfigured("--sandbox-required: %v", err)
+		}
+	}
 	p.telemetry.WatchSandboxes(service.Load)
 	return service.Services(), nil
 }

@@ -32,7 +32,7 @@ func (p *process) buildModelGateway(ctx context.Context) (_ []rpc.Service, err e
 }
 
 func (p *process) buildRetrieval(ctx context.Context) ([]rpc.Service, error) {
-	service, err := retrieval.New(ctx, retrieval.Config{Limits: p.cfg.Limits}, retrieval.Deps{
+	service, err := retrieval.New(ctx, retrieval.Config{Limits: p.cfg.Limits, QdrantURL: p.cfg.QdrantURL, QdrantAPIKey: p.cfg.QdrantAPIKey}, retrieval.Deps{
 		DB:     p.db,
 		Lookup: p.lookup(retrievalTarget),
 		Models: modelv1.NewModelServiceClient(p.client(retrievalTarget, modelTarget)),

@@ -3,6 +3,7 @@ package retrieval
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
@@ -25,6 +26,8 @@ import (
 // Config is what the operator decides.
 type Config struct {
 	Limits limits.Limits
+	// QdrantURL, if set, holds the vectors of new knowledge bases that name no store.
+	QdrantURL, QdrantAPIKey string
 }
 
 // Deps is what the service needs from the rest of the platform. All of it must outlive Close.
@@ -46,6 +49,10 @@ type Service struct {
 
 // New brings the service's tables up to date. It loads no index until a search needs it.
 func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
+	shared, err := stores.NewOwn(cfg.QdrantURL, cfg.QdrantAPIKey, cfg.Limits)
+	if err != nil {
+		return nil, err
+	}
 	records, err := store.Open(ctx, deps.DB)
 	if err != nil {
 		return nil, err
@@ -59,6 +66,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 		Keywords:    mirror.New(keyword.New),
 		Embedded:    own,
 		Outside:     &stores.Outside{Egress: deps.Egress, Limits: cfg.Limits},
+		Own:         shared,
 		Loader:      load.New(),
 		Lookup:      deps.Lookup,
 		Connections: connection.NewClient(deps.Lookup),
@@ -74,4 +82,4 @@ func (s *Service) Services() []rpc.Service {
 }
 
 // Close ends the connections to outside stores.
-func (s *Service) Close() error { return s.server.Outside.Close() }
+func (s *Service) Close() error { return errors.Join(s.server.Outside.Close(), s.server.Own.Close()) }

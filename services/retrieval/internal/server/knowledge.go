@@ -15,6 +15,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/flow"
 	"github.com/headrace-dev/headrace/services/retrieval/internal/store"
+	"github.com/headrace-dev/headrace/services/retrieval/internal/stores"
 	"github.com/headrace-dev/headrace/services/retrieval/internal/vectors"
 )
 
@@ -108,6 +109,9 @@ func (k *knowledge) embed(ctx context.Context, texts []string, query bool) ([][]
 func (k *knowledge) adopt(ctx context.Context, answeredBy string, dimensions int) error {
 	k.base.Embedding = store.Embedding{Model: k.model, AnsweredBy: answeredBy, Dimensions: dimensions}
 	k.base.Connection, k.base.Collection = k.definedStore()
+	if k.base.Connection == "" && k.Own != nil {
+		k.base.Connection, k.base.Collection = stores.OwnName, ""
+	}
 	held, scope, err := k.vectors(ctx)
 	if err == nil {
 		probe := make([]float32, dimensions)
@@ -147,8 +151,12 @@ func (k *knowledge) count(used *modelv1.Usage) {
 
 func (k *knowledge) vectors(ctx context.Context) (vectors.Store, vectors.Scope, error) {
 	scope := vectors.Scope{Workspace: auth.From(ctx).Workspace, KnowledgeBase: k.base.ID, Dimensions: k.base.Dimensions}
-	if k.base.Connection == "" {
+	switch k.base.Connection {
+	case "":
 		return k.Embedded, scope, nil
+	case stores.OwnName:
+		held, err := k.Own.Open(ctx)
+		return held, scope, err
 	}
 	conn, err := k.Connections.Open(ctx, cmp.Or(k.pinned.GetStoreConnectionRef(), k.definition.GetStore().GetConnection(), k.base.Connection))
 	if err != nil {

@@ -33,6 +33,7 @@ type Server struct {
 	Keywords    *mirror.Cache[*keyword.Index]
 	Embedded    vectors.Store
 	Outside     *stores.Outside
+	Own         *stores.Own // nil if the operator gave no store
 	Loader      *load.Loader
 	Lookup      registryv1.LookupServiceClient
 	Connections *connection.Client
