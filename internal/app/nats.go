@@ -3,8 +3,10 @@ package app
 import (
 	"bytes"
 	"crypto/x509"
+	"log/slog"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -33,4 +35,15 @@ func natsOptions(cfg *Config) (options []nats.Option, err error) {
 		options = append(options, nats.UserCredentials(cfg.NATSCreds))
 	}
 	return options, nil
+}
+
+// reportRefusals logs, once a minute, why NATS cannot be joined. A wrong CA or user would otherwise look like an outage.
+func reportRefusals(log *slog.Logger) nats.Option {
+	var last time.Time // The client makes one callback at a time.
+	return nats.ReconnectErrHandler(func(_ *nats.Conn, err error) {
+		if time.Since(last) >= time.Minute {
+			last = time.Now()
+			log.Warn("the connection to NATS failed", "error", err)
+		}
+	})
 }

@@ -51,7 +51,7 @@ func (p *process) buildExecutor(ctx context.Context) ([]rpc.Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	bus, err := openBus(&p.cfg.Config)
+	bus, err := openBus(&p.cfg.Config, p.log)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -57,7 +58,7 @@ func openBlobs(ctx context.Context, cfg *Config, db sqldb.DB) (blob.Store, error
 	return blob.NewDisk(dir)
 }
 
-func openBus(cfg *Config) (*bus.Bus, error) {
+func openBus(cfg *Config, log *slog.Logger) (*bus.Bus, error) {
 	if cfg.NATSURL == "" {
 		return embedBus(cfg)
 	}
@@ -65,7 +66,7 @@ func openBus(cfg *Config) (*bus.Bus, error) {
 	if err != nil {
 		return nil, err
 	}
-	connected, err := bus.Connect(cfg.NATSURL, options...)
+	connected, err := bus.Connect(cfg.NATSURL, append(options, reportRefusals(log))...)
 	if err != nil {
 		return nil, fmt.Errorf("--nats-url: %w", err)
 	}
