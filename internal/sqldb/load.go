@@ -95,5 +95,9 @@ func (q postgresQuerier) copyRows(ctx context.Context, table Table, next func() 
 	if failed != nil {
 		return 0, failed
 	}
+	if err == nil && count > 0 {
+		// Until then, the planner would take the table for an empty one.
+		_, err = q.conn.Exec(ctx, "ANALYZE "+pgx.Identifier{table.Name}.Sanitize())
+	}
 	return count, postgresError(err)
 }

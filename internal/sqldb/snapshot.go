@@ -29,7 +29,12 @@ func (p *postgres) Snapshot(ctx context.Context, do func(Querier) error) error {
 			return err
 		}
 	}
-	return do(q)
+	if err := do(q); err != nil {
+		return err
+	}
+	// The server notices a closed connection only a little later.
+	_, err = q.Exec(ctx, "SELECT pg_advisory_unlock_all()")
+	return err
 }
 
 func (p *postgres) InSnapshot(ctx context.Context) (bool, error) {

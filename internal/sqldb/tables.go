@@ -9,12 +9,15 @@ import (
 
 // Table describes a table as its migrations declare it.
 type Table struct {
-	Name    string
-	Columns []TableColumn
+	Name    string        `json:"name"`
+	Columns []TableColumn `json:"columns"`
 }
 
 // TableColumn is a column's name and its declared type, such as TEXT, BIGINT, BOOLEAN or BYTEA.
-type TableColumn struct{ Name, Type string }
+type TableColumn struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
 
 // Tables returns the tables that the first migrations of a schema make, the oldest first. It learns them by running
 // those migrations in memory, so it never mistakes another program's table in the same database for one of ours.

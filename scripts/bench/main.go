@@ -31,6 +31,7 @@ func sections() []section {
 		{"sandbox", sandbox},
 		{"waiting", waiting},
 		{"growth", growth},
+		{"backup", backups},
 		{"start", start},
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+	"github.com/headrace-dev/headrace/internal/blob"
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/sqldb"
 	"github.com/headrace-dev/headrace/internal/testenv"
@@ -17,6 +18,10 @@ import (
 )
 
 var suite = map[string]func(*fixture){
+	"a deletion spares what others hold":     testDeletion,
+	"retention takes only ended runs":        testRetention,
+	"leftovers go after a day":               testLeftovers,
+	"a backup holds the trash back":          testTrashWaits,
 	"a stale epoch writes nothing":           testStaleEpoch,
 	"a commit made twice is made once":       testCommitTwice,
 	"a refusal spares its neighbours":        testNeighbours,
@@ -43,7 +48,7 @@ func runSuite(t *testing.T, open func(*testing.T) (sqldb.DB, error)) {
 		t.Run(name, func(t *testing.T) {
 			db := must(open(t))
 			defer db.Close()
-			f := &fixture{must(store.Open(t.Context(), db, nil, limits.Default())), t, db}
+			f := &fixture{must(store.Open(t.Context(), db, must(blob.NewDisk(t.TempDir())), limits.Default())), t, db}
 			f.is("joining", errors.Join(f.Join(t.Context(), "one", time.Hour), f.Join(t.Context(), "two", time.Hour)), nil)
 			test(f)
 		})
