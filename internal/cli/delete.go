@@ -29,6 +29,20 @@ and the files that they made and no other run holds. Their forks are unharmed.`,
 	}
 }
 
+func (c *cli) filesDelete() *cobra.Command {
+	return &cobra.Command{
+		Use:   "delete ID",
+		Short: "Delete a file, even if runs hold it",
+		RunE: c.calling(func(ctx context.Context, api *api, args []string) error {
+			reply, err := api.files.DeleteFile(ctx, &executorv1.DeleteFileRequest{Id: args[0]})
+			if err != nil {
+				return err
+			}
+			return c.show(reply, func() { c.stdout.printf("File %s is deleted.\n", args[0]) })
+		}),
+	}
+}
+
 func (c *cli) sessionsCommand() *cobra.Command {
 	req := &executorv1.DeleteSessionRequest{}
 	cmd := &cobra.Command{

@@ -19,7 +19,7 @@ import (
 const pieceBytes = 256 << 10
 
 func (c *cli) filesCommand() *cobra.Command {
-	return group("files", "Upload and download the files that runs read", c.filesUpload(), c.filesDownload())
+	return group("files", "Upload, download and delete the files that runs read", c.filesUpload(), c.filesDownload(), c.filesDelete())
 }
 
 func (c *cli) filesUpload() *cobra.Command {

@@ -12,6 +12,7 @@ import (
 // migrations included, commits or rolls back together. It is for one goroutine.
 type Loader struct {
 	Querier
+	db DB
 }
 
 // Load runs do in one transaction while no other process migrates, and commits it if do returns nil.
@@ -23,7 +24,7 @@ func Load(ctx context.Context, db DB, do func(*Loader) error) error {
 		if _, err := tx.Exec(ctx, beginLoad); err != nil {
 			return err
 		}
-		return do(&Loader{tx})
+		return do(&Loader{tx, db})
 	})
 }
 
@@ -55,6 +56,9 @@ func (l *Loader) Batch(ctx context.Context, statements []Statement) ([]int64, er
 
 // Writers implements DB.
 func (l *Loader) Writers() int { return 1 }
+
+// Pool implements DB.
+func (l *Loader) Pool() Pool { return l.db.Pool() }
 
 // Ping implements DB.
 func (l *Loader) Ping(context.Context) error { return nil }
