@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/headrace-dev/headrace/gateway/internal/openai"
+	"github.com/headrace-dev/headrace/gateway/internal/wire"
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	guardrailv1 "github.com/headrace-dev/headrace/gen/headrace/guardrail/v1"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
@@ -27,6 +28,8 @@ import (
 type Config struct {
 	// Limits gives the largest request body. The services enforce the other limits.
 	Limits limits.Limits
+	// BytesInFlight bounds the request bodies that are held at once; 0 for no bound.
+	BytesInFlight int
 }
 
 // Deps is what the gateway calls. The connections must stamp its identity as a service.
@@ -93,7 +96,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
 		return nil, err
 	}
 	face := &openai.Face{Models: modelv1.NewModelServiceClient(deps.Models), RequestBytes: g.requestBytes, Log: g.log}
-	return deps.Telemetry.Handler(withDocuments(face.Before(g.mux))), nil
+	return deps.Telemetry.Handler(withDocuments(wire.BoundBodies(cfg.BytesInFlight, face.Before(g.mux)))), nil
 }
 
 // streamHandler serves a route over a streaming call made in ctx, which ends when it returns.

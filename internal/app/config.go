@@ -40,6 +40,7 @@ type Config struct {
 	ModelPrices            string
 	EgressAllow            []string
 	Limits                 limits.Limits
+	Load                   Load
 	Sandbox                sandbox.Config
 	Telemetry              telemetry.Config
 	// QdrantURL and QdrantAPIKey give the default vector store.
@@ -54,7 +55,7 @@ type Config struct {
 
 // DefaultConfig returns the embedded deployment, in an empty environment.
 func DefaultConfig() Config {
-	return Config{ModelTries: modelgateway.DefaultTries, Limits: limits.Default(), Executor: executor.DefaultConfig(), Sandbox: sandbox.DefaultConfig(), Getenv: func(string) string { return "" }}
+	return Config{ModelTries: modelgateway.DefaultTries, Limits: limits.Default(), Load: defaultLoad(), Executor: executor.DefaultConfig(), Sandbox: sandbox.DefaultConfig(), Getenv: func(string) string { return "" }}
 }
 
 // ServerConfig is the settings of a server.
@@ -105,6 +106,9 @@ func (c *Config) check() error {
 	}
 	if connection, model, direct := strings.Cut(c.Model, "/"); direct && (connection == "" || model == "") {
 		return misconfigured("--model (HEADRACE_MODEL) must be CONNECTION/MODEL, such as openai/gpt-4o-mini, or a named model, not %s", fault.Quote(c.Model))
+	}
+	if c.Load.BytesInFlight/2 < c.Limits.RequestBytes {
+		return misconfigured("--max-bytes-in-flight must be at least twice --max-request-bytes")
 	}
 	if c.Executor.Lease < shortestLease {
 		return misconfigured("--lease must be at least %s", shortestLease)

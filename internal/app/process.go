@@ -15,6 +15,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/audit"
 	"github.com/headrace-dev/headrace/internal/auth"
 	"github.com/headrace-dev/headrace/internal/egress"
+	"github.com/headrace-dev/headrace/internal/fair"
 	"github.com/headrace-dev/headrace/internal/pki"
 	"github.com/headrace-dev/headrace/internal/rpc"
 	"github.com/headrace-dev/headrace/internal/sqldb"
@@ -40,6 +41,7 @@ type process struct {
 	// conns leads to each target that a hosted one calls, here or elsewhere.
 	conns        map[string]grpc.ClientConnInterface
 	authenticate rpc.Authenticator
+	workspaces   *fair.Workspaces
 	// internal guards the calls between services, within the process as between processes.
 	internal *rpc.Chain
 	// audit is nil where the gateway is alone.
@@ -82,6 +84,7 @@ func (p *process) build(ctx context.Context) (err error) {
 		return err
 	}
 	p.authenticate = p.authenticator()
+	p.prepareAdmission()
 	p.internal.Guard = rpc.ByService(p.cfg.ClusterSecret, p.authenticate)
 	for _, t := range p.hosted {
 		services, err := t.build(p, ctx)
@@ -146,7 +149,7 @@ func (p *process) authenticator() rpc.Authenticator {
 
 // publicChain guards the calls that carry an API key.
 func (p *process) publicChain() *rpc.Chain {
-	return &rpc.Chain{Guard: rpc.ByKey(p.authenticate), Observe: p.telemetry.Calls("public"), Audit: rpc.Audit{Recorder: p.audit}, Log: p.log, MaxRequestBytes: p.cfg.Limits.RequestBytes}
+	return &rpc.Chain{Guard: rpc.ByKey(p.authenticate), Observe: p.telemetry.Calls("public"), Audit: rpc.Audit{Recorder: p.audit}, Log: p.log, MaxRequestBytes: p.cfg.Limits.RequestBytes, Admission: p.internal.Admission}
 }
 
 // drive runs the executor, if there is one, until drain is called. Should it give up before that, failed is called.

@@ -68,12 +68,14 @@ func (p *process) buildExecutor(ctx context.Context) ([]rpc.Service, error) {
 		Bus:         bus.Conn,
 		Blobs:       blobs,
 		Lookup:      lookup,
-		Models:      modelv1.NewModelServiceClient(p.client(executorTarget, modelTarget)),
-		Retrieval:   retrievalv1.NewRetrievalServiceClient(p.client(executorTarget, retrievalTarget)),
-		Guardrails:  guardrailv1.NewGuardrailServiceClient(p.client(executorTarget, guardrailTarget)),
-		Sandbox:     sandboxv1.NewSandboxServiceClient(p.client(executorTarget, sandboxTarget)),
+		Models:      modelv1.NewModelServiceClient(p.patientClient(executorTarget, modelTarget)),
+		Retrieval:   retrievalv1.NewRetrievalServiceClient(p.patientClient(executorTarget, retrievalTarget)),
+		Guardrails:  guardrailv1.NewGuardrailServiceClient(p.patientClient(executorTarget, guardrailTarget)),
+		Sandbox:     sandboxv1.NewSandboxServiceClient(p.patientClient(executorTarget, sandboxTarget)),
 		Connections: connection.NewClient(lookup),
 		Telemetry:   p.telemetry,
+		Workspaces:  p.workspaces,
+		Pacer:       p.internal.Admission.Pacer,
 		Egress:      p.egress,
 		Log:         p.log.With("service", executorTarget),
 	})
@@ -97,7 +99,7 @@ func (p *process) buildGateway(ctx context.Context) (_ []rpc.Service, err error)
 			p.public = append(p.public, forwarded)
 		}
 	}
-	p.rest, err = gateway.New(ctx, gateway.Config{Limits: p.cfg.Limits}, gateway.Deps{
+	p.rest, err = gateway.New(ctx, gateway.Config{Limits: p.cfg.Limits, BytesInFlight: p.cfg.Load.BytesInFlight}, gateway.Deps{
 		Telemetry: p.telemetry,
 		Registry:  p.client(gatewayTarget, registryTarget),
 		Executor:  dismissing{p.client(gatewayTarget, executorTarget), p.leaving},

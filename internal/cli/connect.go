@@ -20,6 +20,9 @@ import (
 
 // api is the public services, wherever they run.
 type api struct {
+	// patience is for the calls that stream their requests. The clients apply it to all others.
+	patience rpc.Patience
+
 	runs        executorv1.RunServiceClient
 	approvals   executorv1.ApprovalServiceClient
 	files       executorv1.FileServiceClient
@@ -42,7 +45,10 @@ func (c *cli) calling(do func(ctx context.Context, api *api, args []string) erro
 		if err != nil {
 			return err
 		}
+		patience := rpc.Patience(c.patience)
+		conn = patience.On(conn)
 		return do(cmd.Context(), &api{
+			patience:    patience,
 			runs:        executorv1.NewRunServiceClient(conn),
 			approvals:   executorv1.NewApprovalServiceClient(conn),
 			files:       executorv1.NewFileServiceClient(conn),

@@ -59,7 +59,26 @@ func (c *cli) uploadAll(ctx context.Context, api *api, paths []string) (files []
 	return files, nil
 }
 
-func (c *cli) upload(ctx context.Context, api *api, name string, content io.Reader) (*executorv1.File, error) {
+// upload tries again when it is turned away, if content can be read again.
+func (c *cli) upload(ctx context.Context, api *api, name string, content io.Reader) (file *executorv1.File, err error) {
+	var start int64
+	seeker, seeks := content.(io.Seeker)
+	if seeks {
+		start, err = seeker.Seek(0, io.SeekCurrent)
+	}
+	if !seeks || err != nil {
+		return uploadOnce(ctx, api, name, content)
+	}
+	err = api.patience.Do(ctx, func() error {
+		if _, err = seeker.Seek(start, io.SeekStart); err == nil {
+			file, err = uploadOnce(ctx, api, name, content)
+		}
+		return err
+	})
+	return file, err
+}
+
+func uploadOnce(ctx context.Context, api *api, name string, content io.Reader) (*executorv1.File, error) {
 	// A call that is cancelled, not closed, leaves no partial file.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

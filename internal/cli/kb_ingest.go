@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/proto"
 
 	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
 )
@@ -70,8 +71,14 @@ func (c *cli) ingest(ctx context.Context, api *api, in *ingesting, paths []strin
 	}
 	var err error
 	if len(files) > 0 {
-		err = c.streamDocuments(ctx, api, in.settings, report, func(send func(*retrievalv1.Source) error) error {
-			return reader.read(files, send)
+		found := *reader
+		// Documents that an earlier try stored are found unchanged.
+		err = api.patience.Do(ctx, func() error {
+			*reader, report.Results = found, nil
+			reader.seen = map[string]string{}
+			return c.streamDocuments(ctx, api, proto.CloneOf(in.settings), report, func(send func(*retrievalv1.Source) error) error {
+				return reader.read(files, send)
+			})
 		})
 	}
 	for _, result := range reader.passedOver {

@@ -60,9 +60,12 @@ func Reason(err error) string {
 // services. It says nothing about the request, which may succeed later.
 var ErrUnavailable = errors.New("unavailable")
 
-// Unavailable reports whether err comes from a part of the platform being down.
-// Calls then fail as UNAVAILABLE, and runs wait.
+// Unavailable reports whether err comes from a part of the platform being down or overloaded.
+// Calls then fail, and runs wait.
 func Unavailable(err error) bool {
+	if f, ok := AsTurnedAway(err); ok {
+		return f.Reason == ReasonOverloaded
+	}
 	if _, ok := errors.AsType[*Error](err); ok {
 		return false
 	}

@@ -35,7 +35,9 @@ type Chain struct {
 	Values bool
 	// Observe, if set, sees each call begin. What it returns gets the context that the call was admitted in, and its status.
 	Observe func(ctx context.Context, method string) (context.Context, func(context.Context, error))
-	Audit  Audit
+	Audit   Audit
+	// Admission may be nil.
+	Admission *Admission
 
 	access sync.Map // by full method name
 }
@@ -61,7 +63,7 @@ func (c *Chain) Unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, 
 	if err := c.receive(req); err != nil {
 		return nil, err
 	}
-	if reply, err = handler(admitted, req); err != nil {
+	if reply, err = c.Admission.unary(admitted, req, info, handler); err != nil {
 		return nil, err
 	}
 	c.send(reply)
@@ -81,7 +83,7 @@ func (c *Chain) Stream(srv any, stream grpc.ServerStream, info *grpc.StreamServe
 	}
 	ctx = admitted
 	handler = c.Audit.stream(admitted, srv, info.FullMethod, c.revocableStream(admitted, info.FullMethod, handler))
-	return handler(srv, &checkedStream{ServerStream: stream, ctx: admitted, chain: c})
+	return c.Admission.stream(srv, &checkedStream{ServerStream: stream, ctx: admitted, chain: c}, handler)
 }
 
 func (c *Chain) begin(ctx context.Context, method string) (context.Context, func(context.Context, error)) {

@@ -84,7 +84,11 @@ func (l *Local) NewStream(ctx context.Context, _ *grpc.StreamDesc, method string
 		defer cancel()
 		p.finish(l.chain.Stream(target.impl, &serverEnd{p, served}, info, target.desc.Handler))
 	}()
-	return &clientEnd{p, ctx}, nil
+	end := &clientEnd{pipe: p, ctx: ctx}
+	if target.desc.ClientStreams {
+		end.refused = p.finished
+	}
+	return end, nil
 }
 
 func unknownMethod(method string) error {

@@ -58,12 +58,14 @@ func take(ctx context.Context, from <-chan proto.Message, into any) error {
 type clientEnd struct {
 	*pipe
 	ctx context.Context
+	// refused is nil if there is one request only. As on the wire, sending that succeeds even if the call has ended.
+	refused <-chan struct{}
 }
 
 func (c *clientEnd) Context() context.Context     { return c.ctx }
 func (c *clientEnd) Header() (metadata.MD, error) { return nil, nil }
 func (c *clientEnd) Trailer() metadata.MD         { return nil }
-func (c *clientEnd) SendMsg(message any) error    { return put(c.ctx, c.requests, message, c.finished) }
+func (c *clientEnd) SendMsg(message any) error    { return put(c.ctx, c.requests, message, c.refused) }
 
 func (c *clientEnd) CloseSend() error {
 	c.closeSend.Do(func() { close(c.requests) })

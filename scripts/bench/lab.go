@@ -79,8 +79,8 @@ type platform struct {
 }
 
 // deploy starts a platform and publishes flows on it.
-func (l *lab) deploy(ctx context.Context, as layout, flows string) (p *platform, err error) {
-	cfg := deploy.Config{Binary: l.binary, Dir: l.folder(), Flags: []string{"--egress-allow=127.0.0.1"}, Pprof: true, Split: as == split}
+func (l *lab) deploy(ctx context.Context, as layout, flows string, flags ...string) (p *platform, err error) {
+	cfg := deploy.Config{Binary: l.binary, Dir: l.folder(), Flags: append(flags, "--egress-allow=127.0.0.1"), Pprof: true, Split: as == split}
 	stopNATS := func() {}
 	if as != onSQLite {
 		if cfg.DatabaseURL, err = l.postgres.CreateDatabase(ctx); err != nil {

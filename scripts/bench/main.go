@@ -30,6 +30,8 @@ func sections() []section {
 		{"guardrail", guardrail},
 		{"sandbox", sandbox},
 		{"waiting", waiting},
+		{"tenants", tenants},
+		{"overload", overload},
 		{"growth", growth},
 		{"backup", backups},
 		{"start", start},

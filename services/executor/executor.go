@@ -17,6 +17,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/blob"
 	"github.com/headrace-dev/headrace/internal/connection"
 	"github.com/headrace-dev/headrace/internal/egress"
+	"github.com/headrace-dev/headrace/internal/fair"
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/rpc"
 	"github.com/headrace-dev/headrace/internal/sqldb"
@@ -55,7 +56,7 @@ type Config struct {
 
 // DefaultConfig returns the settings that hold unless an operator changes them.
 func DefaultConfig() Config {
-	return Config{Limits: limits.Default(), MaxRuns: 10_000, Workers: 5_000, Lease: 10 * time.Second, DrainTimeout: 25 * time.Second}
+	return Config{Limits: limits.Default(), MaxRuns: 10_000, Workers: 6_000, Lease: 10 * time.Second, DrainTimeout: 25 * time.Second}
 }
 
 // Deps is what the executor works with. All of it must outlive Run.
@@ -70,6 +71,8 @@ type Deps struct {
 	Sandbox     sandboxv1.SandboxServiceClient
 	Connections *connection.Client
 	Egress      *egress.Guard
+	Workspaces  *fair.Workspaces
+	Pacer       *fair.Pacer
 	Log         *slog.Logger
 	// Telemetry may be nil.
 	Telemetry *telemetry.Telemetry
@@ -102,11 +105,11 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 			Lookup: deps.Lookup, Models: deps.Models, Retrieval: deps.Retrieval, Guardrails: deps.Guardrails, Sandbox: deps.Sandbox, Interpreters: st,
 			Connections: deps.Connections, Transport: transport, Files: st, Memory: stores, Databases: databases,
 		}),
-		Limits: cfg.Limits, Sessions: st, Telemetry: deps.Telemetry, Workers: make(chan struct{}, cfg.Workers), Log: deps.Log,
+		Limits: cfg.Limits, Sessions: st, Telemetry: deps.Telemetry, Workers: fair.NewSlots(cfg.Workers), Log: deps.Log,
 	}
 	server.Driver, err = driver.New(ctx,
 		driver.Config{MaxRuns: cfg.MaxRuns, Lease: cfg.Lease, DrainTimeout: cfg.DrainTimeout, OneShot: cfg.OneShot},
-		driver.Deps{Engine: eng, Store: st, Bundles: server.Bundles, Bus: server.Bus, Log: deps.Log})
+		driver.Deps{Workspaces: deps.Workspaces, Pacer: deps.Pacer, Engine: eng, Store: st, Bundles: server.Bundles, Bus: server.Bus, Log: deps.Log})
 	service := &Service{server: server, databases: databases}
 	if !cfg.OneShot {
 		service.janitor = &janitor.Janitor{Store: st, Runs: cfg.Retention, Uploads: cfg.UploadRetention, Log: deps.Log}

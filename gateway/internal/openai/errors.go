@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/headrace-dev/headrace/gateway/internal/wire"
+	"github.com/headrace-dev/headrace/internal/fault"
 )
 
 // failure is an error as OpenAI words it, with Headrace's reason beside it.
@@ -59,7 +60,7 @@ func (f *Face) describe(ctx context.Context, err error) (*status.Status, failure
 		d.Status, d.Code = http.StatusNotFound, "model_not_found"
 	case "CONTEXT_TOO_LONG":
 		d.Status, d.Code = http.StatusBadRequest, "context_length_exceeded"
-	case "RATE_LIMITED":
+	case "RATE_LIMITED", fault.ReasonRateExceeded:
 		d.Code = "rate_limit_exceeded"
 	case "QUOTA_EXHAUSTED", "BUDGET_EXCEEDED":
 		d.Status, d.Type, d.Code, d.lasting = http.StatusTooManyRequests, "insufficient_quota", "insufficient_quota", true

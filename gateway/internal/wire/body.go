@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/rpc"
 )
 
@@ -24,7 +25,9 @@ func ReadBody(r *http.Request, limit int) ([]byte, error) {
 	}
 	var body bytes.Buffer
 	body.Grow(int(min(r.ContentLength, trustedLength)) + bytes.MinRead)
-	if _, err := body.ReadFrom(io.LimitReader(r.Body, int64(limit)+1)); err != nil {
+	if _, err := body.ReadFrom(io.LimitReader(counted(r), int64(limit)+1)); fault.Reason(err) != "" {
+		return nil, err
+	} else if err != nil {
 		return nil, Invalid("the body was cut short")
 	}
 	if body.Len() > limit {

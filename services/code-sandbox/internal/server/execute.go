@@ -50,7 +50,7 @@ func (s *Server) Execute(ctx context.Context, req *sandboxv1.ExecuteRequest) (*s
 	if err != nil {
 		return nil, err
 	}
-	release, err := acquire(ctx, s.slots)
+	release, err := s.slot(ctx)
 	if err != nil {
 		return nil, err
 	}

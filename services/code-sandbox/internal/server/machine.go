@@ -141,7 +141,7 @@ const certificates = "/etc/ssl/certs/ca-certificates.crt"
 
 // GetStatus tries each program in a sandbox.
 func (s *Server) GetStatus(ctx context.Context, _ *sandboxv1.GetStatusRequest) (*sandboxv1.GetStatusResponse, error) {
-	release, err := acquire(ctx, s.slots)
+	release, err := s.slot(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -56,5 +56,5 @@ func (s *Server) Load() (ready, executing, sessions int) {
 	for _, p := range s.pools {
 		ready += len(p.ready)
 	}
-	return ready, len(s.slots), len(s.sessions)
+	return ready, s.slots.Used(), len(s.sessions)
 }

@@ -2,12 +2,15 @@
 package server
 
 import (
+	"context"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/singleflight"
 
 	sandboxv1 "github.com/headrace-dev/headrace/gen/headrace/sandbox/v1"
+	"github.com/headrace-dev/headrace/internal/auth"
+	"github.com/headrace-dev/headrace/internal/fair"
 	"github.com/headrace-dev/headrace/services/code-sandbox/internal/jail"
 	"github.com/headrace-dev/headrace/services/code-sandbox/internal/proxy"
 )
@@ -40,11 +43,12 @@ type Deps struct {
 // Server runs code. It starts nothing before the first call.
 type Server struct {
 	sandboxv1.UnimplementedSandboxServiceServer
-	cfg               Config
-	deps              Deps
-	slots, installing chan struct{}
-	sessionSlots      chan struct{}
-	installs          singleflight.Group
+	cfg          Config
+	deps         Deps
+	slots        *fair.Slots
+	installing   chan struct{}
+	sessionSlots *fair.Shares
+	installs     singleflight.Group
 
 	mu       sync.Mutex
 	closed   bool
@@ -56,9 +60,15 @@ type Server struct {
 // New returns a server, which the caller must close.
 func New(cfg Config, deps Deps) *Server {
 	return &Server{
-		cfg: cfg, deps: deps, slots: make(chan struct{}, cfg.Executions), installing: make(chan struct{}, 2), sessionSlots: make(chan struct{}, cfg.Sessions),
+		cfg: cfg, deps: deps, slots: fair.NewSlots(cfg.Executions), installing: make(chan struct{}, 2), sessionSlots: fair.NewShares(cfg.Sessions),
 		pools: map[string]*pool{}, sessions: map[string]*session{}, boxes: map[*jail.Box]bool{},
 	}
+}
+
+// slot waits until the caller's workspace may run one more execution.
+func (s *Server) slot(ctx context.Context) (release func(), err error) {
+	workspace := auth.From(ctx).Workspace
+	return func() { s.slots.Release(workspace) }, s.slots.Acquire(ctx, workspace, nil)
 }
 
 // Close ends every sandbox.

@@ -68,14 +68,14 @@ func (s *Server) StartSession(ctx context.Context, req *sandboxv1.StartSessionRe
 		return nil, err
 	}
 	spec.Command, spec.Limits.CPU = runner.Session(keeper), 10*s.cfg.CPU
-	select {
-	case s.sessionSlots <- struct{}{}:
-	default:
-		return nil, fault.New(codes.ResourceExhausted, "TOO_MANY_SESSIONS", "this server holds %d sessions; stop one, or raise --sandbox-sessions", s.cfg.Sessions)
+	workspace := auth.From(ctx).Workspace
+	if !s.sessionSlots.Take(workspace, 1) {
+		return nil, fault.New(codes.ResourceExhausted, "TOO_MANY_SESSIONS",
+			"this workspace's share of this server's %d sessions is in use; stop one, or raise --sandbox-sessions", s.cfg.Sessions)
 	}
 	box, err := s.launch(spec, network, runner.Start)
 	if err != nil {
-		<-s.sessionSlots
+		s.sessionSlots.Give(workspace, 1)
 		return nil, err
 	}
 	id := s.sign(ctx, rand.Text(), s.cfg.Addr)
@@ -87,7 +87,7 @@ func (s *Server) StartSession(ctx context.Context, req *sandboxv1.StartSessionRe
 		defer time.AfterFunc(ttl, func() { box.Kill("it expired") }).Stop()
 		<-box.Done
 		box.Close()
-		<-s.sessionSlots
+		s.sessionSlots.Give(workspace, 1)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.sessions, id)
@@ -122,7 +122,7 @@ func route[Req interface{ GetSessionId() string }, Resp any](ctx context.Context
 	}
 	defer func() { _ = release() }()
 	resp, err := there(replica, ctx, req)
-	if err = fault.Relay(err); fault.Unavailable(err) {
+	if err = fault.Relay(err); fault.Unavailable(err) && fault.Reason(err) != fault.ReasonOverloaded {
 		return nil, lost("its replica does not answer")
 	}
 	return resp, err

@@ -98,7 +98,7 @@ func (s *Server) CancelRun(ctx context.Context, req *executorv1.CancelRunRequest
 		return nil, err
 	}
 	if !store.Ended(row.State) {
-		s.Driver.Signalled(ctx, row.ID)
+		s.Driver.Cancelled(ctx, row.Workspace, row.ID)
 		if row, err = s.await(ctx, row, time.After(cancelPatience)); err != nil {
 			return nil, err
 		}

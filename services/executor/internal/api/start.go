@@ -44,6 +44,21 @@ func (s *Server) StartRun(ctx context.Context, req *executorv1.StartRunRequest) 
 	return s.start(ctx, bundle, n, req.GetWait())
 }
 
+// Repeats implements rpc.Repeater.
+func (s *Server) Repeats(ctx context.Context, req any) bool {
+	withID, ok := req.(interface{ GetRequestId() string })
+	return ok && s.used(ctx, withID.GetRequestId())
+}
+
+// used reports whether a run is known to have been started with a request_id.
+func (s *Server) used(ctx context.Context, requestID string) bool {
+	if requestID == "" {
+		return false
+	}
+	_, err := s.Store.RunOfRequest(ctx, workspace(ctx), requestID)
+	return err == nil
+}
+
 // admit checks a request's flow, input and files.
 func (s *Server) admit(ctx context.Context, req *executorv1.StartRunRequest) (*bundles.Bundle, driver.NewRun, error) {
 	var n driver.NewRun
@@ -98,7 +113,7 @@ func (s *Server) start(ctx context.Context, bundle *bundles.Bundle, n driver.New
 	}
 	n.Flow, row.Spec = bundle.Flow, &journal.Spec{Input: input, Files: value.JSON(n.Files), Key: caller.Key, Role: caller.Role}
 	started, err := s.Driver.Start(ctx, n, wait)
-	if errors.Is(err, store.ErrDuplicate) {
+	if errors.Is(err, store.ErrDuplicate) || fault.Reason(err) == fault.ReasonQueueFull && s.used(ctx, row.RequestID) {
 		if started, err = s.Store.RunOfRequest(ctx, row.Workspace, row.RequestID); err == nil && (started.Flow != row.Flow || started.ForkedFrom != row.ForkedFrom) {
 			err = fault.New(codes.AlreadyExists, "REQUEST_ID_USED", "the request_id %s was used for another request, which started a run of %q", fault.Quote(row.RequestID), started.Flow)
 		}

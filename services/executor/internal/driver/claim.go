@@ -43,65 +43,101 @@ func (d *Driver) claimUntil(ctx context.Context) {
 	}
 }
 
-// claimTurn claims runs of the next workspace after the given one, and returns how long nothing more is to be had.
+// claimTurn claims runs of the next workspace after the given one that may have any, and returns how long nothing more is to be had.
 func (d *Driver) claimTurn(ctx context.Context, workspace *string) (time.Duration, error) {
+	began := time.Now()
 	until, err := d.Store.NextDue(ctx)
-	if errors.Is(err, sqldb.ErrNoRows) {
+	if errors.Is(err, sqldb.ErrNoRows) || d.full() {
 		return sweepInterval, nil
 	} else if err != nil || until > 0 {
 		return until, err
 	}
-	next, err := d.Store.NextWorkspace(ctx, *workspace)
-	if errors.Is(err, sqldb.ErrNoRows) && *workspace != "" {
-		next, err = d.Store.NextWorkspace(ctx, "")
+	pause := sweepInterval
+	for next, tried := *workspace, map[string]bool{}; ; tried[next] = true {
+		if next, err = d.workspaceAfter(ctx, next); errors.Is(err, sqldb.ErrNoRows) {
+			return contendedPause, nil
+		} else if err != nil {
+			return 0, err
+		} else if tried[next] {
+			break
+		}
+		claimed, heldBack, err := d.claimOf(ctx, next, "")
+		if err != nil || claimed {
+			*workspace = next
+			return 0, err
+		}
+		if !heldBack {
+			pause = contendedPause
+		}
 	}
-	if errors.Is(err, sqldb.ErrNoRows) {
-		return contendedPause, nil
-	} else if err != nil {
-		return 0, err
+	// The runs that are due have to wait, but those that fall due next may not.
+	if until, err = d.Store.NextDueSince(ctx, time.Since(began)); errors.Is(err, sqldb.ErrNoRows) {
+		return pause, nil
 	}
-	l, places := d.reserve(claimsPerTurn)
-	if places == 0 {
-		return sweepInterval, nil // The workspace keeps its turn.
-	}
-	*workspace = next
-	runs, err := d.Store.Claim(ctx, l.id, next, places)
-	if d.resumeAll(l, places, runs, err) == 0 {
-		return contendedPause, err
-	}
-	return 0, nil
+	return min(pause, max(until, contendedPause)), err
 }
 
-// claimRun reports whether the run was due and is now driven here.
-func (d *Driver) claimRun(ctx context.Context, runID string) bool {
-	l, places := d.reserve(1)
-	if places == 0 {
-		return false
+func (d *Driver) workspaceAfter(ctx context.Context, workspace string) (string, error) {
+	next, err := d.Store.NextWorkspace(ctx, workspace)
+	if errors.Is(err, sqldb.ErrNoRows) && workspace != "" {
+		return d.Store.NextWorkspace(ctx, "")
 	}
-	runs, err := d.Store.ClaimRun(ctx, l.id, runID)
-	return d.resumeAll(l, places, runs, err) > 0
+	return next, err
 }
 
-// resumeAll drives the runs that a claim gave, and frees the places that it did not fill.
-func (d *Driver) resumeAll(l *lease, places int, runs []*store.Run, err error) int {
+// claimOf claims a turn's worth of a workspace's due runs, or only the one with an id. Under a limit of the workspace's own,
+// which none may jump, it is always the former. heldBack says that claims may have to wait for that limit or for a place.
+func (d *Driver) claimOf(ctx context.Context, workspace, runID string) (claimed, heldBack bool, err error) {
+	limits, err := d.Workspaces.Limits(ctx, workspace)
+	if err != nil {
+		return false, false, err
+	}
+	count, limited := claimsPerTurn, limits.RunningRuns > 0
+	if runID != "" && !limited {
+		count = 1
+	}
+	l, places := d.reserve(workspace, count)
+	var runs []*store.Run
+	switch {
+	case places == 0:
+		return false, true, nil
+	case limited && !d.cfg.OneShot:
+		runs, err = d.Store.ClaimWithin(ctx, l.id, workspace, places, limits.RunningRuns)
+	case runID != "":
+		runs, err = d.Store.ClaimRun(ctx, l.id, runID)
+	default:
+		runs, err = d.Store.Claim(ctx, l.id, workspace, places)
+	}
 	if err != nil {
 		runs = nil
 	}
-	d.free(places - len(runs))
-	for _, run := range runs {
-		o := d.own(l, run)
-		go o.serve(o.load)
+	d.resume(l, workspace, places, runs, limited)
+	return len(runs) > 0, limited, err
+}
+
+// claimRun reports whether the run was due and is now driven here.
+func (d *Driver) claimRun(ctx context.Context, workspace, runID string) bool {
+	claimed, _, _ := d.claimOf(ctx, workspace, runID) // After an error, the claimer comes to it.
+	return claimed && d.find(runID) != nil
+}
+
+// Cancelled ends a run that has been cancelled. One without an owner takes no further step, so it waits for no place.
+func (d *Driver) Cancelled(ctx context.Context, workspace, runID string) {
+	if l, open := d.reserveAnyway(workspace); open {
+		runs, err := d.Store.ClaimCancelled(ctx, l.id, runID)
+		if err == nil && len(runs) > 0 {
+			d.resume(l, workspace, 1, runs, true)
+			return
+		}
+		d.free(workspace)
 	}
-	return len(runs)
+	d.Signalled(ctx, runID)
 }
 
 // takeHint wakes the claimer, and then waits for room, so that further hints go to executors that have some.
 func (d *Driver) takeHint(ctx context.Context) {
 	nudge(d.wakeClaimer)
-	d.mu.Lock()
-	full := d.places >= d.cfg.MaxRuns
-	d.mu.Unlock()
-	if full {
+	if d.full() {
 		select {
 		case <-d.freed:
 		case <-ctx.Done():

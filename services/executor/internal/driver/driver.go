@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/headrace-dev/headrace/internal/auth"
+	"github.com/headrace-dev/headrace/internal/fair"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/services/executor/internal/bundles"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
@@ -34,11 +36,14 @@ type Config struct {
 // Deps is what a driver works with.
 type Deps struct {
 	// Engine gets its Draining from the driver.
-	Engine  *engine.Engine
-	Store   *store.Store
-	Bundles *bundles.Cache
-	Bus     notify.Bus
-	Log     *slog.Logger
+	Engine     *engine.Engine
+	Store      *store.Store
+	Bundles    *bundles.Cache
+	Bus        notify.Bus
+	Workspaces *fair.Workspaces
+	// Pacer may be nil.
+	Pacer *fair.Pacer
+	Log   *slog.Logger
 }
 
 // Driver is one executor's share of the runs.
@@ -47,6 +52,8 @@ type Driver struct {
 	cfg    Config
 	lease  atomic.Pointer[lease]
 	writer writer
+	// places counts the runs, and those that are about to be.
+	places *fair.Shares
 	// alive ends when the driver has stopped, and draining closes before that.
 	alive    context.Context
 	stop     context.CancelCauseFunc
@@ -55,17 +62,16 @@ type Driver struct {
 	// wakeClaimer says that something may be due, and freed that a run has left.
 	wakeClaimer, freed chan struct{}
 
-	mu   sync.Mutex
-	runs map[string]*owned
-	// places counts the runs, and those that are about to be.
-	places int
+	mu     sync.Mutex
+	runs   map[string]*owned
+	doors  map[string]*door
 	closed bool
 }
 
 // New returns a driver with a lease. Call Run soon, which renews that.
 func New(ctx context.Context, cfg Config, deps Deps) (*Driver, error) {
 	d := &Driver{
-		Deps: deps, cfg: cfg, runs: map[string]*owned{}, draining: make(chan struct{}),
+		Deps: deps, cfg: cfg, runs: map[string]*owned{}, doors: map[string]*door{}, places: fair.NewShares(cfg.MaxRuns), draining: make(chan struct{}),
 		wakeClaimer: make(chan struct{}, 1), freed: make(chan struct{}, 1),
 	}
 	d.stopped = make(chan struct{})
@@ -121,10 +127,7 @@ func (d *Driver) Run(ctx context.Context) error {
 func (d *Driver) waitForRuns(longest time.Duration) {
 	timeout := time.After(longest)
 	for {
-		d.mu.Lock()
-		left := d.places
-		d.mu.Unlock()
-		if left == 0 {
+		if d.places.Used() == 0 {
 			return
 		}
 		select {
@@ -133,30 +136,6 @@ func (d *Driver) waitForRuns(longest time.Duration) {
 		case <-timeout:
 			return
 		}
-	}
-}
-
-// reserve takes up to count places for runs under the present lease. Each must be freed.
-func (d *Driver) reserve(count int) (*lease, int) {
-	l := d.lease.Load()
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if count = min(count, d.cfg.MaxRuns-d.places); d.closed || l.ctx.Err() != nil {
-		count = 0
-	}
-	d.places += count
-	return l, count
-}
-
-func (d *Driver) free(count int) {
-	d.mu.Lock()
-	wasFull := d.places == d.cfg.MaxRuns
-	d.places -= count
-	closed := d.closed
-	d.mu.Unlock()
-	if count > 0 && (wasFull || closed) {
-		nudge(d.freed)
-		nudge(d.wakeClaimer)
 	}
 }
 
@@ -188,7 +167,7 @@ func (d *Driver) Signalled(ctx context.Context, runID string) {
 	if o := d.find(runID); o != nil {
 		o.checkInbox()
 	}
-	if !d.claimRun(ctx, runID) {
+	if !d.claimRun(ctx, auth.From(ctx).Workspace, runID) {
 		d.Bus.TellOwner(runID, notify.Signalled)
 		d.Bus.Enqueue(runID)
 	}
@@ -209,5 +188,5 @@ func (d *Driver) Adopt(ctx context.Context, run *store.Run) {
 	} else if run.DueAt == 0 || run.DueAt > time.Now().UnixMicro() {
 		return
 	}
-	d.claimRun(ctx, run.ID)
+	d.claimRun(ctx, run.Workspace, run.ID)
 }

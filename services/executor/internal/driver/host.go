@@ -1,6 +1,8 @@
 package driver
 
 import (
+	"context"
+
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/services/executor/internal/journal"
@@ -25,6 +27,9 @@ func (o *owned) Fetch(payload *journal.Payload) (json []byte, err error) {
 	})
 	return json, err
 }
+
+// Pace implements engine.Host.
+func (o *owned) Pace(ctx context.Context) { o.member.Turn(ctx, o.driver.draining) }
 
 // Send implements engine.Host.
 func (o *owned) Send(piece *journal.TextPiece) {

@@ -12,6 +12,7 @@ import (
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	"github.com/headrace-dev/headrace/internal/auth"
 	"github.com/headrace-dev/headrace/internal/cite"
+	"github.com/headrace-dev/headrace/internal/fair"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/flow"
 	"github.com/headrace-dev/headrace/internal/telemetry"
@@ -41,6 +42,9 @@ type owned struct {
 	run      *engine.Run
 	loaded   atomic.Bool
 	released atomic.Pointer[store.Status]
+	member   *fair.Member
+	// limited says that other runs may be waiting for this one to leave, under their workspace's limit.
+	limited bool
 
 	// inbox is held while signals are given to the run, and while it is being released.
 	inbox       sync.Mutex
@@ -51,7 +55,7 @@ type owned struct {
 }
 
 func (d *Driver) own(l *lease, row *store.Run) *owned {
-	o := &owned{driver: d, row: row}
+	o := &owned{driver: d, row: row, member: d.Pacer.Enter(row.Workspace)}
 	o.ctx, o.halt = context.WithCancelCause(auth.With(store.WithRun(l.ctx, row.ID), auth.Principal{Workspace: row.Workspace, Role: row.Spec.GetRole(), Key: row.Spec.GetKey()}))
 	o.beginStint()
 	d.mu.Lock()
@@ -78,7 +82,10 @@ func (o *owned) serve(prepare func() error) {
 			delete(d.runs, o.row.ID)
 		}
 		d.mu.Unlock()
-		d.free(1)
+		o.member.Leave()
+		if d.free(o.row.Workspace); o.limited {
+			nudge(d.wakeClaimer)
+		}
 	}()
 	err := prepare()
 	for err == nil {
@@ -132,6 +139,11 @@ func (o *owned) load() error {
 		case <-o.ctx.Done():
 		}
 	}
+	return o.readMissedSignals()
+}
+
+// readMissedSignals gives a run what it was sent before it had been loaded.
+func (o *owned) readMissedSignals() error {
 	if o.row.SignalSeq > 0 || o.inboxWanted.Load() {
 		return o.readInbox()
 	}

@@ -2,7 +2,6 @@ package driver
 
 import (
 	"context"
-	"time"
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	"github.com/headrace-dev/headrace/internal/flow"
@@ -23,20 +22,24 @@ type NewRun struct {
 
 // Start stores a run, and returns it once that is committed; with wait, once it has left this executor.
 // A replica with room inserts the run as its own, together with whatever it has got done by then.
+// A run that has to be counted against its workspace's limits is returned as soon as it is stored.
 // The error is store.ErrDuplicate if the request_id has been used.
 func (d *Driver) Start(ctx context.Context, n NewRun, wait bool) (*store.Run, error) {
 	row := n.Row
-	l, places := d.reserve(1)
+	limits, err := d.Workspaces.Limits(ctx, row.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	// A command claims only the runs that it follows, so none may queue for another's end.
+	if limits.RunningRuns > 0 && !d.cfg.OneShot {
+		return d.arrive(ctx, n, limits)
+	}
+	l, places := d.reserve(row.Workspace, 1)
 	if places == 0 {
-		return d.enqueue(ctx, n)
+		return d.arrive(ctx, n, limits)
 	}
 	row.Owner, row.Epoch, row.State = l.id, 1, executorv1.Run_RUNNING
-	o := d.own(l, row)
-	o.isNew = true
-	o.run = d.Engine.Load(o.ctx, o.halt, o, specOf(row, n.Flow, n.Input, n.Files), nil)
-	o.run.Inherit(n.Inherited)
-	o.run.Begin()
-	o.loaded.Store(true)
+	o := d.begin(l, n, true)
 	go o.serve(func() error { return nil })
 
 	if wait {
@@ -56,14 +59,18 @@ func (d *Driver) Start(ctx context.Context, n NewRun, wait bool) (*store.Run, er
 	return &started, nil
 }
 
-func (d *Driver) enqueue(ctx context.Context, n NewRun) (*store.Run, error) {
-	n.Row.State, n.Row.DueAt = executorv1.Run_QUEUED, time.Now().UnixMicro()
-	commit := &store.Commit{Run: n.Row, New: true, Events: n.Inherited, Last: int64(len(n.Inherited))}
-	if err := d.commit(ctx, []*store.Commit{commit}); err != nil {
-		return nil, err
+// begin readies a new run for serve. If its row has been inserted already, so have the events that it inherits.
+func (d *Driver) begin(l *lease, n NewRun, isNew bool) *owned {
+	o := d.own(l, n.Row)
+	var history []*journal.Event
+	if o.isNew = isNew; !isNew {
+		history, n.Inherited, o.committed = n.Inherited, nil, int64(len(n.Inherited))
 	}
-	d.Bus.Enqueue(n.Row.ID)
-	return n.Row, commit.Err
+	o.run = d.Engine.Load(o.ctx, o.halt, o, specOf(n.Row, n.Flow, n.Input, n.Files), history)
+	o.run.Inherit(n.Inherited)
+	o.run.Begin()
+	o.loaded.Store(true)
+	return o
 }
 
 func specOf(row *store.Run, f *flow.Flow, input, files value.Value) engine.Spec {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/headrace-dev/headrace/internal/fair"
 	"github.com/headrace-dev/headrace/services/executor/internal/outage"
 	"github.com/headrace-dev/headrace/services/executor/internal/store"
 )
@@ -12,18 +13,19 @@ import (
 const largestGroup = 256
 
 // writer groups the commits of many runs. Nothing waits for a group to fill: it is whatever gathered during the last one.
+// Workspaces fill it in turn, so one's backlog does not stand in front of another's commit.
 type writer struct {
 	driver *Driver
 
 	mu      sync.Mutex
-	queue   []*owned
+	queue   fair.Queue[*owned]
 	working int
 }
 
 func (w *writer) add(o *owned) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.queue = append(w.queue, o); w.working < w.driver.Store.Writers() {
+	if w.queue.Push(o.row.Workspace, o); w.working < w.driver.Store.Writers() {
 		w.working++
 		go w.work()
 	}
@@ -32,10 +34,12 @@ func (w *writer) add(o *owned) {
 func (w *writer) work() {
 	for {
 		w.mu.Lock()
-		count := min(len(w.queue), largestGroup)
-		group := w.queue[:count:count]
-		if w.queue = w.queue[count:]; count == 0 {
-			w.queue = nil
+		count := min(w.queue.Len(), largestGroup)
+		group := make([]*owned, count)
+		for i := range group {
+			group[i], _ = w.queue.Pop(nil)
+		}
+		if count == 0 {
 			w.working--
 		}
 		if w.mu.Unlock(); count == 0 {

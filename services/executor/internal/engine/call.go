@@ -2,10 +2,12 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	"github.com/headrace-dev/headrace/internal/fair"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/journal"
@@ -61,7 +63,8 @@ func (s *Step) do(name string, to *target, effect Effect) (value.Value, error) {
 	if err := r.acquireWorker(s.ctx); err != nil {
 		return nil, err
 	}
-	defer func() { <-r.engine.Workers }()
+	defer r.engine.Workers.Release(r.spec.Workspace)
+	r.unpaced.Add(stepsPerTurn)
 
 	var (
 		v    value.Value
@@ -121,17 +124,8 @@ func (s *Step) interruption() error {
 
 func (r *Run) acquireWorker(ctx context.Context) error {
 	if !r.engine.draining() {
-		select {
-		case r.engine.Workers <- struct{}{}:
-			return nil
-		default:
-		}
-		select {
-		case r.engine.Workers <- struct{}{}:
-			return nil
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-r.engine.Draining:
+		if err := r.engine.Workers.Acquire(ctx, r.spec.Workspace, r.engine.Draining); !errors.Is(err, fair.ErrStopped) {
+			return err
 		}
 	}
 	r.interrupted.Store(true)

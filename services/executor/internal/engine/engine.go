@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/headrace-dev/headrace/internal/fair"
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/telemetry"
 	"github.com/headrace-dev/headrace/internal/value"
@@ -34,8 +35,8 @@ type Engine struct {
 	Kinds    map[string]Kind
 	Limits   limits.Limits
 	Sessions Sessions
-	// Workers holds one element for each call in flight.
-	Workers chan struct{}
+	// Workers has one slot for each call in flight.
+	Workers *fair.Slots
 	// Draining closes when no more calls may start.
 	Draining <-chan struct{}
 	Log      *slog.Logger
@@ -52,6 +53,8 @@ type Host interface {
 	// Keep makes JSON fit for an event, and Fetch undoes that. An error from either halts the run.
 	Keep(json []byte) (*journal.Payload, error)
 	Fetch(*journal.Payload) ([]byte, error)
+	// Pace returns when the run may have more of the CPU, or when ctx ends.
+	Pace(ctx context.Context)
 	// Send passes text on to watchers before it is recorded. It must not block.
 	Send(*journal.TextPiece)
 	// Expire has an approval decided as expired, unless it has a decision. The result arrives through Decide.

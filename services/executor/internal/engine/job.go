@@ -45,6 +45,9 @@ func (j *job) record() *record { return j.rec }
 
 func (j *job) work(ctx context.Context) error {
 	r := j.frame.run
+	if j.callers == nil {
+		r.pace(ctx)
+	}
 	if j.began.IsZero() {
 		j.began, j.arrived = time.Now(), joined(j.arrivals)
 		if from := j.arrivals[0].step; len(j.arrivals) == 1 && from != "" {

@@ -49,6 +49,8 @@ type Run struct {
 
 	pendingBytes atomic.Int64
 	interrupted  atomic.Bool
+	// unpaced counts the steps since the run last asked for a turn.
+	unpaced atomic.Int64
 
 	mu        sync.Mutex
 	root      record

@@ -19,6 +19,7 @@ import (
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	"github.com/headrace-dev/headrace/internal/fair"
 	"github.com/headrace-dev/headrace/internal/flow"
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/value"
@@ -113,7 +114,7 @@ func (w *world) incarnate() (engine.Outcome, error) {
 	ctx, halt := context.WithCancelCause(context.Background())
 	defer halt(errCrash)
 	x := &executor{world: w, ctx: ctx, halt: halt}
-	eng := &engine.Engine{Kinds: kinds.Table(&kinds.Deps{Guardrails: masker{}, Models: w}), Limits: limits.Default(), Workers: make(chan struct{}, 3), Log: slog.Default()}
+	eng := &engine.Engine{Kinds: kinds.Table(&kinds.Deps{Guardrails: masker{}, Models: w}), Limits: limits.Default(), Workers: fair.NewSlots(4), Log: slog.Default()}
 	eng.Limits.ValueBytes = cmp.Or(w.valueBytes, eng.Limits.ValueBytes)
 	w.mu.Lock()
 	x.run = eng.Load(ctx, halt, x, engine.Spec{ID: "run", Flow: w.flow, Input: w.input, Files: []value.Value{}}, w.history)
@@ -193,6 +194,7 @@ func (x *executor) Keep(json []byte) (*journal.Payload, error) {
 	return &journal.Payload{Json: json}, nil
 }
 func (x *executor) Fetch(p *journal.Payload) ([]byte, error) { return p.GetJson(), nil }
+func (x *executor) Pace(context.Context)                     {}
 func (x *executor) Send(piece *journal.TextPiece)            { x.live = append(x.live, piece.GetText().GetText()) }
 
 func (x *executor) Expire(id string) {

@@ -69,6 +69,13 @@ func (s *Store) NextDue(ctx context.Context) (time.Duration, error) {
 	return time.Duration(micros) * time.Microsecond, err
 }
 
+// NextDueSince is NextDue without the runs that were due longer ago than a time.
+func (s *Store) NextDueSince(ctx context.Context, ago time.Duration) (time.Duration, error) {
+	micros, err := sqldb.One(ctx, s.db, sqldb.Column[int64],
+		`SELECT due_at - {now} FROM runs WHERE due_at IS NOT NULL AND due_at > {now} - $2 AND engine <= $1 ORDER BY due_at LIMIT 1`, engine.Version, ago.Microseconds())
+	return time.Duration(micros) * time.Microsecond, err
+}
+
 // Only a run without an owner has a due_at.
 const claimable = `due_at IS NOT NULL AND due_at <= {now} AND engine <= $1`
 
@@ -77,9 +84,11 @@ func (s *Store) NextWorkspace(ctx context.Context, after string) (string, error)
 	return sqldb.One(ctx, s.db, sqldb.Column[string], `SELECT workspace FROM runs WHERE `+claimable+` AND workspace > $2 ORDER BY workspace LIMIT 1`, engine.Version, after)
 }
 
+const longestDue = `workspace = $3 ORDER BY due_at LIMIT $4`
+
 // Claim takes up to count of a workspace's due runs for an executor, those due longest first.
 func (s *Store) Claim(ctx context.Context, executor, workspace string, count int) ([]*Run, error) {
-	return s.claim(ctx, `workspace = $3 ORDER BY due_at LIMIT $4`, executor, workspace, count)
+	return s.claim(ctx, longestDue, executor, workspace, count)
 }
 
 // ClaimRun takes one run if it is due. The list is empty otherwise.
@@ -89,13 +98,17 @@ func (s *Store) ClaimRun(ctx context.Context, executor, id string) ([]*Run, erro
 
 func (s *Store) claim(ctx context.Context, which string, args ...any) (runs []*Run, err error) {
 	err = s.db.Tx(ctx, func(tx sqldb.Querier) error {
-		// 2 is RUNNING.
-		runs, err = sqldb.All(ctx, tx, scanRun, `WITH chosen AS MATERIALIZED (SELECT id FROM runs WHERE `+claimable+` AND `+which+` {skip locked})
-			UPDATE runs SET owner = $2, epoch = epoch + 1, state = 2, due_at = NULL WHERE id IN (SELECT id FROM chosen) RETURNING `+withSpec,
-			append([]any{engine.Version}, args...)...)
+		runs, err = claimIn(ctx, tx, which, args...)
 		return err
 	})
 	return runs, err
+}
+
+func claimIn(ctx context.Context, tx sqldb.Querier, which string, args ...any) ([]*Run, error) {
+	// 2 is RUNNING.
+	return sqldb.All(ctx, tx, scanRun, `WITH chosen AS MATERIALIZED (SELECT id FROM runs WHERE `+claimable+` AND `+which+` {skip locked})
+		UPDATE runs SET owner = $2, epoch = epoch + 1, state = 2, due_at = NULL WHERE id IN (SELECT id FROM chosen) RETURNING `+withSpec,
+		append([]any{engine.Version}, args...)...)
 }
 
 // Holding is a run that an executor owns.

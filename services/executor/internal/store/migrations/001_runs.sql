@@ -63,6 +63,11 @@ CREATE TABLE executors (
     expires_at BIGINT NOT NULL
 );
 
+-- A row is locked while its workspace's runs are counted against its limits.
+CREATE TABLE workspace_locks (
+    workspace {text} PRIMARY KEY
+);
+
 CREATE TABLE approvals (
     run_id     {text} NOT NULL,
     -- The number of the event that asked.
