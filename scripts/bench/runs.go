@@ -38,10 +38,12 @@ func chainOf(name string, count int, node string) string {
 	return flow + "- {name: Done, output: {}}\n"
 }
 
-func chain10(ctx context.Context, l *lab) error {
+func chain10(ctx context.Context, l *lab) error { return l.compareWithDBOS(ctx, chain10Workload()) }
+
+func chain10Workload() workload {
 	text := strings.Repeat("x", 200)
 	flow := chainOf("chain10", 10, `transform: {template: "{{ current_output }}#"}`)
-	return l.compareWithDBOS(ctx, workload{name: "chain10", flow: flow, input: strconv.Quote(text), want: strconv.Quote(text + "0123456789")})
+	return workload{name: "chain10", flow: flow, input: strconv.Quote(text), want: strconv.Quote(text + "0123456789")}
 }
 
 const mockReply = `{"ok":true}`

@@ -19,6 +19,11 @@ type Result struct {
 // Drive has each caller call once in a loop until duration has passed or a call
 // fails. Calls in flight at the end finish, and both they and their time count.
 func Drive(callers int, duration time.Duration, once func() error) (Result, error) {
+	return DriveWithPauses(callers, duration, 0, once)
+}
+
+// DriveWithPauses is Drive with a pause after each call, which is no part of its latency.
+func DriveWithPauses(callers int, duration, pause time.Duration, once func() error) (Result, error) {
 	ctx, fail := context.WithCancelCause(context.Background())
 	defer fail(nil)
 	latencies := make([][]time.Duration, callers)
@@ -33,6 +38,7 @@ func Drive(callers int, duration time.Duration, once func() error) (Result, erro
 					return
 				}
 				latencies[i] = append(latencies[i], time.Since(began))
+				time.Sleep(pause)
 			}
 		})
 	}
