@@ -139,7 +139,7 @@ func TestTheRateHoldsOnEveryFace(t *testing.T) {
 		}
 
 		// The CLI sits the delays out, and a repeated request needs no turn.
-		w.shell().headrace("publish", writeFile(t, "echo.yaml", chain("echo"))).expect(t, 0)
+		w.shell().headrace("apply", writeFile(t, "echo.yaml", chain("echo"))).expect(t, 0)
 		w.shell().headrace("files", "upload", writeFile(t, "note.txt", "text")).expect(t, 0)
 		request := &executorv1.StartRunRequest{Flow: "echo", InputJson: `"x"`, RequestId: "once"}
 		var run *executorv1.Run
