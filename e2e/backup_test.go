@@ -113,7 +113,7 @@ func TestADeploymentMovesWhileItRuns(t *testing.T) {
 
 			whole, err := os.ReadFile(archive)
 			check(t, err)
-			to.headrace("restore", archive, "--encryption-key", newKey()).expect(t, 1, "encryption key is not")
+			to.headrace("restore", archive, "--encryption-key", newKey()).expect(t, 1, "needs the encryption key", "not among those given")
 			to.headrace("restore", writeFile(t, "cut.backup", string(whole[:len(whole)-100]))).expect(t, 1, "damaged or cut short")
 			to.headrace("restore", archive).expect(t, 0, "Restored")
 			l.goesOn(to.serve("--migrate=false"))

@@ -17,7 +17,7 @@ func TestAForkOutlivesItsOrigin(t *testing.T) {
 		w.publish(chain("prune", `{name: Large, transform: {template: "{{ input }}!"}}`,
 			`{name: Write, sql: {file: run.files, allow_writes: true, statement: "DELETE FROM pets"}}`, `{name: Gate, approval: {}}`,
 			`{name: Read, sql: {file: Write.file, statement: "SELECT count(*) AS n FROM pets"}}`,
-			`{name: Show, transform: {value: {file: "{Write.file.id}", n: "{Read.rows.0.n}", large: "{Large.output}"}}}`))
+			`{name: Show, transform: {value: {file: "{Write.file.file_id}", n: "{Read.rows.0.n}", large: "{Large.output}"}}}`))
 		sh, uploads, large := w.shell(), w.uploadPets(), strings.Repeat("x", 300<<10)
 		origin := w.submit(&executorv1.StartRunRequest{Flow: "prune", InputJson: toJSON(t, large), Files: uploads, Wait: true})
 		approval := pending(t, origin, 1)[0].GetId()
