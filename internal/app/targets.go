@@ -112,6 +112,9 @@ func Targets() []string {
 	return names
 }
 
+// Calls lists the targets that the one with this name calls.
+func Calls(name string) []string { return targetNamed(name).calls }
+
 // Peer is the setting that says where a target runs if it is not in this process.
 type Peer struct {
 	Target string

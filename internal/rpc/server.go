@@ -19,7 +19,8 @@ const (
 	pingInterval = 10 * time.Second
 	// After connectionAge a client is asked to connect anew, and its calls in flight go on. That spreads
 	// clients behind a TCP load balancer over new replicas, and has certificates verified again.
-	connectionAge = 5 * time.Minute
+	// It is also when a service looks its peer's name up again, and so finds replicas that were added.
+	connectionAge = time.Minute
 	// Workers keep their grown stacks between calls. When all are busy, a call gets a goroutine of its own.
 	streamWorkers = 64
 )
