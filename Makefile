@@ -2,10 +2,14 @@ export CGO_ENABLED := 0
 
 GENERATORS := bin/buf bin/protodeps bin/protoc-gen-go bin/protoc-gen-go-grpc bin/protoc-gen-grpc-gateway
 
-.PHONY: build test test-all test-corpus lint generate check-generated bench chaos
+.PHONY: build dist test test-all test-corpus lint generate check-generated bench chaos
 
 build:
 	go build -o bin/headrace ./cmd/headrace
+
+# Archives and checksums in dist/. VERSION and PLATFORMS, such as linux/amd64, are optional.
+dist:
+	scripts/dist.sh $(PLATFORMS)
 
 # Needs only Go. Tests that need another program are skipped and listed.
 test:

@@ -38,8 +38,14 @@ func (c *cli) versionCommand() *cobra.Command {
 	}
 }
 
-// version is what the Go toolchain derived from the tag or commit that was built.
+// stamp is set by the linker in a release, which may be built without git's records.
+var stamp string
+
+// version is the release's, or else what the Go toolchain derived from the tag or commit that was built.
 func version() string {
+	if stamp != "" {
+		return stamp
+	}
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
 		return build.Main.Version
 	}
