@@ -7,12 +7,14 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"net"
+	"slices"
 	"strings"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 
 	"github.com/headrace-dev/headrace/internal/pki"
+	"github.com/headrace-dev/headrace/internal/rpc"
 )
 
 const mTLSFlags = "--internal-tls-cert, --internal-tls-key and --internal-tls-ca"
@@ -34,8 +36,12 @@ func (c *ServerConfig) checkTransport(hosted targetSet) error {
 	if beyondLoopback(c.InternalAddr) && !hosted.gatewayOnly() {
 		return misconfigured("--internal-addr beyond loopback needs %s; 'headrace certs DIR' makes them", mTLSFlags)
 	}
+	if beyondLoopback(c.Sandbox.Addr) && hosted.has(sandboxTarget) {
+		return misconfigured("--sandbox-advertise-addr beyond loopback needs %s", mTLSFlags)
+	}
 	for _, peer := range Peers(c) {
-		if beyondLoopback(*peer.Addr) && !hosted.has(peer.Target) {
+		addrs, _ := rpc.SplitAddrs(*peer.Addr) // checkCluster refuses a bad list that would be used.
+		if slices.ContainsFunc(addrs, beyondLoopback) && !hosted.has(peer.Target) {
 			return misconfigured("--%s beyond loopback needs %s; 'headrace certs DIR' makes them", peer.Flag, mTLSFlags)
 		}
 	}

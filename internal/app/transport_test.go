@@ -1,6 +1,7 @@
 package app
 
 import (
+	"crypto/rand"
 	"crypto/tls"
 	"log/slog"
 	"net/http"
@@ -12,9 +13,11 @@ import (
 	"google.golang.org/grpc/credentials"
 
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	sandboxv1 "github.com/headrace-dev/headrace/gen/headrace/sandbox/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/pki"
 	"github.com/headrace-dev/headrace/internal/rpc"
+	"github.com/headrace-dev/headrace/internal/testenv"
 )
 
 func issue(t *testing.T, dir, name string, hosts ...string) pki.Files {
@@ -49,6 +52,8 @@ func TestWhatMayGoBeyondLoopback(t *testing.T) {
 		{"--internal-addr beyond loopback needs", func(c *ServerConfig) { c.InternalAddr = "[::]:1" }},
 		{"--internal-addr beyond loopback needs", func(c *ServerConfig) { c.InternalAddr = "localhost.invalid:1" }},
 		{"--registry-addr beyond loopback needs", func(c *ServerConfig) { c.RegistryAddr = "registry.invalid:1" }},
+		{"--registry-addr beyond loopback needs", func(c *ServerConfig) { c.RegistryAddr = "127.0.0.1:1, registry.invalid:1" }},
+		{"--sandbox-advertise-addr beyond", func(c *ServerConfig) { c.Sandbox.Addr = "sandbox.invalid:1" }},
 		{"--pprof-addr must be on loopback", func(c *ServerConfig) { c.PprofAddr, c.InternalTLS = ":1", mutual }},
 		{"--internal-tls-ca go together", func(c *ServerConfig) { c.InternalTLS.Cert, c.InternalTLS.Key = "c", "k" }},
 		{"--tls-key go together", func(c *ServerConfig) { c.TLS.Cert = "c" }},
@@ -119,5 +124,28 @@ func TestSandboxReplicasAgreeOnASessionKey(t *testing.T) {
 	}
 	if first := key(shared, ""); first != key(shared, "") || first == key(own, "") || key(shared, "k") != key(own, "k") {
 		t.Error("the key must follow the flag, or else the pair")
+	}
+}
+
+func TestSandboxReplicasPassSessionsOnOverMTLS(t *testing.T) {
+	dir, cfg := t.TempDir(), testConfig(t)
+	cfg.Sandbox.Bubblewrap, cfg.Sandbox.Python, cfg.Sandbox.Node = testenv.Sandbox(t)
+	serve := func(target, database string) Ready {
+		cfg.Targets, cfg.DatabaseURL, cfg.InternalAddr = []string{target}, database, testenv.FreeAddr(t)
+		cfg.InternalTLS, cfg.SandboxSessionKey = issue(t, dir, rand.Text(), pki.DNSName(target)), "shared"
+		ready, _ := start(t, cfg)
+		return ready
+	}
+	registry := serve(registryTarget, testenv.Postgres(t).NewDatabase(t))
+	cfg.RegistryAddr = registry.InternalAddr
+	replica := func() sandboxv1.SandboxServiceClient {
+		return sandboxv1.NewSandboxServiceClient(dial(t, serve(sandboxTarget, "").GRPCAddr, registry.AdminKey))
+	}
+	session, err := replica().StartSession(t.Context(), &sandboxv1.StartSessionRequest{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := replica().ListFiles(t.Context(), &sandboxv1.ListFilesRequest{SessionId: session.GetSessionId()}); err != nil {
+		t.Error(err)
 	}
 }

@@ -145,7 +145,7 @@ func TestWhatASandboxMayCallElsewhere(t *testing.T) {
 		}
 		return true
 	})
-	if slices.Sort(got); !slices.Equal(got, []string{"Authenticate", "GetWorkspace"}) {
+	if slices.Sort(got); !slices.Equal(got, []string{"Authenticate", "GetWorkspace", "RecordDenials"}) {
 		t.Errorf("got %v", got)
 	}
 }
