@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+	"google.golang.org/grpc/codes"
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	"github.com/headrace-dev/headrace/internal/testenv"
@@ -71,7 +72,7 @@ func TestPrometheusAnswersEveryQueryOfTheDashboardAndTheAlerts(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "prometheus")
 	testenv.Sandbox(t)
-	p := cluster.ownWith(t, deploy.Config{Flags: usualFlags("--max-runs=1", "--model-tries=1"), Metrics: true})
+	p := cluster.ownWith(t, deploy.Config{Flags: usualFlags("--max-runs=1", "--model-tries=1", "--workspace-max-running-runs=3", "--workspace-max-queued-runs=2"), Metrics: true})
 	var targets []string
 	for _, process := range p.Processes {
 		targets = append(targets, process.MetricsAddr)
@@ -79,19 +80,19 @@ func TestPrometheusAnswersEveryQueryOfTheDashboardAndTheAlerts(t *testing.T) {
 			fetch(testContext(t), t, "GET", "http://"+process.MetricsAddr+probe, "").expect(t, 200)
 		}
 	}
-	script := []scripted.Entry{{Text: "a"}, {Text: "b"}, {Text: "c"}, {Status: 503}, {Status: 429}}
+	script := []scripted.Entry{{Text: "a"}, {Text: "b"}, {Text: "c"}, {Text: "d"}, {Status: 503}}
 	w := scraped{p.workspace(t, script...), testenv.Prometheus(t, chartFile("alerts.yaml"), targets...)}
 	w.giveEveryMetricAValue()
 
 	for _, expression := range []string{
 		`max(headrace_runs_due) == 0`, `max(headrace_runs_due_oldest_seconds) == 0`, `max(headrace_runs_running) == 0`,
-		`sum(headrace_runs_started_total) == 8`,
-		`sum(headrace_runs_ended_total{state="SUCCEEDED"}) == 5`, `sum(headrace_runs_ended_total{state="FAILED"}) == 2`,
-		`sum(headrace_steps_total{kind="model", state="SUCCEEDED"}) == 3`,
-		`headrace_model_calls_total{provider="openai", model="` + scripted.Model + `", outcome="ok"} == 3`,
+		`sum(headrace_runs_started_total) == 9`,
+		`sum(headrace_runs_ended_total{state="SUCCEEDED"}) == 6`, `sum(headrace_runs_ended_total{state="FAILED"}) == 2`,
+		`sum(headrace_steps_total{kind="model", state="SUCCEEDED"}) == 4`,
+		`headrace_model_calls_total{provider="openai", model="` + scripted.Model + `", outcome="ok"} == 4`,
 		`headrace_guardrail_findings_total{check="pii", action="mask"} == 1`,
 		`headrace_searches_total{outcome="ok"} == 1`, `headrace_sandbox_executions_total{outcome="CODE_ERROR"} == 1`,
-		`min(headrace_nats_connected) == 1`,
+		`headrace_refusals_total{listener="public", reason="QUEUE_FULL"} == 1`, `min(headrace_nats_connected) == 1`,
 	} {
 		w.await(expression)
 	}
@@ -142,8 +143,9 @@ func (w scraped) giveEveryMetricAValue() {
 	releases := []func(){w.server.Hold(0), w.server.Hold(1)}
 	ids := []string{w.via(0).start("ask", "one"), w.via(1).start("ask", "two")}
 	w.awaitModel(1)
-	ids = append(ids, w.start("ask", "queued"))
-	w.await(`min(headrace_runs_due) == 1 and min(headrace_runs_running) == 2 and min(headrace_runs_due_oldest_seconds) > 0`)
+	ids = append(ids, w.start("ask", "due"), w.start("ask", "held by the limit"))
+	refused(t, errorOf(w.Runs.StartRun(w.ctx, &executorv1.StartRunRequest{Flow: "ask", InputJson: `"x"`})), codes.ResourceExhausted)
+	w.await(`min(headrace_runs_due) == 1 and min(headrace_runs_held) == 1 and min(headrace_runs_running) == 2 and min(headrace_runs_due_oldest_seconds) > 0`)
 	for _, release := range releases {
 		release()
 	}
@@ -156,9 +158,19 @@ func (w scraped) giveEveryMetricAValue() {
 	inState(t, w.try("x", `{name: Call, http: {url: BASE/missing}}`), executorv1.Run_FAILED)
 	pending(t, w.try("x", `{name: Ask, approval: {}}`), 1)
 	w.await(`min(headrace_runs_waiting) == 1 and min(headrace_approvals_pending) == 1`)
-	for _, status := range []int{502, 429} {
-		got := w.rest("POST", "/v1/chat/completions", `{"model": "openai/`+private+`", "messages": [{"role": "user", "content": "x"}]}`).status
-		same(t, "the status's class", got/100, status/100)
-	}
+	got := w.rest("POST", "/v1/chat/completions", `{"model": "openai/`+private+`", "messages": [{"role": "user", "content": "x"}]}`).status
+	same(t, "the class of the status", got/100, 5)
 	w.rest("GET", "/"+private, "").expect(t, 404)
+}
+
+func TestOneProcessOnSQLiteCountsItsQueue(t *testing.T) {
+	t.Parallel()
+	p := embedded.ownWith(t, deploy.Config{Flags: usualFlags("--max-runs=1"), Metrics: true})
+	w := p.workspace(t)
+	w.publish(oneModelStep)
+	defer w.server.Hold(0)()
+	w.start("ask", "running")
+	w.start("ask", "due")
+	metrics := fetch(w.ctx, t, "GET", "http://"+p.Processes[0].MetricsAddr+"/metrics", "").expect(t, 200)
+	mentions(t, metrics, "\nheadrace_runs_due 1\n", "\nheadrace_runs_running 1\n", "\nheadrace_runs_started_total 2\n")
 }

@@ -19,6 +19,8 @@ const (
 // Backlog is the state of all runs in the database, whichever executor has them.
 type Backlog struct {
 	Due, Running, Waiting, Approvals int64
+	// Held is the runs that would be due but for their workspace's limit.
+	Held int64
 	// OldestDue is how long the run that has been due longest has been so.
 	OldestDue time.Duration
 }
@@ -35,6 +37,7 @@ func (t *Telemetry) WatchBacklog(read func(context.Context) (Backlog, error)) {
 		gauges: [...]*prometheus.Desc{
 			gauge("runs_due", "Runs in the cluster that are due and have no executor."),
 			gauge("runs_due_oldest_seconds", "How long the oldest of those has been due."),
+			gauge("runs_held", "Runs in the cluster that wait for their workspace's limit on running runs."),
 			gauge("runs_running", "Runs in the cluster that an executor drives."),
 			gauge("runs_waiting", "Runs in the cluster that wait for an approval or a timer."),
 			gauge("approvals_pending", "Approvals in the cluster that have no decision."),
@@ -45,7 +48,7 @@ func (t *Telemetry) WatchBacklog(read func(context.Context) (Backlog, error)) {
 type backlogCollector struct {
 	read   func(context.Context) (Backlog, error)
 	recent *cache.Recent[Backlog]
-	gauges [5]*prometheus.Desc
+	gauges [6]*prometheus.Desc
 }
 
 func (c *backlogCollector) Describe(into chan<- *prometheus.Desc) {
@@ -62,7 +65,7 @@ func (c *backlogCollector) Collect(into chan<- prometheus.Metric) {
 		into <- prometheus.NewInvalidMetric(c.gauges[0], err)
 		return
 	}
-	for i, value := range [...]float64{float64(b.Due), b.OldestDue.Seconds(), float64(b.Running), float64(b.Waiting), float64(b.Approvals)} {
+	for i, value := range [...]float64{float64(b.Due), b.OldestDue.Seconds(), float64(b.Held), float64(b.Running), float64(b.Waiting), float64(b.Approvals)} {
 		into <- prometheus.MustNewConstMetric(c.gauges[i], prometheus.GaugeValue, value)
 	}
 }

@@ -48,7 +48,7 @@ func newMetrics(service, version string) *metrics {
 	m.callSeconds = m.histogram("rpc_duration_seconds", "How long gRPC calls took.", wide, "listener", "method")
 	m.requests = m.counter("http_requests_total", "HTTP requests that the gateway answered.", "method", "route", "code")
 	m.requestSeconds = m.histogram("http_request_duration_seconds", "How long HTTP requests took.", wide, "method", "route")
-	m.refusals = m.counter("refusals_total", "Calls that ended as RESOURCE_EXHAUSTED.", "listener", "reason")
+	m.refusals = m.counter("refusals_total", "Calls that were turned away for overload or a workspace's limit.", "listener", "reason")
 	m.spans = m.counter("spans_exported_total", "Spans sent to the collector.", "outcome")
 
 	m.runsStarted = m.counter("runs_started_total", "Runs that were accepted.")

@@ -49,8 +49,8 @@ func codeName(err error) string { return code.Code(status.Code(err)).String() } 
 func (m *metrics) countCall(listener, method string, took time.Duration, err error) {
 	m.calls.WithLabelValues(listener, method, codeName(err)).Inc()
 	m.callSeconds.WithLabelValues(listener, method).Observe(took.Seconds())
-	if status.Code(err) == codes.ResourceExhausted {
-		m.refusals.WithLabelValues(listener, outcomeOf(fault.Relay(err))).Inc()
+	if refusal, ok := fault.AsTurnedAway(err); ok {
+		m.refusals.WithLabelValues(listener, refusal.Reason).Inc()
 	}
 }
 

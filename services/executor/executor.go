@@ -95,7 +95,6 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 	server.Sandbox = deps.Sandbox
 	databases := userdb.New(deps.Egress.DialContext, cfg.Limits.ReplyBytes)
 	transport := deps.Telemetry.Transport(deps.Egress.Transport())
-	deps.Telemetry.WatchBacklog(st.Backlog)
 	stores := &memory.Stores{
 		Platform: memory.Platform(deps.DB), Buffer: memory.Buffer(bufferBytes),
 		Databases: databases, Transport: transport, ReplyBytes: cfg.Limits.ReplyBytes,
@@ -110,6 +109,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 	server.Driver, err = driver.New(ctx,
 		driver.Config{MaxRuns: cfg.MaxRuns, Lease: cfg.Lease, DrainTimeout: cfg.DrainTimeout, OneShot: cfg.OneShot},
 		driver.Deps{Workspaces: deps.Workspaces, Pacer: deps.Pacer, Engine: eng, Store: st, Bundles: server.Bundles, Bus: server.Bus, Log: deps.Log})
+	deps.Telemetry.WatchBacklog(server.Driver.Backlog)
 	service := &Service{server: server, databases: databases}
 	if !cfg.OneShot {
 		service.janitor = &janitor.Janitor{Store: st, Runs: cfg.Retention, Uploads: cfg.UploadRetention, Log: deps.Log}

@@ -63,3 +63,25 @@ func (d *Driver) commit(ctx context.Context, commits []*store.Commit) error {
 	}
 	return err
 }
+
+// Backlog describes the whole cluster. A run that its workspace's own limit holds back is not due, since no further executor could take it.
+func (d *Driver) Backlog(ctx context.Context) (b telemetry.Backlog, err error) {
+	if b.Running, b.Waiting, b.Approvals, err = d.Store.Unfinished(ctx); err != nil {
+		return b, err
+	}
+	queues, err := d.Store.Queues(ctx)
+	for _, q := range queues {
+		limits, err := d.Workspaces.Limits(ctx, q.Workspace)
+		if err != nil {
+			return b, err
+		}
+		due := q.Due
+		if limits.RunningRuns > 0 {
+			due = max(0, min(due, int64(limits.RunningRuns)-q.Running))
+		}
+		if b.Due, b.Held = b.Due+due, b.Held+q.Due-due; due > 0 {
+			b.OldestDue = max(b.OldestDue, q.Oldest)
+		}
+	}
+	return b, err
+}

@@ -57,6 +57,9 @@ func (d *Driver) arrive(ctx context.Context, n NewRun, limits fair.Limits) (*sto
 	}
 	accepted, err := d.Store.Arrive(ctx, a)
 	door.queued = a.Queued
+	if accepted && err == nil {
+		d.Engine.Telemetry.RunStarted()
+	}
 	if err == nil && row.Owner != "" {
 		started := *row
 		o := d.begin(l, n, false)
