@@ -90,20 +90,27 @@ func TestRunningAndQueuedRunsAreLimitedAcrossReplicas(t *testing.T) {
 
 func TestOneWorkspaceLeavesPlacesAndWorkersForAnother(t *testing.T) {
 	t.Parallel()
-	for flag, third := range map[string]executorv1.Run_State{"--max-runs=3": executorv1.Run_QUEUED, "--workers=3": executorv1.Run_RUNNING} {
+	for flag, third := range map[string]executorv1.Run_State{
+		"--max-runs=3": executorv1.Run_QUEUED, "--max-input-bytes=2200": executorv1.Run_QUEUED, "--workers=3": executorv1.Run_RUNNING,
+	} {
 		p := embedded.own(t, flag)
 		greedy, other := p.workspace(t), p.workspace(t)
 		greedy.publish(oneModelStep)
 		other.publish(oneModelStep)
 		var last *executorv1.Run
+		var releases []func()
 		for i := range 3 {
-			defer greedy.server.Hold(i)()
-			last = greedy.submit(&executorv1.StartRunRequest{Flow: "ask", InputJson: `"x"`})
+			releases = append(releases, greedy.server.Hold(i))
+			last = greedy.submit(&executorv1.StartRunRequest{Flow: "ask", InputJson: toJSON(t, strings.Repeat("x", 1000))})
 		}
 		inState(t, last, third)
 		greedy.awaitModel(1)
 		succeeded(t, other.run("ask", "y"), "Y")
 		same(t, "the greedy workspace's calls", len(greedy.server.Requests()), 2)
+		for _, release := range releases {
+			release()
+		}
+		inState(t, greedy.settled(last.GetId()), executorv1.Run_SUCCEEDED)
 	}
 }
 

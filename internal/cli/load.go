@@ -13,7 +13,9 @@ import (
 // longestRefusal is how long a command goes on trying a call that the server turns away.
 const longestRefusal = time.Minute
 
-func declareLoadFlags(flags *pflag.FlagSet, l *app.Load) {
+func declareLoadFlags(flags *pflag.FlagSet, p *app.Config) {
+	l := &p.Load
+	flags.Var(size(&p.Executor.InputBytes, math.MaxInt/16), "max-input-bytes", "the size of the inputs of all runs that an executor drives at once")
 	flags.Var(count(&l.Calls), "max-calls", "how many calls a process serves at once, beside --max-watchers")
 	flags.Var(count(&l.Watchers), "max-watchers", "how many streams and calls that wait for a run a process holds open")
 	flags.Var(size(&l.BytesInFlight, math.MaxInt/16), "max-bytes-in-flight", "the size of all requests that a process serves at once")

@@ -83,7 +83,7 @@ func (s *settings) declarePlatformFlags(into *pflag.FlagSet) {
 	flags.Var(count(&b.Sessions), "sandbox-sessions", "the most sessions that a replica holds")
 	flags.Var(count(&b.Pool), "sandbox-pool", "how many sandboxes wait for each language that has been used")
 
-	declareLoadFlags(flags, &p.Load)
+	declareLoadFlags(flags, p)
 	l := &p.Limits
 	flags.Var(size(&l.RequestBytes, rpc.LargestMessage), "max-request-bytes", "the largest API request")
 	flags.Var(size(&l.FileBytes, math.MaxInt32), "max-file-bytes", "the largest uploaded file")

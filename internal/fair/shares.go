@@ -66,6 +66,16 @@ func (s *Shares) Force(workspace string, count int) {
 // Give returns units that were taken.
 func (s *Shares) Give(workspace string, count int) { s.Force(workspace, -count) }
 
+// Room is how many more units a workspace may take.
+func (s *Shares) Room(workspace string) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.room(workspace)
+}
+
+// Scarce reports whether a workspace may be without room. None is before half of all units are taken.
+func (s *Shares) Scarce() bool { return 2*s.Used() >= s.capacity }
+
 // Used is how many units all workspaces hold.
 func (s *Shares) Used() int {
 	s.mu.Lock()

@@ -42,6 +42,8 @@ type Config struct {
 	Limits limits.Limits
 	// MaxRuns is how many runs are driven at once. Others are queued, and those that wait do not count.
 	MaxRuns int
+	// InputBytes bounds their inputs together.
+	InputBytes int
 	// Workers is how many calls may be in flight at once.
 	Workers int
 	// Lease is how long after its last heartbeat an executor's runs are taken over.
@@ -56,7 +58,7 @@ type Config struct {
 
 // DefaultConfig returns the settings that hold unless an operator changes them.
 func DefaultConfig() Config {
-	return Config{Limits: limits.Default(), MaxRuns: 10_000, Workers: 6_000, Lease: 10 * time.Second, DrainTimeout: 25 * time.Second}
+	return Config{Limits: limits.Default(), MaxRuns: 10_000, InputBytes: 512 << 20, Workers: 6_000, Lease: 10 * time.Second, DrainTimeout: 25 * time.Second}
 }
 
 // Deps is what the executor works with. All of it must outlive Run.
@@ -107,7 +109,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 		Limits: cfg.Limits, Sessions: st, Telemetry: deps.Telemetry, Workers: fair.NewSlots(cfg.Workers), Log: deps.Log,
 	}
 	server.Driver, err = driver.New(ctx,
-		driver.Config{MaxRuns: cfg.MaxRuns, Lease: cfg.Lease, DrainTimeout: cfg.DrainTimeout, OneShot: cfg.OneShot},
+		driver.Config{MaxRuns: cfg.MaxRuns, InputBytes: cfg.InputBytes, Lease: cfg.Lease, DrainTimeout: cfg.DrainTimeout, OneShot: cfg.OneShot},
 		driver.Deps{Workspaces: deps.Workspaces, Pacer: deps.Pacer, Engine: eng, Store: st, Bundles: server.Bundles, Bus: server.Bus, Log: deps.Log})
 	deps.Telemetry.WatchBacklog(server.Driver.Backlog)
 	service := &Service{server: server, databases: databases}

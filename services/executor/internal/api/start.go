@@ -104,7 +104,9 @@ func (s *Server) start(ctx context.Context, bundle *bundles.Bundle, n driver.New
 	caller, row := auth.From(ctx), n.Row
 	row.Workspace, row.Flow, row.Revision, row.Bundle, row.CreatedAt = caller.Workspace, bundle.Flow.Name, bundle.Revision, bundle.Digest, time.Now().UnixMicro()
 	row.TraceParent = telemetry.TraceParent(ctx)
-	input, err := s.Store.Keep(ctx, row.Workspace, row.ID, value.JSON(n.Input))
+	json := value.JSON(n.Input)
+	n.InputBytes = len(json)
+	input, err := s.Store.Keep(ctx, row.Workspace, row.ID, json)
 	if err == nil {
 		err = s.Bundles.Save(ctx, bundle)
 	}

@@ -28,7 +28,7 @@ var (
 
 // Config is a driver's settings. The executor's Config documents them.
 type Config struct {
-	MaxRuns             int
+	MaxRuns, InputBytes int
 	Lease, DrainTimeout time.Duration
 	OneShot             bool
 }
@@ -52,8 +52,8 @@ type Driver struct {
 	cfg    Config
 	lease  atomic.Pointer[lease]
 	writer writer
-	// places counts the runs, and those that are about to be.
-	places *fair.Shares
+	// places counts the runs, and those that are about to be, and inputs the bytes that they were started with.
+	places, inputs *fair.Shares
 	// alive ends when the driver has stopped, and draining closes before that.
 	alive    context.Context
 	stop     context.CancelCauseFunc
@@ -71,7 +71,8 @@ type Driver struct {
 // New returns a driver with a lease. Call Run soon, which renews that.
 func New(ctx context.Context, cfg Config, deps Deps) (*Driver, error) {
 	d := &Driver{
-		Deps: deps, cfg: cfg, runs: map[string]*owned{}, doors: map[string]*door{}, places: fair.NewShares(cfg.MaxRuns), draining: make(chan struct{}),
+		Deps: deps, cfg: cfg, runs: map[string]*owned{}, doors: map[string]*door{}, places: fair.NewShares(cfg.MaxRuns), inputs: fair.NewShares(cfg.InputBytes),
+		draining:    make(chan struct{}),
 		wakeClaimer: make(chan struct{}, 1), freed: make(chan struct{}, 1),
 	}
 	d.stopped = make(chan struct{})

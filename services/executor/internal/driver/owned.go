@@ -44,7 +44,8 @@ type owned struct {
 	released atomic.Pointer[store.Status]
 	member   *fair.Member
 	// limited says that other runs may be waiting for this one to leave, under their workspace's limit.
-	limited bool
+	limited    bool
+	inputBytes int
 
 	// inbox is held while signals are given to the run, and while it is being released.
 	inbox       sync.Mutex
@@ -83,6 +84,7 @@ func (o *owned) serve(prepare func() error) {
 		}
 		d.mu.Unlock()
 		o.member.Leave()
+		o.weigh(0)
 		if d.free(o.row.Workspace); o.limited {
 			nudge(d.wakeClaimer)
 		}
@@ -159,6 +161,7 @@ func (o *owned) loadSpec() (engine.Spec, error) {
 	if err != nil {
 		return engine.Spec{}, err
 	}
+	o.weigh(len(json))
 	input, badInput := value.Parse(json)
 	files, badFiles := value.Parse(o.row.Spec.GetFiles())
 	return specOf(o.row, bundle.Flow, input, files), errors.Join(badInput, badFiles)

@@ -10,6 +10,9 @@ func (d *Driver) reserve(workspace string, count int) (*lease, int) {
 	if d.closed || l.ctx.Err() != nil {
 		return l, 0
 	}
+	// An input that has not been loaded may be as large as a request. The last one may reach beyond the share.
+	largest := d.Engine.Limits.RequestBytes
+	count = min(count, (d.inputs.Room(workspace)+largest-1)/largest)
 	return l, d.places.TakeUpTo(workspace, count)
 }
 
@@ -27,10 +30,19 @@ func (d *Driver) reserveAnyway(workspace string) (*lease, bool) {
 
 // free gives a place back, and tells those who may have been waiting for one.
 func (d *Driver) free(workspace string) {
-	// No workspace's share is used up before half of all places are.
-	scarce := 2*d.places.Used() >= d.cfg.MaxRuns
+	scarce := d.places.Scarce()
 	if d.places.Give(workspace, 1); scarce || d.isDraining() {
 		nudge(d.freed)
+		nudge(d.wakeClaimer)
+	}
+}
+
+// weigh sets the bytes of input that a run holds. Only whoever prepares or serves the run may call it.
+func (o *owned) weigh(bytes int) {
+	d := o.driver
+	wake := bytes < o.inputBytes && d.inputs.Scarce()
+	d.inputs.Force(o.row.Workspace, bytes-o.inputBytes)
+	if o.inputBytes = bytes; wake {
 		nudge(d.wakeClaimer)
 	}
 }
@@ -46,6 +58,11 @@ func (d *Driver) resume(l *lease, workspace string, places int, runs []*store.Ru
 	for _, run := range runs {
 		o := d.own(l, run)
 		o.limited = limited
+		if input := run.Spec.GetInput(); input.GetBlob() == "" {
+			o.weigh(len(input.GetJson()))
+		} else {
+			o.weigh(d.Engine.Limits.RequestBytes)
+		}
 		go o.serve(func() error {
 			if run.SignalSeq == 0 { // Somebody waits for the effect of a signal.
 				o.Pace(o.ctx)

@@ -16,6 +16,8 @@ type NewRun struct {
 	Row          *store.Run
 	Flow         *flow.Flow
 	Input, Files value.Value
+	// InputBytes is the size of Input as JSON.
+	InputBytes int
 	// Inherited is what a fork keeps.
 	Inherited []*journal.Event
 }
@@ -62,6 +64,7 @@ func (d *Driver) Start(ctx context.Context, n NewRun, wait bool) (*store.Run, er
 // begin readies a new run for serve. If its row has been inserted already, so have the events that it inherits.
 func (d *Driver) begin(l *lease, n NewRun, isNew bool) *owned {
 	o := d.own(l, n.Row)
+	o.weigh(n.InputBytes)
 	var history []*journal.Event
 	if o.isNew = isNew; !isNew {
 		history, n.Inherited, o.committed = n.Inherited, nil, int64(len(n.Inherited))
