@@ -53,6 +53,11 @@ var suite = map[string]func(*testing.T, sqldb.DB){
 	"keys":                   testKeys,
 	"admin key":              testAdminKey,
 	"workspaces":             testWorkspaces,
+	"expiry and suspension":  testExpiryAndSuspension,
+	"audit log":              testAuditLog,
+	"rolling rotation":       testRollingRotation,
+	"rotation beside writes": testRotationBesideWrites,
+	"interrupted rotation":   testInterruptedRotation,
 }
 
 func runSuite(t *testing.T, open func(*testing.T) (sqldb.DB, error)) {
@@ -87,6 +92,8 @@ type replica struct {
 	registryv1.FlowServiceClient
 	registryv1.KeyServiceClient
 	Workspaces registryv1.WorkspaceServiceClient
+	Audit      registryv1.AuditServiceClient
+	Encryption registryv1.EncryptionServiceClient
 	registryv1.LookupServiceClient
 
 	t       *testing.T
@@ -108,7 +115,7 @@ func connect(t *testing.T, service *registry.Service, workspace, secret string) 
 	public := rpc.WithKey(listen(rpc.ByKey(auth.NewKeys(lookup).Authenticate)), secret)
 	return &replica{
 		registryv1.NewDefinitionServiceClient(public), registryv1.NewFlowServiceClient(public), registryv1.NewKeyServiceClient(public),
-		registryv1.NewWorkspaceServiceClient(public), lookup,
+		registryv1.NewWorkspaceServiceClient(public), registryv1.NewAuditServiceClient(public), registryv1.NewEncryptionServiceClient(public), lookup,
 		t, auth.With(t.Context(), auth.Principal{Workspace: workspace, Role: auth.Caller, Key: "runner"}), service,
 	}
 }
