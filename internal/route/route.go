@@ -77,7 +77,7 @@ func bind(method protoreflect.MethodDescriptor, rule *annotations.HttpRule) Rout
 			r.InPath = append(r.InPath, field)
 		case r.HasBody:
 			r.InBody = append(r.InBody, field)
-		case field.Message() == nil:
+		case field.Message() == nil || field.Message().FullName() == "google.protobuf.Timestamp":
 			r.InQuery = append(r.InQuery, field)
 		}
 	}
