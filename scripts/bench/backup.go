@@ -62,7 +62,8 @@ func backups(ctx context.Context, l *lab) error {
 
 // peakMB runs a command and samples its memory, on Linux.
 func peakMB(cmd *exec.Cmd) (peak float64, err error) {
-	cmd.Stderr = os.Stderr
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
 	if err := cmd.Start(); err != nil {
 		return 0, err
 	}
@@ -71,7 +72,10 @@ func peakMB(cmd *exec.Cmd) (peak float64, err error) {
 	for {
 		select {
 		case err := <-ended:
-			return peak, err
+			if err != nil {
+				return 0, fmt.Errorf("%w: %s", err, stderr.String())
+			}
+			return peak, nil
 		case <-time.After(50 * time.Millisecond):
 			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid)) // It may have just ended.
 			kibibytes, _ := figure(string(status), "VmHWM:")
