@@ -104,7 +104,7 @@ func TestS3(t *testing.T) {
 
 	put(t, store, "w/a", []byte("under the prefix"))
 	wantContent(t, must(open(server.Bucket)), "one/w/a", []byte("under the prefix"))
-	if _, err := open("missing"); err == nil || !strings.Contains(err.Error(), `the bucket "missing"`) {
+	if _, err := open("missing"); err == nil || !strings.Contains(err.Error(), `the bucket "missing"`) || fault.Unavailable(err) {
 		t.Errorf("a missing bucket gave %v", err)
 	}
 	server.Stop()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/headrace-dev/headrace/internal/cache"
+	"github.com/headrace-dev/headrace/internal/fault"
 )
 
 // Every wait in this file is on synctest's clock.
@@ -98,6 +99,15 @@ func TestALoadThatHangsIsGivenUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		_, err := cache.NewRecent[int](2, time.Hour).Get(t.Context(), "a", (&counter{delay: time.Hour}).load)
 		if !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestAServiceThatNeverAnswersIsAnOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		frozen := &counter{delay: time.Hour}
+		if _, err := cache.NewRecent[int](1, time.Second).Get(t.Context(), "a", frozen.load); !fault.Unavailable(err) {
 			t.Errorf("got %v", err)
 		}
 	})

@@ -76,7 +76,7 @@ func Unavailable(err error) bool {
 // which must be the platform's own and not a user's. The other side may report the deadline a moment before ctx does.
 func Unanswered(ctx context.Context, err error) error {
 	if deadline, ok := ctx.Deadline(); ok && err != nil && time.Until(deadline) < 10*time.Millisecond {
-		return fmt.Errorf("%w: no answer came in time: %s", ErrUnavailable, err.Error())
+		return fmt.Errorf("%w: %w: %s", ErrUnavailable, context.DeadlineExceeded, err.Error())
 	}
 	return err
 }

@@ -7,7 +7,11 @@ import (
 	"github.com/headrace-dev/headrace/services/executor/internal/store"
 )
 
-const beatsPerLease = 5
+const (
+	beatsPerLease = 5
+	// unsettledLeases is for how long an executor that has outlived a lease counts no takeovers.
+	unsettledLeases = 30
+)
 
 // lease is one identity under which runs are owned. It is never renewed once it has run out.
 type lease struct {
@@ -16,6 +20,8 @@ type lease struct {
 	ctx    context.Context
 	lose   context.CancelCauseFunc
 	expiry *time.Timer
+	// excusesUntil ends the time in which a run that is found cut short is not blamed for it.
+	excusesUntil time.Time
 }
 
 func (d *Driver) safeFor(renewed time.Time) time.Duration {
@@ -26,6 +32,11 @@ func (d *Driver) join(ctx context.Context) error {
 	l, began := &lease{id: store.NewID()}, time.Now()
 	if err := d.Store.Join(ctx, l.id, d.cfg.Lease); err != nil {
 		return err
+	}
+	// Where leases run out though nobody died, the database or the machines are at fault, and a lost lease says nothing
+	// about a run. One that does bring executors down is still counted, since the next process starts with no excuse.
+	if d.lease.Load() != nil {
+		l.excusesUntil = began.Add(unsettledLeases * d.cfg.Lease)
 	}
 	l.ctx, l.lose = context.WithCancelCause(d.alive)
 	l.expiry = time.AfterFunc(d.safeFor(began), func() { l.lose(errLeaseLost) })

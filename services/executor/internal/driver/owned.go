@@ -121,6 +121,9 @@ func (o *owned) load() error {
 	}
 	o.committed = int64(len(history))
 	o.run = d.Engine.Load(o.ctx, o.halt, o, spec, history)
+	if time.Now().Before(d.lease.Load().excusesUntil) {
+		o.run.Excuse()
+	}
 	takeovers := o.run.Begin()
 	o.noteTakeovers(takeovers)
 	o.loaded.Store(true)

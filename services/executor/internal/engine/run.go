@@ -111,6 +111,13 @@ func (r *Run) Begin() (takeovers int) {
 	return r.takeovers
 }
 
+// Excuse, before Begin, keeps the end of the previous owner from counting as a takeover.
+func (r *Run) Excuse() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.cutShort = false
+}
+
 // Abort ends the run in a state, now or when it is next driven. The first abort stands.
 func (r *Run) Abort(state executorv1.Run_State, reason, message string) {
 	r.abort(&aborted{state, &executorv1.Failure{Reason: reason, Message: message}})
