@@ -35,6 +35,7 @@ func sections() []section {
 		{"growth", growth},
 		{"backup", backups},
 		{"start", start},
+		{"telemetry", telemetryCost},
 	}
 }
 
