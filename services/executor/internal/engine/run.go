@@ -111,7 +111,7 @@ func (r *Run) Begin() (takeovers int) {
 	return r.takeovers
 }
 
-// Excuse, before Begin, keeps the end of the previous owner from counting as a takeover.
+// Excuse keeps the end of the previous owner from counting as a takeover. Call it before Begin.
 func (r *Run) Excuse() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
