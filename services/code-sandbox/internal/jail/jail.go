@@ -35,7 +35,7 @@ func (s Spec) arguments() []string {
 		"--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--clearenv", "--cap-drop", "ALL",
 		"--uid", "1000", "--gid", "1000", "--hostname", "sandbox", "--seccomp", "5", "--info-fd", "6", "--proc", "/proc", "--dev", "/dev",
 	}
-	for _, scratch := range []string{"/work", "/tmp", "/dev/shm"} {
+	for _, scratch := range []string{"/sandbox", "/tmp", "/dev/shm"} {
 		args = append(args, "--size", strconv.Itoa(s.Limits.DiskBytes), "--tmpfs", scratch)
 	}
 	hide := false
@@ -65,6 +65,6 @@ func (s Spec) arguments() []string {
 	}
 	cpu := max(int(s.Limits.CPU.Seconds()), 1)
 	script := fmt.Sprintf(limitScript, s.Limits.MemoryBytes>>10, cpu+1, cpu, s.Limits.Processes)
-	args = append(args, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/work", "/bin/sh", "-c", script, "sh")
+	args = append(args, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/sandbox", "/bin/sh", "-c", script, "sh")
 	return append(args, s.Command...)
 }

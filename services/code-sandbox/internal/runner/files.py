@@ -2,23 +2,21 @@ import binascii, errno, json, os, stat, sys
 
 def put(files):
     for file in files or ():
-        os.makedirs(os.path.dirname("/work/" + file["name"]), exist_ok=True)
-        with open("/work/" + file["name"], "wb") as out:
+        os.makedirs(os.path.dirname("/sandbox/" + file["name"]), exist_ok=True)
+        with open("/sandbox/" + file["name"], "wb") as out:
             out.write(binascii.a2b_base64(file.get("content", "")))
 
 def get(name):
-    with open("/work/" + name, "rb") as file:
+    with open("/sandbox/" + name, "rb") as file:
         return {"name": name, "content": binascii.b2a_base64(file.read(), newline=False).decode()}
 
 def snapshot():
-    found, device = {}, os.stat("/work").st_dev
-    for folder, folders, names in os.walk("/work"):
-        # An interpreter that the host keeps under /work is mounted there, and is no part of the scratch folder.
-        folders[:] = [name for name in folders if os.lstat(folder + "/" + name).st_dev == device]
+    found = {}
+    for folder, _, names in os.walk("/sandbox"):
         for name in names:
             info = os.lstat(folder + "/" + name)
             if stat.S_ISREG(info.st_mode):
-                found[(folder + "/" + name)[6:]] = (info.st_size, info.st_mtime_ns)
+                found[os.path.relpath(folder + "/" + name, "/sandbox")] = (info.st_size, info.st_mtime_ns)
     return found
 
 def changed(before, room):

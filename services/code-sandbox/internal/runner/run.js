@@ -3,7 +3,7 @@
   const [requests, replies] = (process.env.CHANNEL ?? "3 4").split(" ").map(Number);
   const reply = (message) => fs.writeFileSync(replies, JSON.stringify(message) + "\n");
   for (const stream of [process.stdout, process.stderr]) stream._handle?.setBlocking?.(true);
-  globalThis.require = require("module").createRequire("/work/main.js");
+  globalThis.require = require("module").createRequire("/sandbox/main.js");
   globalThis.module = { exports: (globalThis.exports = {}) };
   let job, before, end;
 
@@ -16,11 +16,10 @@
     }
     return JSON.parse(Buffer.concat(chunks));
   }
-  function snapshot(folder = "/work", found = new Map(), device = fs.statSync(folder).dev) {
+  function snapshot(folder = "/sandbox", found = new Map()) {
     for (const name of fs.readdirSync(folder)) {
       const file = `${folder}/${name}`, info = fs.lstatSync(file);
-      if (info.dev !== device) continue; // An interpreter that the host keeps under /work is mounted there.
-      if (info.isDirectory()) snapshot(file, found, device);
+      if (info.isDirectory()) snapshot(file, found);
       else if (info.isFile()) found.set(file, info);
     }
     return found;
@@ -28,7 +27,7 @@
   function finish(exit) {
     const made = [...snapshot()].filter(([file, info]) => before?.get(file)?.mtimeMs !== info.mtimeMs || before.get(file).size !== info.size);
     if (made.reduce((sum, [, info]) => sum + info.size, 0) > job.room) end.status ||= "output_limit";
-    else end.files = made.map(([file]) => ({ name: file.slice(6), content: fs.readFileSync(file, "base64") }));
+    else end.files = made.map(([file]) => ({ name: path.relative("/sandbox", file), content: fs.readFileSync(file, "base64") }));
     reply({ ...end, exit, done: true });
   }
   function report(error) {
@@ -52,8 +51,8 @@
   }
   async function run() {
     for (const file of job.files ?? []) {
-      fs.mkdirSync(path.dirname("/work/" + file.name), { recursive: true });
-      fs.writeFileSync("/work/" + file.name, file.content ?? "", "base64");
+      fs.mkdirSync(path.dirname("/sandbox/" + file.name), { recursive: true });
+      fs.writeFileSync("/sandbox/" + file.name, file.content ?? "", "base64");
     }
     before = snapshot();
     const main = await load();

@@ -24,7 +24,7 @@ def serve():
     import _ast, atexit
     module = sys.modules["__main__"] = type(sys)("__main__")
     sys.path[:0] = ["/deps"]
-    sys.path.append("/work")
+    sys.path.append("/sandbox")
     pid = os.getpid()
     reply({})
     for line in requests:
