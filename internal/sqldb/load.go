@@ -54,6 +54,9 @@ func (l *Loader) Batch(ctx context.Context, statements []Statement) ([]int64, er
 	return changed, execAll(ctx, l, statements, changed)
 }
 
+// Reserved implements DB.
+func (l *Loader) Reserved() Querier { return l }
+
 // Writers implements DB.
 func (l *Loader) Writers() int { return 1 }
 

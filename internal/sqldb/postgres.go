@@ -23,7 +23,7 @@ const (
 
 type postgres struct {
 	postgresQuerier
-	pool *pgxpool.Pool
+	pool, reserved *pgxpool.Pool
 }
 
 // OpenPostgres connects to the database at a postgres:// URL, which may set pool_max_conns.
@@ -53,6 +53,13 @@ func OpenPostgres(ctx context.Context, url string) (DB, error) {
 		}
 		return nil, postgresError(err)
 	}
+	single := config.Copy()
+	single.MaxConns, single.MinConns, single.MinIdleConns = 1, 0, 0
+	reserved, err := pgxpool.NewWithConfig(ctx, single)
+	if err != nil {
+		pool.Close()
+		return nil, err
+	}
 	d := &dialect{replacer: strings.NewReplacer(
 		"{now}", "(extract(epoch FROM statement_timestamp()) * 1000000)::bigint",
 		"{text}", `TEXT COLLATE "C"`,
@@ -63,7 +70,7 @@ func OpenPostgres(ctx context.Context, url string) (DB, error) {
 		beginLoad, "SET LOCAL idle_in_transaction_session_timeout = 0",
 		listTables, "SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()",
 	)}
-	return &postgres{postgresQuerier{pool, d}, pool}, nil
+	return &postgres{postgresQuerier{pool, d}, pool, reserved}, nil
 }
 
 func (p *postgres) Tx(ctx context.Context, do func(Querier) error) error {
@@ -87,11 +94,13 @@ func (p *postgres) Batch(ctx context.Context, statements []Statement) ([]int64, 
 	return changed, postgresError(results.Close())
 }
 
+func (p *postgres) Reserved() Querier              { return postgresQuerier{p.reserved, p.dialect} }
 func (p *postgres) Writers() int                   { return 2 }
 func (p *postgres) Ping(ctx context.Context) error { return postgresError(p.pool.Ping(ctx)) }
 
 func (p *postgres) Close() error {
 	p.pool.Close()
+	p.reserved.Close()
 	return nil
 }
 

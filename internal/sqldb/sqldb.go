@@ -45,6 +45,8 @@ type DB interface {
 	Tx(ctx context.Context, do func(Querier) error) error
 	// Batch runs the statements in one transaction, with one round trip, and returns how many rows each changed.
 	Batch(ctx context.Context, statements []Statement) ([]int64, error)
+	// Reserved is for the few short statements that must not queue behind the others for a connection.
+	Reserved() Querier
 	// Writers is how many transactions are worth running at once.
 	Writers() int
 	Pool() Pool

@@ -109,6 +109,7 @@ func (s *sqlite) Tx(ctx context.Context, do func(Querier) error) error {
 	return err
 }
 
+func (s *sqlite) Reserved() Querier              { return s }
 func (s *sqlite) Writers() int                   { return 1 }
 func (s *sqlite) Ping(ctx context.Context) error { return s.pool.PingContext(ctx) }
 

@@ -17,7 +17,7 @@ func (s *Store) Join(ctx context.Context, executor string, lease time.Duration) 
 
 // Heartbeat renews a lease. It reports false if that has expired, after which the id is of no more use.
 func (s *Store) Heartbeat(ctx context.Context, executor string, lease time.Duration) (bool, error) {
-	changed, err := s.db.Exec(ctx, `UPDATE executors SET expires_at = {now} + $2 WHERE id = $1 AND expires_at > {now}`, executor, lease.Microseconds())
+	changed, err := s.db.Reserved().Exec(ctx, `UPDATE executors SET expires_at = {now} + $2 WHERE id = $1 AND expires_at > {now}`, executor, lease.Microseconds())
 	return changed > 0, err
 }
 

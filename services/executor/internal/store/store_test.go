@@ -148,3 +148,14 @@ func (f *fixture) stands(run *store.Run, want string) {
 	row := must(f.Run(ctx, run.Workspace, run.ID))
 	f.is("the run", fmt.Sprintf("%v owner=%s %v pending=%d", row.State, row.Owner, steps, len(must(f.Pending(ctx, run.Workspace, run.ID, "", 10)))), want)
 }
+
+func TestALeaseIsRenewedWhileEveryConnectionIsBusy(t *testing.T) {
+	db := must(sqldb.OpenPostgres(t.Context(), testenv.Postgres(t).NewDatabase(t)+"&pool_max_conns=1"))
+	defer db.Close()
+	f := &fixture{must(store.Open(t.Context(), db, must(blob.NewDisk(t.TempDir())), limits.Default())), t, db}
+	f.is("joining", f.Join(t.Context(), "one", time.Hour), nil)
+	f.is("the transaction that holds the pool", db.Tx(t.Context(), func(sqldb.Querier) error {
+		f.is("the renewal", must(f.Heartbeat(t.Context(), "one", time.Hour)), true)
+		return nil
+	}), nil)
+}
