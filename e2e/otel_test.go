@@ -35,14 +35,14 @@ func (s shape) traced(t *testing.T, flags []string, script ...scripted.Entry) tr
 	return traced{p.workspace(t, script...), c}
 }
 
-func (w traced) named(trace, name string) []collector.Span {
-	return slices.DeleteFunc(w.collector.Spans(), func(s collector.Span) bool { return s.Trace != trace || s.Name != name })
+func (w traced) named(name string) []collector.Span {
+	return slices.DeleteFunc(w.collector.Spans(), func(s collector.Span) bool { return s.Trace != callersTrace || s.Name != name })
 }
 
 // only returns the one span of this name in the caller's trace.
 func (w traced) only(name string) collector.Span {
 	w.t.Helper()
-	found := w.named(callersTrace, name)
+	found := w.named(name)
 	if len(found) != 1 {
 		w.t.Fatalf("%d spans are named %q, not one: %v", len(found), name, found)
 	}
@@ -116,7 +116,7 @@ func TestOneTraceLeadsFromTheCallerThroughTheQueueToTheProvider(t *testing.T) {
 	same(t, "to the tool", w.lineage(w.awaitHit(1)), slices.Concat(toAgent, []string{"executor: execute_tool echo", "executor: step echo", "executor: GET"}))
 	same(t, "from the OpenAI face", w.lineage(w.awaitModel(3)), slices.Concat([]string{"gateway: POST /v1/chat/completions"}, toProvider))
 
-	first := w.named(callersTrace, chat)[0].Attributes
+	first := w.named(chat)[0].Attributes
 	same(t, "the chat", []string{first["gen_ai.operation.name"], first["gen_ai.provider.name"], first["gen_ai.request.model"], first["gen_ai.response.finish_reasons"]},
 		[]string{"chat", "openai", scripted.Model, "[tool_calls]"})
 	same(t, "tokens are counted", first["gen_ai.usage.input_tokens"] > "0" && first["gen_ai.usage.output_tokens"] > "0", true)
@@ -143,20 +143,20 @@ func TestATraceOutlastsApprovalsAndATakeover(t *testing.T) {
 		id := w.startAsCaller("gated").GetId()
 		asked := pending(t, w.settled(id), 2)
 		w.approve(asked[0].GetId())
-		eventually(w.ctx, t, "the run waits again", func() bool { return len(w.named(callersTrace, "invoke_workflow gated")) == 2 })
+		eventually(w.ctx, t, "the run waits again", func() bool { return len(w.named("invoke_workflow gated")) == 2 })
 		w.approve(asked[1].GetId())
 		w.awaitHit(3)
-		eventually(w.ctx, t, "the agent's end is exported", func() bool { return len(w.named(callersTrace, "invoke_agent A")) == 3 })
+		eventually(w.ctx, t, "the agent's end is exported", func() bool { return len(w.named("invoke_agent A")) == 3 })
 		w.platform.crash(t)
 		inState(t, w.ended(id), executorv1.Run_SUCCEEDED)
 		w.platform.drain(t)
 
 		path := w.lineage(w.awaitHit(4))
 		mentions(t, strings.Join(path, "\n"), "RunService/StartRun", "invoke_workflow gated", "step After")
-		stints := w.named(callersTrace, "invoke_workflow gated")
+		stints := w.named("invoke_workflow gated")
 		same(t, "the takeover is marked", stints[len(stints)-1].Attributes["headrace.run.takeover"], "true")
 		for name, want := range map[string]int{"step Start": 1, "step Before": 1, "chat " + scripted.Model: 2, "execute_tool echo": 2, "step echo": 2, "step After": 1} {
-			same(t, "spans named "+name, len(w.named(callersTrace, name)), want)
+			same(t, "spans named "+name, len(w.named(name)), want)
 		}
 
 		var logged []map[string]any
@@ -187,7 +187,7 @@ func TestTraceContentShowsTextButNoSecret(t *testing.T) {
 	succeeded(t, w.ended(w.startAsCaller("help").GetId()), "nougat")
 	w.platform.drain(t)
 
-	last := w.named(callersTrace, "chat "+scripted.Model)[1].Attributes
+	last := w.named("chat "+scripted.Model)[1].Attributes
 	mentions(t, last["gen_ai.input.messages"], private, `"tool_call_response"`)
 	sameJSON(t, "the answer", last["gen_ai.output.messages"], `[{"role": "assistant", "parts": [{"type": "text", "content": "nougat"}], "finish_reason": "stop"}]`)
 	sameJSON(t, "the arguments", w.only("execute_tool echo").Attributes["gen_ai.tool.call.arguments"], `{"id": "pistachio"}`)

@@ -36,6 +36,6 @@ func (p *process) prepareAdmission() {
 }
 
 // patientClient is client for a run's calls, which wait for a service that is overloaded.
-func (p *process) patientClient(caller, callee string) grpc.ClientConnInterface {
-	return rpc.Patience(nil).On(p.client(caller, callee))
+func (p *process) patientClient(callee string) grpc.ClientConnInterface {
+	return rpc.Patience(nil).On(p.client(executorTarget, callee))
 }

@@ -46,7 +46,12 @@ func TestTLSToTheServer(t *testing.T) {
 	select {
 	case ready := <-announced:
 		sh.env["HEADRACE_SERVER"], sh.env["HEADRACE_API_KEY"] = ready.GRPCAddr, ready.AdminKey
-		defer func() { stop(); <-ended }()
+		defer func() {
+			stop()
+			if err := <-ended; err != nil {
+				t.Error(err)
+			}
+		}()
 	case err := <-ended:
 		stop()
 		t.Fatal(err)

@@ -9,7 +9,7 @@ import (
 
 const (
 	// remembered is how long after its last work a workspace still has the others paced.
-	remembered = time.Minute
+	remembered = 10 * time.Second
 	// A workspace is never paced for this many turns a second, of which it may save up a second's worth.
 	freeTurns = 100
 

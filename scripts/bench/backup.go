@@ -54,10 +54,24 @@ func backups(ctx context.Context, l *lab) error {
 		printRow(step.name, fmt.Sprintf("%.1f s", time.Since(began).Seconds()), fmt.Sprintf("%.1f s", (cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()).Seconds()),
 			fmt.Sprintf("%.0f MB", peak), fmt.Sprintf("%.0f MB", float64(archive.Size())/1e6))
 	}
+	size, err := databaseSize(ctx, database)
+	if err != nil {
+		return err
+	}
 	if err := l.expire(ctx, "Retention on PostgreSQL", postgres); err != nil {
 		return err
 	}
+	defer fmt.Printf("\nIn PostgreSQL each run took %d bytes, indexes included.\n", size/(realRuns<<doublings))
 	return l.expire(ctx, "Retention on SQLite", sqlite)
+}
+
+func databaseSize(ctx context.Context, url string) (int64, error) {
+	db, err := sqldb.OpenPostgres(ctx, url)
+	if err != nil {
+		return 0, err
+	}
+	defer db.Close()
+	return sqldb.One(ctx, db, sqldb.Column[int64], `SELECT pg_database_size(current_database())`)
 }
 
 // peakMB runs a command and samples its memory, on Linux.
