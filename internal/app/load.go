@@ -19,17 +19,16 @@ func defaultLoad() Load {
 	return Load{Calls: 10_000, Watchers: 20_000, BytesInFlight: 512 << 20, Workspace: fair.Limits{QueuedRuns: 100_000}}
 }
 
-// prepareAdmission needs the connections. A gateway by itself serves no call, and so has nothing to admit.
+// prepareAdmission needs the connections.
 func (p *process) prepareAdmission() {
+	load := p.cfg.Load
+	p.internal.Admission = &rpc.Admission{Calls: fair.NewShares(load.Calls), Watchers: fair.NewShares(load.Watchers), Bytes: fair.NewShares(load.BytesInFlight)}
+	// A gateway by itself serves no call, and so has no rate to count.
 	if p.hosted.gatewayOnly() {
 		return
 	}
-	load := p.cfg.Load
 	p.workspaces = fair.NewWorkspaces(p.lookup(p.hosted[0].name), load.Workspace)
-	p.internal.Admission = &rpc.Admission{
-		Calls: fair.NewShares(load.Calls), Watchers: fair.NewShares(load.Watchers), Bytes: fair.NewShares(load.BytesInFlight),
-		Rates: fair.NewRates(p.workspaces),
-	}
+	p.internal.Admission.Rates = fair.NewRates(p.workspaces)
 	if !load.NoPacing {
 		p.internal.Admission.Pacer = fair.NewPacer()
 	}

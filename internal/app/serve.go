@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -88,11 +89,11 @@ func (s *server) listen(ctx context.Context) (ready Ready, err error) {
 	ready.TLS = s.publicCerts != nil
 	chain := s.publicChain()
 	chain.Values = true
-	public := rpc.NewServer(chain, s.public, speaking(s.publicTLS())...)
+	checks := []rpc.Service{{Desc: &healthv1.Health_ServiceDesc, Impl: s.health}}
+	public := rpc.NewServer(chain, slices.Concat(s.public, checks), speaking(s.publicTLS())...)
 	for _, service := range s.public {
 		s.health.SetServingStatus(service.Desc.ServiceName, healthv1.HealthCheckResponse_SERVING)
 	}
-	healthv1.RegisterHealthServer(public, s.health)
 	reflection.Register(public)
 	if ready.GRPCAddr, err = s.listeners.add(ctx, "--grpc-addr", s.cfg.GRPCAddr, grpcEndpoint{public}); err != nil {
 		return ready, err
@@ -101,8 +102,7 @@ func (s *server) listen(ctx context.Context) (ready Ready, err error) {
 		return ready, err
 	}
 	if s.cfg.InternalAddr != "" {
-		internal := rpc.NewServer(s.internal, s.services, speaking(s.internalTLS())...)
-		healthv1.RegisterHealthServer(internal, s.health)
+		internal := rpc.NewServer(s.internal, slices.Concat(s.services, checks), speaking(s.internalTLS())...)
 		if ready.InternalAddr, err = s.listeners.add(ctx, "--internal-addr", s.cfg.InternalAddr, grpcEndpoint{internal}); err != nil {
 			return ready, err
 		}

@@ -36,11 +36,14 @@ func (s *Shares) add(workspace string, count int) {
 }
 
 // Take takes count units, or reports false and takes none.
-func (s *Shares) Take(workspace string, count int) bool {
+func (s *Shares) Take(workspace string, count int) bool { return s.Grow(workspace, 0, count, count) }
+
+// Grow is Take for something that has held units and needs rest more. It takes the next count of those only if all would fit.
+func (s *Shares) Grow(workspace string, held, count, rest int) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// What is larger than any share would otherwise never pass.
-	fits := count <= s.room(workspace) || s.used == 0
+	fits := rest <= s.room(workspace) || s.used == held
 	if fits {
 		s.add(workspace, count)
 	}
@@ -75,6 +78,9 @@ func (s *Shares) Room(workspace string) int {
 
 // Scarce reports whether a workspace may be without room. None is before half of all units are taken.
 func (s *Shares) Scarce() bool { return 2*s.Used() >= s.capacity }
+
+// Capacity is how many units there are.
+func (s *Shares) Capacity() int { return s.capacity }
 
 // Used is how many units all workspaces hold.
 func (s *Shares) Used() int {

@@ -2,15 +2,23 @@ package rpc
 
 import (
 	"context"
+	"hash/maphash"
+	"strconv"
 	"sync"
 
-	"google.golang.org/grpc"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"google.golang.org/grpc/peer"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/headrace-dev/headrace/internal/auth"
+	"github.com/headrace-dev/headrace/internal/cache"
 	"github.com/headrace-dev/headrace/internal/fair"
 	"github.com/headrace-dev/headrace/internal/fault"
+)
+
+const (
+	// strangers holds the calls whose key no service has accepted yet. No workspace has a space in its name.
+	strangers  = "unproven keys"
+	provenKeys = 10_000
 )
 
 // Admission bounds what the calls in one process hold, and applies each workspace's rate.
@@ -18,8 +26,14 @@ import (
 type Admission struct {
 	// Streams and calls that wait for a run count as Watchers and not as Calls, so they cannot keep out the call that would end them.
 	Calls, Watchers, Bytes *fair.Shares
-	Rates                  *fair.Rates
-	Pacer                  *fair.Pacer
+	// Rates may be nil in a process that forwards every call.
+	Rates *fair.Rates
+	Pacer *fair.Pacer
+
+	// A gateway by itself knows no workspaces. It gives a share to each key with which a call has succeeded.
+	prepare sync.Once
+	seed    maphash.Seed
+	proven  *lru.Cache[uint64, string]
 }
 
 // Repeater is a service some of whose requests are safe to repeat.
@@ -28,46 +42,75 @@ type Repeater interface {
 	Repeats(ctx context.Context, req any) bool
 }
 
-// pass is what one admitted call holds. The zero pass holds nothing.
-type pass struct {
-	holder      string
-	place, pool *fair.Shares
-	bytes       int
-	member      *fair.Member
+// enter gives a call a place before its request is read. The pass is nil if the call counts for nothing here.
+func (a *Admission) enter(ctx context.Context, service any, stream bool) (*pass, error) {
+	workspace, byService := auth.From(ctx).Workspace, auth.FromService(ctx)
+	_, passedOn := service.(forwarding)
+	// Work that has been admitted in this process does not count again.
+	if a == nil || workspace == "" && !passedOn || byService && !remote(ctx) {
+		return nil, nil
+	}
+	// The rate and the pace apply in the process that serves a call.
+	p := &pass{admission: a, holder: workspace, paced: !byService && !passedOn}
+	if byService {
+		p.holder += " through a service" // A workspace's new calls do not crowd out those of its runs.
+	} else if workspace == "" {
+		p.holder = a.holderOfKey(ctx)
+	}
+	if err := p.sit(stream); err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
-// admit lets in a call to a service. A stream has no request yet. The pass must be closed, also after an error.
-func (a *Admission) admit(ctx context.Context, service, req any) (p pass, err error) {
-	workspace, byService := auth.From(ctx).Workspace, auth.FromService(ctx)
-	// A call counts in the process that serves it, and work that has been admitted here does not count again.
-	if _, passedOn := service.(forwarding); a == nil || passedOn || workspace == "" || byService && !remote(ctx) {
-		return p, nil
+func (a *Admission) hashOfKey(ctx context.Context) uint64 {
+	a.prepare.Do(func() { a.seed, a.proven = maphash.MakeSeed(), cache.NewLRU[uint64, string](provenKeys) })
+	return maphash.String(a.seed, header(ctx, authorizationHeader))
+}
+
+func (a *Admission) holderOfKey(ctx context.Context) string {
+	hash := a.hashOfKey(ctx)
+	if holder, ok := a.proven.Get(hash); ok {
+		return holder
 	}
-	if p.holder = workspace; byService {
-		p.holder += " through a service" // A workspace's new calls do not crowd out those of its runs.
+	return strangers
+}
+
+// succeeded notes that the service behind a gateway has accepted the call's key.
+func (p *pass) succeeded(ctx context.Context) {
+	if p != nil && p.holder == strangers {
+		hash := p.admission.hashOfKey(ctx)
+		p.admission.proven.Add(hash, "key "+strconv.FormatUint(hash, 36))
 	}
-	place, what, flag := a.Calls, "calls", "--max-calls"
-	if waiting, ok := req.(interface{ GetWait() bool }); req == nil || ok && waiting.GetWait() {
-		place, what, flag = a.Watchers, "streams and calls that wait", "--max-watchers"
+}
+
+// begin is the rest of admission, for which a unary call's request must have been read. A stream has none yet.
+func (p *pass) begin(ctx context.Context, service, req any) error {
+	if p == nil {
+		return nil
 	}
-	if !place.Take(p.holder, 1) {
-		return p, fault.Overloaded(what, flag)
-	}
-	if p.place, p.pool = place, a.Bytes; req != nil {
-		err = p.hold(req)
-	}
-	if err != nil || byService {
-		return p, err
-	}
-	// Refusals wait their turn too, or a caller who ignores the delay would take the CPU with them.
-	p.member = a.Pacer.Enter(workspace)
-	p.member.Turn(ctx, nil)
-	if err = a.Rates.Count(ctx, workspace); err != nil {
-		if repeater, ok := service.(Repeater); ok && repeater.Repeats(ctx, req) {
-			return p, nil
+	if waits(req) {
+		if err := p.sit(true); err != nil {
+			return err
 		}
 	}
-	return p, err
+	if !p.paced {
+		return nil
+	}
+	// Refusals wait their turn too, or a caller who ignores the delay would take the CPU with them.
+	p.member = p.admission.Pacer.Enter(p.holder)
+	p.member.Turn(ctx, nil)
+	err := p.admission.Rates.Count(ctx, p.holder)
+	if repeater, ok := service.(Repeater); err != nil && ok && repeater.Repeats(ctx, req) {
+		return nil
+	}
+	return err
+}
+
+// waits reports whether a request asks to wait for a run.
+func waits(req any) bool {
+	waiting, ok := req.(interface{ GetWait() bool })
+	return ok && waiting.GetWait()
 }
 
 func remote(ctx context.Context) bool {
@@ -75,73 +118,5 @@ func remote(ctx context.Context) bool {
 	return ok
 }
 
-// hold counts a message in place of the one before. A stream that is under way is never cut off for it.
-func (p *pass) hold(message any) error {
-	size := proto.Size(message.(proto.Message))
-	if p.bytes > 0 {
-		p.pool.Force(p.holder, size-p.bytes)
-	} else if !p.pool.Take(p.holder, size) {
-		return NoRoomForBytes()
-	}
-	p.bytes = size
-	return nil
-}
-
-func (p *pass) close() {
-	if p.place != nil {
-		p.place.Give(p.holder, 1)
-		p.pool.Give(p.holder, p.bytes)
-		p.member.Leave()
-	}
-}
-
 // NoRoomForBytes is the fault for a request that would take a process past its bytes in flight.
 func NoRoomForBytes() error { return fault.Overloaded("request bytes", "--max-bytes-in-flight") }
-
-// unary runs the handler of a call whose caller is known, if the call is admitted.
-func (a *Admission) unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
-	p, err := a.admit(ctx, info.Server, req)
-	defer p.close()
-	if err != nil {
-		return nil, err
-	}
-	return handler(ctx, req)
-}
-
-// stream is unary for a streaming call.
-func (a *Admission) stream(service any, stream grpc.ServerStream, handler grpc.StreamHandler) error {
-	p, err := a.admit(stream.Context(), service, nil)
-	if p.place == nil && err == nil {
-		return handler(service, stream)
-	}
-	held := &heldStream{ServerStream: stream, pass: p}
-	defer held.close()
-	if err != nil {
-		return err
-	}
-	return handler(service, held)
-}
-
-// heldStream counts the latest message that it received. Its handler may leave a goroutine receiving.
-type heldStream struct {
-	grpc.ServerStream
-	mu   sync.Mutex
-	pass pass
-}
-
-func (s *heldStream) RecvMsg(message any) error {
-	err := s.ServerStream.RecvMsg(message)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err != nil || s.pass.place == nil {
-		return err
-	}
-	return s.pass.hold(message)
-}
-
-func (s *heldStream) close() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.pass.close()
-	s.pass = pass{}
-}

@@ -3,7 +3,9 @@
 package rpc
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"runtime/debug"
@@ -16,6 +18,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 
 	apiv1 "github.com/headrace-dev/headrace/gen/headrace/api/v1"
+	"github.com/headrace-dev/headrace/internal/auth"
 	"github.com/headrace-dev/headrace/internal/fault"
 )
 
@@ -29,7 +32,7 @@ type Service struct {
 type Chain struct {
 	Guard Guard
 	Log   *slog.Logger
-	// MaxRequestBytes bounds one message; zero leaves that to the transport.
+	// MaxRequestBytes bounds one message; zero stands for LargestMessage.
 	MaxRequestBytes int
 	// Values keeps google.protobuf.Value fields and their _json twins in step. Services use only the twins.
 	Values bool
@@ -47,32 +50,87 @@ func open(method string) bool {
 	return strings.HasPrefix(method, "/grpc.")
 }
 
-// Unary is the chain for calls without streams.
-func (c *Chain) Unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (reply any, err error) {
+// Unary is the chain for calls without streams, whose request is at hand.
+func (c *Chain) Unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+	return c.unary(ctx, req, info, handler, false)
+}
+
+// unary fills in a request that is unread only once its caller is known and has a place.
+func (c *Chain) unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler, unread bool) (reply any, err error) {
 	if open(info.FullMethod) {
+		if unread {
+			if err := newArrival(ctx, nil, smallMessage, true).receive(req); err != nil {
+				return nil, err
+			}
+		}
 		return handler(ctx, req)
 	}
 	ctx, observed := c.begin(ctx, info.FullMethod)
 	defer c.finish(&ctx, observed, &err)
 	admitted, err := c.Guard(ctx, c.accessOf(info.FullMethod))
 	if err != nil {
+		if unread && !c.readDenied(ctx, info.Server, req, err) {
+			req = nil
+		}
 		return nil, c.Audit.refused(ctx, info.FullMethod, req, err)
 	}
 	ctx = admitted
+	p, err := c.Admission.enter(admitted, info.Server, false)
+	if err != nil {
+		return nil, err
+	}
+	defer p.close()
+	if unread {
+		err = c.arrival(admitted, p, true).receive(req)
+	}
+	if err == nil {
+		err = c.receive(req)
+	}
+	if err == nil && !unread {
+		err = p.hold(admitted, req)
+	}
+	if err == nil {
+		err = p.begin(admitted, info.Server, req)
+	}
+	if err != nil {
+		return nil, err
+	}
 	handler = c.Audit.unary(admitted, info, c.revocableUnary(admitted, info.FullMethod, req, handler))
-	if err := c.receive(req); err != nil {
+	if reply, err = handler(admitted, req); err != nil {
 		return nil, err
 	}
-	if reply, err = c.Admission.unary(admitted, req, info, handler); err != nil {
-		return nil, err
-	}
+	p.succeeded(admitted)
 	c.send(reply)
 	return reply, nil
 }
 
-// Stream is the chain for streaming calls.
-func (c *Chain) Stream(srv any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) (err error) {
+// readDenied reads a small request of a known caller who was refused, so that the audit log can say what they were after.
+func (c *Chain) readDenied(ctx context.Context, service, req any, refusal error) bool {
+	d, known := errors.AsType[denial](refusal)
+	if !known || c.Audit.Recorder == nil {
+		return false
+	}
+	p, err := c.Admission.enter(auth.With(ctx, d.caller), service, false)
+	defer p.close()
+	return err == nil && newArrival(ctx, p, smallMessage, true).receive(req) == nil
+}
+
+func (c *Chain) arrival(admitted context.Context, p *pass, single bool) *arrival {
+	a := newArrival(admitted, p, cmp.Or(c.MaxRequestBytes, LargestMessage), single)
+	a.patient = auth.FromService(admitted) // No run is to fail because a process stood still.
+	return a
+}
+
+// Stream is the chain for streaming calls from within the process.
+func (c *Chain) Stream(srv any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+	return c.stream(srv, stream, info, handler, false)
+}
+
+func (c *Chain) stream(srv any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler, network bool) (err error) {
 	if open(info.FullMethod) {
+		if network {
+			stream = arrivingStream{stream, newArrival(stream.Context(), nil, smallMessage, !info.IsClientStream)}
+		}
 		return handler(srv, stream)
 	}
 	ctx, observed := c.begin(stream.Context(), info.FullMethod)
@@ -82,8 +140,26 @@ func (c *Chain) Stream(srv any, stream grpc.ServerStream, info *grpc.StreamServe
 		return c.Audit.refused(stream.Context(), info.FullMethod, nil, err)
 	}
 	ctx = admitted
+	p, err := c.Admission.enter(admitted, srv, true)
+	if err != nil {
+		return err
+	}
+	defer p.close()
+	if err := p.begin(admitted, srv, nil); err != nil {
+		return err
+	}
+	if network {
+		stream = arrivingStream{stream, c.arrival(admitted, p, !info.IsClientStream)}
+	}
+	stream = &checkedStream{ServerStream: stream, ctx: admitted, chain: c}
+	if !network && p != nil {
+		stream = heldStream{stream, p}
+	}
 	handler = c.Audit.stream(admitted, srv, info.FullMethod, c.revocableStream(admitted, info.FullMethod, handler))
-	return c.Admission.stream(srv, &checkedStream{ServerStream: stream, ctx: admitted, chain: c}, handler)
+	if err = handler(srv, stream); err == nil {
+		p.succeeded(admitted)
+	}
+	return err
 }
 
 func (c *Chain) begin(ctx context.Context, method string) (context.Context, func(context.Context, error)) {

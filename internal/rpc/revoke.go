@@ -55,7 +55,7 @@ func revocation(ctx context.Context) error {
 
 // revocableUnary ends a call that waits for a run when its key stops working.
 func (c *Chain) revocableUnary(admitted context.Context, method string, req any, handler grpc.UnaryHandler) grpc.UnaryHandler {
-	if waiting, ok := req.(interface{ GetWait() bool }); !ok || !waiting.GetWait() || auth.FromService(admitted) {
+	if !waits(req) || auth.FromService(admitted) {
 		return handler
 	}
 	return func(ctx context.Context, req any) (reply any, err error) {

@@ -1,6 +1,9 @@
 package rpc
 
 import (
+	"context"
+	"math"
+	"slices"
 	"time"
 
 	"google.golang.org/grpc"
@@ -15,6 +18,10 @@ const (
 	streamWindow     = 1 << 20
 	connectionWindow = 16 << 20
 
+	// requestWindow is what a caller can send on a call before the server has asked for it.
+	requestWindow = 256 << 10
+	// spareStreams is a connection's room for the calls that admission does not count, such as health checks.
+	spareStreams = 100
 	// A client pings a silent server after this long, which is gRPC's least, and gives it as long again to answer.
 	pingInterval = 10 * time.Second
 	// After connectionAge a client is asked to connect anew, and its calls in flight go on. That spreads
@@ -25,25 +32,44 @@ const (
 	streamWorkers = 64
 )
 
-// NewServer returns a gRPC server whose calls pass through chain.
+// NewServer returns a gRPC server whose calls pass through chain. A unary method
+// that is registered later, and not among services, has its request read before that.
 func NewServer(chain *Chain, services []Service, options ...grpc.ServerOption) *grpc.Server {
-	largest := LargestMessage
-	if chain.MaxRequestBytes > 0 {
-		// With this margin, a request that is a little too large gets the chain's message, which names the flag.
-		largest = chain.MaxRequestBytes + chain.MaxRequestBytes/2
+	if a := chain.Admission; a != nil {
+		// Beyond this a client holds its calls back without a word. With any less, a connection's
+		// watchers could keep out the call that would end them, and nobody would be told of the overload.
+		streams := min(a.Calls.Capacity()+a.Watchers.Capacity()+spareStreams, math.MaxInt32)
+		options = append(options, grpc.MaxConcurrentStreams(uint32(streams))) //nolint:gosec // It fits.
 	}
 	server := grpc.NewServer(append(options,
 		grpc.UnaryInterceptor(chain.Unary),
-		grpc.StreamInterceptor(chain.Stream),
-		grpc.MaxRecvMsgSize(largest),
-		grpc.StaticStreamWindowSize(streamWindow),
+		grpc.StreamInterceptor(func(srv any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+			return chain.stream(srv, stream, info, handler, true)
+		}),
+		grpc.MaxRecvMsgSize(smallMessage), // The chain reads the requests of services itself.
+		grpc.StaticStreamWindowSize(requestWindow),
 		grpc.StaticConnWindowSize(connectionWindow),
 		grpc.NumStreamWorkers(streamWorkers),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: pingInterval / 2, PermitWithoutStream: true}),
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionAge: connectionAge, Time: time.Minute, Timeout: time.Minute}),
 	)...)
 	for _, service := range services {
-		server.RegisterService(service.Desc, service.Impl)
+		server.RegisterService(chain.readingLate(*service.Desc), service.Impl)
 	}
 	return server
+}
+
+// readingLate has a service's unary methods hand the chain an empty request, which it fills in when it has admitted the call.
+func (c *Chain) readingLate(desc grpc.ServiceDesc) *grpc.ServiceDesc {
+	skip := func(any) error { return nil }
+	intercept := func(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+		return c.unary(ctx, req, info, handler, true)
+	}
+	desc.Methods = slices.Clone(desc.Methods)
+	for i, method := range desc.Methods {
+		desc.Methods[i].Handler = func(srv any, ctx context.Context, _ func(any) error, _ grpc.UnaryServerInterceptor) (any, error) { //nolint:revive // gRPC fixes the order.
+			return method.Handler(srv, ctx, skip, intercept)
+		}
+	}
+	return &desc
 }
