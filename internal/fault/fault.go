@@ -75,10 +75,15 @@ func Unavailable(err error) bool {
 // Unanswered makes an outage of a call to a part of the platform that failed for want of an answer by ctx's deadline,
 // which must be the platform's own and not a user's. The other side may report the deadline a moment before ctx does.
 func Unanswered(ctx context.Context, err error) error {
-	if deadline, ok := ctx.Deadline(); ok && err != nil && time.Until(deadline) < 10*time.Millisecond {
+	if err != nil && atDeadline(ctx) {
 		return fmt.Errorf("%w: %w: %s", ErrUnavailable, context.DeadlineExceeded, err.Error())
 	}
 	return err
+}
+
+func atDeadline(ctx context.Context) bool {
+	deadline, ok := ctx.Deadline()
+	return ok && time.Until(deadline) < 10*time.Millisecond
 }
 
 // Quote quotes a user's text for a message, cut to a length that stays readable.

@@ -44,7 +44,8 @@ func Public(ctx context.Context, log *slog.Logger, err error) *Error {
 		return f
 	}
 	switch {
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+	// A call that was passed on with ctx's deadline may report it a moment before ctx does.
+	case errors.Is(ctx.Err(), context.DeadlineExceeded), atDeadline(ctx) && (status.Code(err) == codes.DeadlineExceeded || errors.Is(err, context.DeadlineExceeded)):
 		return New(codes.DeadlineExceeded, "DEADLINE_EXCEEDED", "the call's deadline passed")
 	case ctx.Err() != nil:
 		return New(codes.Canceled, "CANCELLED", "the call was cancelled")
