@@ -13,6 +13,9 @@ import (
 	"strings"
 	"unicode"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
 	"github.com/headrace-dev/headrace/gateway/internal/wire"
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	"github.com/headrace-dev/headrace/internal/rpc"
@@ -24,7 +27,7 @@ const unknownType = "application/octet-stream"
 func (g *gateway) upload(ctx context.Context, w http.ResponseWriter, r *http.Request, _ map[string]string) error {
 	part, err := g.filePart(r)
 	if err != nil {
-		return err
+		return g.keyFirst(ctx, err)
 	}
 	stream, err := g.files.UploadFile(ctx)
 	if err != nil {
@@ -38,7 +41,7 @@ func (g *gateway) upload(ctx context.Context, w http.ResponseWriter, r *http.Req
 	for more := true; more; next = (&executorv1.UploadFileRequest{}) {
 		if next.Data, more, err = readPiece(part); err != nil {
 			// The call is cancelled, not closed, so that the service keeps no partial file.
-			return wire.Invalid("the form ends before its file does")
+			return g.keyFirst(ctx, wire.Invalid("the form ends before its file does"))
 		}
 		if err := stream.Send(next); errors.Is(err, io.EOF) {
 			break // The service has answered early.
@@ -55,6 +58,19 @@ func (g *gateway) upload(ctx context.Context, w http.ResponseWriter, r *http.Req
 		wire.WriteJSON(w, http.StatusOK, body)
 	}
 	return err
+}
+
+// keyFirst returns the service's refusal of the caller, if it has one, and otherwise the fault of their form.
+// It asks with an upload that has no message, of which nothing is stored.
+func (g *gateway) keyFirst(ctx context.Context, badForm error) error {
+	stream, err := g.files.UploadFile(ctx)
+	if err == nil {
+		_, err = stream.CloseAndRecv()
+	}
+	if code := status.Code(err); code == codes.Unauthenticated || code == codes.PermissionDenied {
+		return err
+	}
+	return badForm
 }
 
 // filePart finds the first part with a file name. What comes before it counts against the request limit.

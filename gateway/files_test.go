@@ -38,7 +38,9 @@ func digest(stream executorv1.FileService_UploadFileServer) error {
 	file, sum := &executorv1.File{}, sha256.New()
 	for {
 		req, err := stream.Recv()
-		if errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) && file.GetName() == "" {
+			return fault.Invalid("INVALID_REQUEST", "the file needs a name")
+		} else if errors.Is(err, io.EOF) {
 			file.Id = fmt.Sprintf("%x", sum.Sum(nil))
 			return stream.SendAndClose(file)
 		} else if err != nil {
@@ -72,11 +74,16 @@ func TestRefusedUploads(t *testing.T) {
 		c.upload(formField("alone")+formEnd).wantError(http.StatusBadRequest, "INVALID_REQUEST", "no part with a file name")
 		c.upload("--edge\r\nnot a header\r\n\r\n").wantError(http.StatusBadRequest, "INVALID_REQUEST", "malformed")
 		c.do("POST /v1/files", strings.NewReader("{}")).wantError(http.StatusBadRequest, "INVALID_REQUEST", "curl -F")
+		for _, form := range []string{"--edge\r\nnot a header\r\n\r\n", formField("alone") + formEnd, formFile("text/plain", "cut short")} {
+			c.upload(form, "Authorization", "").wantError(http.StatusUnauthorized, "KEY_MISSING", "API key")
+			c.upload(form, "Authorization", "Bearer wrong").wantError(http.StatusUnauthorized, "KEY_INVALID", "no such key")
+			c.upload(form, "Authorization", "Bearer viewer").wantError(http.StatusForbidden, "ROLE_DENIED", "viewer")
+		}
 	})
 }
 
 func TestAnUploadThatIsCutShortIsNotCompleted(t *testing.T) {
-	outcome := make(chan error, 1)
+	outcome := make(chan error, 2) // The second call asks about the key.
 	e := &executor{upload: func(stream executorv1.FileService_UploadFileServer) error {
 		err := digest(stream)
 		outcome <- err
@@ -84,7 +91,7 @@ func TestAnUploadThatIsCutShortIsNotCompleted(t *testing.T) {
 	}}
 	c := serve(t, handler(t, e.inProcess()))
 	c.upload(formFile("text/plain", strings.Repeat("x", requestBytes))).wantError(http.StatusBadRequest, "INVALID_REQUEST", "ends before its file")
-	if err := <-outcome; err == nil {
+	if first, second := <-outcome, <-outcome; first == nil || second == nil {
 		t.Error("the service stored the file")
 	}
 }
