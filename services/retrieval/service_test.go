@@ -93,3 +93,21 @@ func TestAFailedReplacementKeepsTheOldDocument(t *testing.T) {
 		}
 	})
 }
+
+func TestARefusedIngestLeavesNoKnowledgeBase(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		c := w.replica(t)
+		if _, err := c.try("a=outage"); err == nil {
+			t.Fatal("the ingest was not refused")
+		}
+		w.definition = nil // One that is defined can be searched while it has no row.
+		c.finds("KNOWLEDGE_BASE_NOT_FOUND", &search{Query: "cat"})
+		c.ingests("stored", "a=cat")
+		c.finds("a", &search{Query: "cat"})
+
+		// One that is not refused makes it, even with nothing to store.
+		c = c.in("two")
+		c.ingests("")
+		c.finds("", &search{Query: "cat", Mode: "keyword"})
+	})
+}

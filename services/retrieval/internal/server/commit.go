@@ -74,12 +74,18 @@ func (in *ingest) write(ctx context.Context, documents []*store.Document) error 
 	for _, d := range documents {
 		d.Version = store.NewVersion()
 	}
-	if in.model == "" {
+	commit := func() error {
+		if err := in.create(ctx); err != nil {
+			return err
+		}
 		return in.Store.Commit(ctx, in.base, documents)
+	}
+	if in.model == "" {
+		return commit()
 	}
 	err := in.writePoints(ctx, documents)
 	if err == nil {
-		err = in.Store.Commit(ctx, in.base, documents)
+		err = commit()
 	}
 	if err != nil {
 		_ = in.Store.Abandon(context.WithoutCancel(ctx), in.base, documents) // Otherwise they fall due later.

@@ -91,7 +91,10 @@ func (s *Server) ingest(ctx context.Context, req *retrievalv1.IngestRequest, nex
 			Id: idOf(in.open), Status: failed, Reason: reasonInvalid, Message: "the call ended before the file did: its last piece has \"more\" set",
 		})
 	}
-	return in.flush(ctx)
+	if err := in.flush(ctx); err != nil {
+		return err
+	}
+	return in.create(ctx)
 }
 
 func (s *Server) begin(ctx context.Context, req *retrievalv1.IngestRequest) (_ *ingest, err error) {
@@ -113,7 +116,9 @@ func (s *Server) begin(ctx context.Context, req *retrievalv1.IngestRequest) (_ *
 	if in.knowledge, err = s.define(ctx, name, req.GetPinned()); err != nil {
 		return nil, err
 	}
-	if in.base, err = s.Store.Create(ctx, name); err != nil {
+	if in.base, err = s.Store.Base(ctx, name); fault.Reason(err) == store.ReasonNoBase {
+		in.base, in.draft = store.Draft(name), true
+	} else if err != nil {
 		return nil, err
 	}
 	return in, in.chooseModel(req.GetEmbeddingModel())

@@ -30,6 +30,8 @@ type knowledge struct {
 	*Server
 
 	base *store.Base
+	// draft says that base is not stored yet, so that a call which is refused leaves none behind.
+	draft bool
 	// definition is nil if there is none.
 	definition *flowv1.KnowledgeBase
 	pinned     *retrievalv1.Pinned
@@ -105,6 +107,18 @@ func (k *knowledge) embed(ctx context.Context, texts []string, query bool) ([][]
 	return embedded, nil
 }
 
+// create stores a draft. If another call was quicker, what follows goes to that one's knowledge base.
+func (k *knowledge) create(ctx context.Context) error {
+	if !k.draft {
+		return nil
+	}
+	created, err := k.Store.Create(ctx, k.base)
+	if err == nil {
+		k.base.ID, k.draft = created.ID, false
+	}
+	return err
+}
+
 // adopt first tries the store, so that a mistyped one is not remembered.
 func (k *knowledge) adopt(ctx context.Context, answeredBy string, dimensions int) error {
 	k.base.Embedding = store.Embedding{Model: k.model, AnsweredBy: answeredBy, Dimensions: dimensions}
@@ -113,10 +127,13 @@ func (k *knowledge) adopt(ctx context.Context, answeredBy string, dimensions int
 		k.base.Connection, k.base.Collection = stores.OwnName, ""
 	}
 	held, scope, err := k.vectors(ctx)
-	if err == nil {
+	if err == nil && k.base.Connection != "" {
 		probe := make([]float32, dimensions)
 		probe[0] = 1
 		_, err = held.Search(ctx, scope, vectors.Query{Vector: probe, Limit: 1})
+	}
+	if err == nil {
+		err = k.create(ctx)
 	}
 	if err == nil {
 		k.base.Embedding, err = k.Store.Adopt(ctx, k.base, k.base.Embedding)

@@ -70,17 +70,17 @@ func (s *Store) Bases(ctx context.Context, after string, limit int) ([]*Base, er
 	return sqldb.All(ctx, s.db, scanBase, selectBases+`AND name > $2 ORDER BY name LIMIT $3`, auth.From(ctx).Workspace, after, limit)
 }
 
-// Create returns a knowledge base, and makes it if it is missing.
-func (s *Store) Create(ctx context.Context, name string) (*Base, error) {
-	if base, err := s.Base(ctx, name); fault.Reason(err) != ReasonNoBase {
-		return base, err
-	}
+// Draft returns a knowledge base that has no row until it is given to Create.
+func Draft(name string) *Base { return &Base{Name: name, ID: rand.Text()} }
+
+// Create stores a draft unless its name is taken, and returns the knowledge base that stands.
+func (s *Store) Create(ctx context.Context, draft *Base) (*Base, error) {
 	_, err := s.db.Exec(ctx, `INSERT INTO retrieval_bases VALUES ($1, $2, $3, '', '', 0, '', '', 0, 0, 0, {now}, {now})
-		ON CONFLICT DO NOTHING`, auth.From(ctx).Workspace, name, rand.Text())
+		ON CONFLICT DO NOTHING`, auth.From(ctx).Workspace, draft.Name, draft.ID)
 	if err != nil {
 		return nil, err
 	}
-	return s.Base(ctx, name)
+	return s.Base(ctx, draft.Name)
 }
 
 // Adopt gives a knowledge base its embedding unless it has one, and returns the one that stands.
