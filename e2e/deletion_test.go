@@ -49,6 +49,23 @@ func TestAForkOutlivesItsOrigin(t *testing.T) {
 	})
 }
 
+func TestARepeatedRequestKeepsNothingFromDeletion(t *testing.T) {
+	inBoth(t, func(t *testing.T, w *workspace) {
+		w.publish(chain("make", `{name: Write, sql: {file: run.files, allow_writes: true, statement: "DELETE FROM pets"}}`,
+			`{name: Show, transform: {value: "{Write.file.file_id}"}}`) + "---\n" + chain("use"))
+		maker := w.submit(&executorv1.StartRunRequest{Flow: "make", InputJson: `""`, Files: w.uploadPets(), Wait: true})
+		made := fromJSON[string](t, maker.GetOutputJson())
+		large := strings.Repeat("x", 300<<10)
+		request := &executorv1.StartRunRequest{Flow: "use", InputJson: toJSON(t, large), Files: []string{made}, RequestId: "once", Wait: true}
+		user := w.submit(request)
+		succeeded(t, w.submit(request), large)
+		check(t, errorOf(w.Runs.DeleteRun(w.ctx, &executorv1.DeleteRunRequest{Id: maker.GetId()})))
+		check(t, errorOf(w.download(made)))
+		check(t, errorOf(w.Runs.DeleteRun(w.ctx, &executorv1.DeleteRunRequest{Id: user.GetId()})))
+		refused(t, errorOf(w.download(made)), codes.NotFound)
+	})
+}
+
 // noting remembers its inputs twice: in an agent's memory, and in a variable that it answers with.
 var noting = chain("note", `{name: A, agent: {memory: {}}}`, `{name: Keep, set: {values: {said: "{input}"}, mode: append}}`,
 	`{name: Show, transform: {value: "{session.said}"}}`)

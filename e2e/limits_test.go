@@ -157,6 +157,13 @@ func TestTheRateHoldsOnEveryFace(t *testing.T) {
 		for range 5 {
 			same(t, "the run of a repeated request", w.submit(request).GetId(), run.GetId())
 		}
+		request.ValidateOnly = true
+		for range 20 {
+			if _, err = w.Runs.StartRun(w.ctx, request); err != nil {
+				break
+			}
+		}
+		turnedAway(t, err, fault.ReasonRateExceeded)
 	})
 }
 

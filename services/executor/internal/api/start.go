@@ -46,6 +46,10 @@ func (s *Server) StartRun(ctx context.Context, req *executorv1.StartRunRequest) 
 
 // Repeats implements rpc.Repeater.
 func (s *Server) Repeats(ctx context.Context, req any) bool {
+	// A trial is answered anew, whatever its request_id.
+	if trial, ok := req.(interface{ GetValidateOnly() bool }); ok && trial.GetValidateOnly() {
+		return false
+	}
 	withID, ok := req.(interface{ GetRequestId() string })
 	return ok && s.used(ctx, withID.GetRequestId())
 }
@@ -115,6 +119,9 @@ func (s *Server) start(ctx context.Context, bundle *bundles.Bundle, n driver.New
 	}
 	n.Flow, row.Spec = bundle.Flow, &journal.Spec{Input: input, Files: value.JSON(n.Files), Key: caller.Key, Role: caller.Role}
 	started, err := s.Driver.Start(ctx, n, wait)
+	if errors.Is(err, store.ErrDuplicate) || fault.Reason(err) == fault.ReasonQueueFull {
+		s.forget(ctx, n)
+	}
 	if errors.Is(err, store.ErrDuplicate) || fault.Reason(err) == fault.ReasonQueueFull && s.used(ctx, row.RequestID) {
 		if started, err = s.Store.RunOfRequest(ctx, row.Workspace, row.RequestID); err == nil && (started.Flow != row.Flow || started.ForkedFrom != row.ForkedFrom) {
 			err = fault.New(codes.AlreadyExists, "REQUEST_ID_USED", "the request_id %s was used for another request, which started a run of %q", fault.Quote(row.RequestID), started.Flow)
@@ -126,4 +133,14 @@ func (s *Server) start(ctx context.Context, bundle *bundles.Bundle, n driver.New
 		return nil, err
 	}
 	return s.answer(ctx, started, wait)
+}
+
+// forget gives up what was stored for a run that was repeated or refused. Left to the janitor, a copy
+// of the input would outlast the deletion of the first run, and refused requests could fill the blob store.
+func (s *Server) forget(ctx context.Context, n driver.NewRun) {
+	files, _ := n.Files.([]value.Value)
+	if n.Row.Spec.GetInput().GetBlob() != "" || len(files) > 0 || n.Row.ForkedFrom != "" {
+		_ = s.Store.Forget(ctx, n.Row.ID) // After a failure, the janitor comes to it.
+		s.emptyTrash(ctx)
+	}
 }

@@ -51,8 +51,13 @@ func (s *Store) ReleaseOrphans(ctx context.Context, now time.Time) (int, error) 
 	if err != nil || len(ids) == 0 {
 		return 0, err
 	}
+	return len(ids), s.Forget(ctx, ids...)
+}
+
+// Forget gives up what was stored for those of some runs that do not exist, and never will.
+func (s *Store) Forget(ctx context.Context, ids ...string) error {
 	in, list := among(ids)
-	return len(ids), s.db.Tx(ctx, func(tx sqldb.Querier) error {
+	return s.db.Tx(ctx, func(tx sqldb.Querier) error {
 		existing, err := sqldb.All(ctx, tx, sqldb.Column[string], `SELECT id FROM runs WHERE id`+in+` ORDER BY id {for update}`, list...)
 		if orphans := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return slices.Contains(existing, id) }); err == nil && len(orphans) > 0 {
 			err = release(ctx, tx, orphans)
