@@ -64,3 +64,11 @@ func TestAnIngestAnswersWhileItsCallerStillSends(t *testing.T) {
 		mentions(t, w.rest("POST", "/v1/knowledgeBases/kb:search", `{"query": "malmo"}`).body, `"document_id":"a.txt"`)
 	})
 }
+
+func TestAnIngestWithAnUnknownConnectionLeavesNothing(t *testing.T) {
+	inBoth(t, func(t *testing.T, w *workspace) {
+		answer := w.rest(http.MethodPost, "/v1/knowledgeBases/kb:ingest", `{"embedding_model": "nowhere/small", "documents": [{"id": "a", "text": "cat"}]}`)
+		answer.expect(t, http.StatusNotFound, "CONNECTION_NOT_FOUND")
+		w.rest(http.MethodGet, "/v1/knowledgeBases/kb", "").expect(t, http.StatusNotFound, "KNOWLEDGE_BASE_NOT_FOUND")
+	})
+}
