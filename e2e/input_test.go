@@ -129,7 +129,7 @@ edges:
 func TestABadNameIsRefusedWithTheRule(t *testing.T) {
 	inBoth(t, func(t *testing.T, w *workspace) {
 		refused(t, errorOf(w.Keys.CreateKey(w.ctx, &registryv1.CreateKeyRequest{Name: "my key", Role: "viewer"})), codes.InvalidArgument, "name: must be 1 to 63", "billing-api")
-		refused(t, errorOf(w.Workspaces.CreateWorkspace(w.ctx, &registryv1.CreateWorkspaceRequest{})), codes.InvalidArgument, "name: must be 1 to 63", "acme")
+		refused(t, errorOf(w.platform.defaultWorkspace(t).Workspaces.CreateWorkspace(w.ctx, &registryv1.CreateWorkspaceRequest{})), codes.InvalidArgument, "name: must be 1 to 63", "acme")
 		refused(t, errorOf(w.Definitions.SetAlias(w.ctx, &registryv1.SetAliasRequest{Kind: "flow", Name: "a", Alias: "Prod"})), codes.InvalidArgument, "alias: must be 1 to 63", "prod")
 	})
 }
