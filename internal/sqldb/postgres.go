@@ -19,6 +19,8 @@ import (
 const (
 	defaultConnections = 16
 	migrationLock      = 0x68656164 // any number that all replicas share
+	// A connection that was idle for longer may have outlived its server, and would fail a call after the outage is over.
+	quickestRestart = 50 * time.Millisecond
 )
 
 type postgres struct {
@@ -41,6 +43,7 @@ func OpenPostgres(ctx context.Context, url string) (DB, error) {
 	// A frozen replica must not keep its row locks past its lease.
 	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "5s"
 	config.ConnConfig.DialFunc = new(sockets).dial
+	config.ShouldPing = func(_ context.Context, c pgxpool.ShouldPingParams) bool { return c.IdleDuration > quickestRestart }
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err

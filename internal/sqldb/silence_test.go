@@ -1,6 +1,7 @@
 package sqldb_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -29,5 +30,17 @@ func TestOpeningTellsAnOutageFromAWrongURL(t *testing.T) {
 	server.Stop()
 	if _, err := sqldb.OpenPostgres(t.Context(), server.URL); !fault.Unavailable(err) {
 		t.Errorf("a server that is down gave %v", err)
+	}
+}
+
+func TestNoCallFailsForARestartThatIsOver(t *testing.T) {
+	t.Parallel()
+	server := testenv.Postgres(t)
+	db := openerOf(t, sqldb.OpenPostgres, server.NewDatabase(t))()
+	if err := errors.Join(db.Ping(t.Context()), server.Restart()); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := db.Exec(t.Context(), "SELECT 1"); err != nil {
+		t.Error(err)
 	}
 }
