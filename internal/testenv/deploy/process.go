@@ -2,7 +2,6 @@ package deploy
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -110,7 +109,7 @@ func (p *Process) running() bool {
 
 func (p *Process) signal(signal syscall.Signal) error {
 	if !p.running() {
-		return errors.New(p.Name + " is not running")
+		return fmt.Errorf("%s is not running (%w):\n%s", p.Name, p.exitErr, p.LogTail())
 	}
 	return p.cmd.Process.Signal(signal)
 }
