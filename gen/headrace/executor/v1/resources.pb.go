@@ -263,7 +263,9 @@ type Run struct {
 	Sources     *structpb.Value `protobuf:"bytes,17,opt,name=sources,proto3" json:"sources,omitempty"`
 	SourcesJson string          `protobuf:"bytes,18,opt,name=sources_json,json=sourcesJson,proto3" json:"sources_json,omitempty"`
 	// The OpenTelemetry trace that the run belongs to, as 32 hex digits. Empty unless the server exports traces.
-	TraceId       string `protobuf:"bytes,19,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
+	TraceId string `protobuf:"bytes,19,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
+	// The trigger that started it, if one did.
+	Trigger       string `protobuf:"bytes,20,opt,name=trigger,proto3" json:"trigger,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -427,6 +429,13 @@ func (x *Run) GetSourcesJson() string {
 func (x *Run) GetTraceId() string {
 	if x != nil {
 		return x.TraceId
+	}
+	return ""
+}
+
+func (x *Run) GetTrigger() string {
+	if x != nil {
+		return x.Trigger
 	}
 	return ""
 }
@@ -1163,7 +1172,7 @@ var File_headrace_executor_v1_resources_proto protoreflect.FileDescriptor
 
 const file_headrace_executor_v1_resources_proto_rawDesc = "" +
 	"\n" +
-	"$headrace/executor/v1/resources.proto\x12\x14headrace.executor.v1\x1a\x1bgoogle/api/visibility.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dheadrace/model/v1/usage.proto\"\xc9\a\n" +
+	"$headrace/executor/v1/resources.proto\x12\x14headrace.executor.v1\x1a\x1bgoogle/api/visibility.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dheadrace/model/v1/usage.proto\"\xe3\a\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x125\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x1f.headrace.executor.v1.Run.StateR\x05state\x12\x12\n" +
@@ -1188,7 +1197,8 @@ const file_headrace_executor_v1_resources_proto_rawDesc = "" +
 	"forkedFrom\x120\n" +
 	"\asources\x18\x11 \x01(\v2\x16.google.protobuf.ValueR\asources\x12/\n" +
 	"\fsources_json\x18\x12 \x01(\tB\f\xfa\xd2\xe4\x93\x02\x06\x12\x04GRPCR\vsourcesJson\x12\x19\n" +
-	"\btrace_id\x18\x13 \x01(\tR\atraceId\"{\n" +
+	"\btrace_id\x18\x13 \x01(\tR\atraceId\x12\x18\n" +
+	"\atrigger\x18\x14 \x01(\tR\atrigger\"{\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\n" +
 	"\n" +

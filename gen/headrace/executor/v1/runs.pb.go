@@ -48,7 +48,9 @@ type StartRunRequest struct {
 	// The ids of uploaded files, which the flow reads as `run.files`.
 	Files []string `protobuf:"bytes,9,rep,name=files,proto3" json:"files,omitempty"`
 	// Check the flow and the input, and start nothing.
-	ValidateOnly  bool `protobuf:"varint,10,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,10,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Whom to tell when the run ends or needs approval.
+	Callback      *v1.Callback `protobuf:"bytes,20,opt,name=callback,proto3" json:"callback,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -153,6 +155,13 @@ func (x *StartRunRequest) GetValidateOnly() bool {
 	return false
 }
 
+func (x *StartRunRequest) GetCallback() *v1.Callback {
+	if x != nil {
+		return x.Callback
+	}
+	return nil
+}
+
 type GetRunRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -215,8 +224,10 @@ type ListRunsRequest struct {
 	// Only runs of this session.
 	SessionId string `protobuf:"bytes,3,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
 	// 50 if omitted; at most 1,000.
-	PageSize      int32  `protobuf:"varint,4,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageSize  int32  `protobuf:"varint,4,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Only runs that this trigger started.
+	Trigger       string `protobuf:"bytes,6,opt,name=trigger,proto3" json:"trigger,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -282,6 +293,13 @@ func (x *ListRunsRequest) GetPageSize() int32 {
 func (x *ListRunsRequest) GetPageToken() string {
 	if x != nil {
 		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListRunsRequest) GetTrigger() string {
+	if x != nil {
+		return x.Trigger
 	}
 	return ""
 }
@@ -820,7 +838,7 @@ var File_headrace_executor_v1_runs_proto protoreflect.FileDescriptor
 
 const file_headrace_executor_v1_runs_proto_rawDesc = "" +
 	"\n" +
-	"\x1fheadrace/executor/v1/runs.proto\x12\x14headrace.executor.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/api/visibility.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a$headrace/executor/v1/resources.proto\x1a\x1fheadrace/flow/v1/document.proto\"\xed\x03\n" +
+	"\x1fheadrace/executor/v1/runs.proto\x12\x14headrace.executor.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/api/visibility.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a$headrace/executor/v1/resources.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a\x1eheadrace/flow/v1/trigger.proto\"\xa5\x04\n" +
 	"\x0fStartRunRequest\x12\x12\n" +
 	"\x04flow\x18\x01 \x01(\tR\x04flow\x120\n" +
 	"\x06source\x18\x02 \x01(\v2\x18.headrace.flow.v1.SourceR\x06source\x12Q\n" +
@@ -835,13 +853,14 @@ const file_headrace_executor_v1_runs_proto_rawDesc = "" +
 	"\x04wait\x18\b \x01(\bR\x04wait\x12\x1f\n" +
 	"\x05files\x18\t \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\x05files\x12#\n" +
 	"\rvalidate_only\x18\n" +
-	" \x01(\bR\fvalidateOnly\x1a:\n" +
+	" \x01(\bR\fvalidateOnly\x126\n" +
+	"\bcallback\x18\x14 \x01(\v2\x1a.headrace.flow.v1.CallbackR\bcallback\x1a:\n" +
 	"\fSecretsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\";\n" +
 	"\rGetRunRequest\x12\x16\n" +
 	"\x02id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02id\x12\x12\n" +
-	"\x04wait\x18\x02 \x01(\bR\x04wait\"\xca\x01\n" +
+	"\x04wait\x18\x02 \x01(\bR\x04wait\"\xe4\x01\n" +
 	"\x0fListRunsRequest\x12\x12\n" +
 	"\x04flow\x18\x01 \x01(\tR\x04flow\x12?\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x1f.headrace.executor.v1.Run.StateB\b\xbaH\x05\x82\x01\x02\x10\x01R\x05state\x12\x1d\n" +
@@ -849,7 +868,8 @@ const file_headrace_executor_v1_runs_proto_rawDesc = "" +
 	"session_id\x18\x03 \x01(\tR\tsessionId\x12$\n" +
 	"\tpage_size\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x05 \x01(\tR\tpageToken\"i\n" +
+	"page_token\x18\x05 \x01(\tR\tpageToken\x12\x18\n" +
+	"\atrigger\x18\x06 \x01(\tR\atrigger\"i\n" +
 	"\x10ListRunsResponse\x12-\n" +
 	"\x04runs\x18\x01 \x03(\v2\x19.headrace.executor.v1.RunR\x04runs\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"o\n" +
@@ -956,44 +976,46 @@ var file_headrace_executor_v1_runs_proto_goTypes = []any{
 	nil,                           // 13: headrace.executor.v1.ForkRunRequest.SecretsEntry
 	(*v1.Source)(nil),             // 14: headrace.flow.v1.Source
 	(*structpb.Value)(nil),        // 15: google.protobuf.Value
-	(Run_State)(0),                // 16: headrace.executor.v1.Run.State
-	(*Run)(nil),                   // 17: headrace.executor.v1.Run
-	(*Step)(nil),                  // 18: headrace.executor.v1.Step
-	(*Event)(nil),                 // 19: headrace.executor.v1.Event
-	(*emptypb.Empty)(nil),         // 20: google.protobuf.Empty
+	(*v1.Callback)(nil),           // 16: headrace.flow.v1.Callback
+	(Run_State)(0),                // 17: headrace.executor.v1.Run.State
+	(*Run)(nil),                   // 18: headrace.executor.v1.Run
+	(*Step)(nil),                  // 19: headrace.executor.v1.Step
+	(*Event)(nil),                 // 20: headrace.executor.v1.Event
+	(*emptypb.Empty)(nil),         // 21: google.protobuf.Empty
 }
 var file_headrace_executor_v1_runs_proto_depIdxs = []int32{
 	14, // 0: headrace.executor.v1.StartRunRequest.source:type_name -> headrace.flow.v1.Source
 	12, // 1: headrace.executor.v1.StartRunRequest.secrets:type_name -> headrace.executor.v1.StartRunRequest.SecretsEntry
 	15, // 2: headrace.executor.v1.StartRunRequest.input:type_name -> google.protobuf.Value
-	16, // 3: headrace.executor.v1.ListRunsRequest.state:type_name -> headrace.executor.v1.Run.State
-	17, // 4: headrace.executor.v1.ListRunsResponse.runs:type_name -> headrace.executor.v1.Run
-	18, // 5: headrace.executor.v1.ListStepsResponse.steps:type_name -> headrace.executor.v1.Step
-	14, // 6: headrace.executor.v1.ForkRunRequest.source:type_name -> headrace.flow.v1.Source
-	13, // 7: headrace.executor.v1.ForkRunRequest.secrets:type_name -> headrace.executor.v1.ForkRunRequest.SecretsEntry
-	0,  // 8: headrace.executor.v1.RunService.StartRun:input_type -> headrace.executor.v1.StartRunRequest
-	1,  // 9: headrace.executor.v1.RunService.GetRun:input_type -> headrace.executor.v1.GetRunRequest
-	2,  // 10: headrace.executor.v1.RunService.ListRuns:input_type -> headrace.executor.v1.ListRunsRequest
-	4,  // 11: headrace.executor.v1.RunService.ListSteps:input_type -> headrace.executor.v1.ListStepsRequest
-	6,  // 12: headrace.executor.v1.RunService.WatchRun:input_type -> headrace.executor.v1.WatchRunRequest
-	7,  // 13: headrace.executor.v1.RunService.CancelRun:input_type -> headrace.executor.v1.CancelRunRequest
-	8,  // 14: headrace.executor.v1.RunService.ForkRun:input_type -> headrace.executor.v1.ForkRunRequest
-	9,  // 15: headrace.executor.v1.RunService.DeleteRun:input_type -> headrace.executor.v1.DeleteRunRequest
-	10, // 16: headrace.executor.v1.RunService.DeleteSession:input_type -> headrace.executor.v1.DeleteSessionRequest
-	17, // 17: headrace.executor.v1.RunService.StartRun:output_type -> headrace.executor.v1.Run
-	17, // 18: headrace.executor.v1.RunService.GetRun:output_type -> headrace.executor.v1.Run
-	3,  // 19: headrace.executor.v1.RunService.ListRuns:output_type -> headrace.executor.v1.ListRunsResponse
-	5,  // 20: headrace.executor.v1.RunService.ListSteps:output_type -> headrace.executor.v1.ListStepsResponse
-	19, // 21: headrace.executor.v1.RunService.WatchRun:output_type -> headrace.executor.v1.Event
-	17, // 22: headrace.executor.v1.RunService.CancelRun:output_type -> headrace.executor.v1.Run
-	17, // 23: headrace.executor.v1.RunService.ForkRun:output_type -> headrace.executor.v1.Run
-	20, // 24: headrace.executor.v1.RunService.DeleteRun:output_type -> google.protobuf.Empty
-	11, // 25: headrace.executor.v1.RunService.DeleteSession:output_type -> headrace.executor.v1.DeleteSessionResponse
-	17, // [17:26] is the sub-list for method output_type
-	8,  // [8:17] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	16, // 3: headrace.executor.v1.StartRunRequest.callback:type_name -> headrace.flow.v1.Callback
+	17, // 4: headrace.executor.v1.ListRunsRequest.state:type_name -> headrace.executor.v1.Run.State
+	18, // 5: headrace.executor.v1.ListRunsResponse.runs:type_name -> headrace.executor.v1.Run
+	19, // 6: headrace.executor.v1.ListStepsResponse.steps:type_name -> headrace.executor.v1.Step
+	14, // 7: headrace.executor.v1.ForkRunRequest.source:type_name -> headrace.flow.v1.Source
+	13, // 8: headrace.executor.v1.ForkRunRequest.secrets:type_name -> headrace.executor.v1.ForkRunRequest.SecretsEntry
+	0,  // 9: headrace.executor.v1.RunService.StartRun:input_type -> headrace.executor.v1.StartRunRequest
+	1,  // 10: headrace.executor.v1.RunService.GetRun:input_type -> headrace.executor.v1.GetRunRequest
+	2,  // 11: headrace.executor.v1.RunService.ListRuns:input_type -> headrace.executor.v1.ListRunsRequest
+	4,  // 12: headrace.executor.v1.RunService.ListSteps:input_type -> headrace.executor.v1.ListStepsRequest
+	6,  // 13: headrace.executor.v1.RunService.WatchRun:input_type -> headrace.executor.v1.WatchRunRequest
+	7,  // 14: headrace.executor.v1.RunService.CancelRun:input_type -> headrace.executor.v1.CancelRunRequest
+	8,  // 15: headrace.executor.v1.RunService.ForkRun:input_type -> headrace.executor.v1.ForkRunRequest
+	9,  // 16: headrace.executor.v1.RunService.DeleteRun:input_type -> headrace.executor.v1.DeleteRunRequest
+	10, // 17: headrace.executor.v1.RunService.DeleteSession:input_type -> headrace.executor.v1.DeleteSessionRequest
+	18, // 18: headrace.executor.v1.RunService.StartRun:output_type -> headrace.executor.v1.Run
+	18, // 19: headrace.executor.v1.RunService.GetRun:output_type -> headrace.executor.v1.Run
+	3,  // 20: headrace.executor.v1.RunService.ListRuns:output_type -> headrace.executor.v1.ListRunsResponse
+	5,  // 21: headrace.executor.v1.RunService.ListSteps:output_type -> headrace.executor.v1.ListStepsResponse
+	20, // 22: headrace.executor.v1.RunService.WatchRun:output_type -> headrace.executor.v1.Event
+	18, // 23: headrace.executor.v1.RunService.CancelRun:output_type -> headrace.executor.v1.Run
+	18, // 24: headrace.executor.v1.RunService.ForkRun:output_type -> headrace.executor.v1.Run
+	21, // 25: headrace.executor.v1.RunService.DeleteRun:output_type -> google.protobuf.Empty
+	11, // 26: headrace.executor.v1.RunService.DeleteSession:output_type -> headrace.executor.v1.DeleteSessionResponse
+	18, // [18:27] is the sub-list for method output_type
+	9,  // [9:18] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_headrace_executor_v1_runs_proto_init() }

@@ -608,11 +608,11 @@ const file_headrace_flow_v1_document_proto_rawDesc = "" +
 	"\bglossary\x18\x10 \x01(\v2$.headrace.flow.v1.GlossaryDefinitionH\x00R\bglossary\x125\n" +
 	"\atrigger\x18\x11 \x01(\v2\x19.headrace.flow.v1.TriggerH\x00R\atrigger\x124\n" +
 	"\x05model\x18\x12 \x01(\v2\x1c.headrace.flow.v1.NamedModelH\x00R\x05modelB\x06\n" +
-	"\x04kind\"\xf6\x04\n" +
+	"\x04kind\"\x85\x05\n" +
 	"\n" +
-	"Connection\x12\x87\x02\n" +
-	"\x04type\x18\x01 \x01(\tB\xf2\x01\xbaH\xee\x01\xc8\x01\x01r\xe8\x01R\x06openaiR\x05localR\tanthropicR\x06geminiR\x06googleR\abedrockR\bdeepseekR\x04qwenR\x04groqR\x05llamaR\amistralR\x04kimiR\n" +
-	"openrouterR\btogetherR\x06ollamaR\x04vllmR\topenshiftR\x03awsR\x03mcpR\asearxngR\x06tavilyR\x05braveR\bpostgresR\x05mysqlR\x05redisR\x06qdrantR\bpineconeR\x06milvusR\x04httpR\x04type\x12\x19\n" +
+	"Connection\x12\x96\x02\n" +
+	"\x04type\x18\x01 \x01(\tB\x81\x02\xbaH\xfd\x01\xc8\x01\x01r\xf7\x01R\x06openaiR\x05localR\tanthropicR\x06geminiR\x06googleR\abedrockR\bdeepseekR\x04qwenR\x04groqR\x05llamaR\amistralR\x04kimiR\n" +
+	"openrouterR\btogetherR\x06ollamaR\x04vllmR\topenshiftR\x03awsR\x03mcpR\asearxngR\x06tavilyR\x05braveR\bpostgresR\x05mysqlR\x05redisR\x06qdrantR\bpineconeR\x06milvusR\x04natsR\awebhookR\x04httpR\x04type\x12\x19\n" +
 	"\bbase_url\x18\x02 \x01(\tR\abaseUrl\x12\x16\n" +
 	"\x06region\x18\x03 \x01(\tR\x06region\x12C\n" +
 	"\aheaders\x18\x04 \x03(\v2).headrace.flow.v1.Connection.HeadersEntryR\aheaders\x12\x1d\n" +

@@ -29,10 +29,12 @@ type Trigger struct {
 	Description string `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
 	// The flow: a name, `name@3` or `name@prod`.
 	Flow string `protobuf:"bytes,2,opt,name=flow,proto3" json:"flow,omitempty"`
-	// The run's input. Under `cron` it must fit the flow's `input_schema`.
+	// The run's input, in which `{body}`, `{headers}`, `{subject}` and `{time}` stand for those of the event. The body if omitted.
 	Input string `protobuf:"bytes,3,opt,name=input,proto3" json:"input,omitempty"`
 	// The zone in which `cron` is read, as an IANA name such as `Europe/Oslo`.
 	TimeZone string `protobuf:"bytes,4,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
+	// Whom to tell when one of its runs ends or needs approval.
+	Callback *Callback `protobuf:"bytes,5,opt,name=callback,proto3" json:"callback,omitempty"`
 	// Types that are valid to be assigned to Source:
 	//
 	//	*Trigger_Cron
@@ -101,6 +103,13 @@ func (x *Trigger) GetTimeZone() string {
 	return ""
 }
 
+func (x *Trigger) GetCallback() *Callback {
+	if x != nil {
+		return x.Callback
+	}
+	return nil
+}
+
 func (x *Trigger) GetSource() isTrigger_Source {
 	if x != nil {
 		return x.Source
@@ -159,9 +168,13 @@ func (*Trigger_Webhook) isTrigger_Source() {}
 
 func (*Trigger_Nats) isTrigger_Source() {}
 
-// An HTTP request from another system.
+// A signed HTTP request from another system.
 type WebhookSource struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A connection of type `webhook`, whose secret the sender signs with.
+	Connection string `protobuf:"bytes,1,opt,name=connection,proto3" json:"connection,omitempty"`
+	// How the sender signs: by the Standard Webhooks specification, or as GitHub or Stripe does.
+	Scheme        string `protobuf:"bytes,2,opt,name=scheme,proto3" json:"scheme,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -196,11 +209,29 @@ func (*WebhookSource) Descriptor() ([]byte, []int) {
 	return file_headrace_flow_v1_trigger_proto_rawDescGZIP(), []int{1}
 }
 
+func (x *WebhookSource) GetConnection() string {
+	if x != nil {
+		return x.Connection
+	}
+	return ""
+}
+
+func (x *WebhookSource) GetScheme() string {
+	if x != nil {
+		return x.Scheme
+	}
+	return ""
+}
+
 // The messages on a NATS subject.
 type NatsSource struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The subject, which may hold the wildcards `*` and `>`.
-	Subject       string `protobuf:"bytes,1,opt,name=subject,proto3" json:"subject,omitempty"`
+	Subject string `protobuf:"bytes,1,opt,name=subject,proto3" json:"subject,omitempty"`
+	// A connection of type `nats`. The server's own NATS if omitted.
+	Connection string `protobuf:"bytes,2,opt,name=connection,proto3" json:"connection,omitempty"`
+	// Read from the JetStream stream that holds the subject, so that no message is lost.
+	Jetstream     bool `protobuf:"varint,3,opt,name=jetstream,proto3" json:"jetstream,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -242,25 +273,112 @@ func (x *NatsSource) GetSubject() string {
 	return ""
 }
 
+func (x *NatsSource) GetConnection() string {
+	if x != nil {
+		return x.Connection
+	}
+	return ""
+}
+
+func (x *NatsSource) GetJetstream() bool {
+	if x != nil {
+		return x.Jetstream
+	}
+	return false
+}
+
+// Where a signed request goes when a run ends or needs approval.
+type Callback struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A published connection of type `webhook`, which gives the address and the secret to sign with.
+	Connection string `protobuf:"bytes,1,opt,name=connection,proto3" json:"connection,omitempty"`
+	// What to add to the connection's `base_url`, such as `/orders/17?source=headrace`.
+	Path          string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Callback) Reset() {
+	*x = Callback{}
+	mi := &file_headrace_flow_v1_trigger_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Callback) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Callback) ProtoMessage() {}
+
+func (x *Callback) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_flow_v1_trigger_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Callback.ProtoReflect.Descriptor instead.
+func (*Callback) Descriptor() ([]byte, []int) {
+	return file_headrace_flow_v1_trigger_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Callback) GetConnection() string {
+	if x != nil {
+		return x.Connection
+	}
+	return ""
+}
+
+func (x *Callback) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
 var File_headrace_flow_v1_trigger_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_trigger_proto_rawDesc = "" +
 	"\n" +
-	"\x1eheadrace/flow/v1/trigger.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1eheadrace/flow/v1/options.proto\"\xaf\x02\n" +
+	"\x1eheadrace/flow/v1/trigger.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1eheadrace/flow/v1/options.proto\"\xe7\x02\n" +
 	"\aTrigger\x12 \n" +
 	"\vdescription\x18\x01 \x01(\tR\vdescription\x12$\n" +
 	"\x04flow\x18\x02 \x01(\tB\x10\xbaH\x03\xc8\x01\x01\xaa\x9f\x19\x06\x1a\x04flowR\x04flow\x12\x1c\n" +
-	"\x05input\x18\x03 \x01(\tB\x06\xaa\x9f\x19\x02\b\x06R\x05input\x12&\n" +
-	"\ttime_zone\x18\x04 \x01(\tB\t\xaa\x9f\x19\x05\x12\x03UTCR\btimeZone\x12\x14\n" +
+	"\x05input\x18\x03 \x01(\tB\x06\xaa\x9f\x19\x02\b\x05R\x05input\x12&\n" +
+	"\ttime_zone\x18\x04 \x01(\tB\t\xaa\x9f\x19\x05\x12\x03UTCR\btimeZone\x126\n" +
+	"\bcallback\x18\x05 \x01(\v2\x1a.headrace.flow.v1.CallbackR\bcallback\x12\x14\n" +
 	"\x04cron\x18\n" +
 	" \x01(\tH\x00R\x04cron\x12;\n" +
 	"\awebhook\x18\v \x01(\v2\x1f.headrace.flow.v1.WebhookSourceH\x00R\awebhook\x122\n" +
 	"\x04nats\x18\f \x01(\v2\x1c.headrace.flow.v1.NatsSourceH\x00R\x04natsB\x0f\n" +
-	"\x06source\x12\x05\xbaH\x02\b\x01\"\x0f\n" +
-	"\rWebhookSource\".\n" +
+	"\x06source\x12\x05\xbaH\x02\b\x01\"\x91\x01\n" +
+	"\rWebhookSource\x126\n" +
+	"\n" +
+	"connection\x18\x01 \x01(\tB\x16\xbaH\x03\xc8\x01\x01\xaa\x9f\x19\f\x1a\n" +
+	"connectionR\n" +
+	"connection\x12H\n" +
+	"\x06scheme\x18\x02 \x01(\tB0\xbaH\x1f\xd8\x01\x01r\x1aR\bstandardR\x06githubR\x06stripe\xaa\x9f\x19\n" +
+	"\x12\bstandardR\x06scheme\"~\n" +
 	"\n" +
 	"NatsSource\x12 \n" +
-	"\asubject\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\asubjectB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
+	"\asubject\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\asubject\x120\n" +
+	"\n" +
+	"connection\x18\x02 \x01(\tB\x10\xaa\x9f\x19\f\x1a\n" +
+	"connectionR\n" +
+	"connection\x12\x1c\n" +
+	"\tjetstream\x18\x03 \x01(\bR\tjetstream\"e\n" +
+	"\bCallback\x12;\n" +
+	"\n" +
+	"connection\x18\x01 \x01(\tB\x1b\xbaH\b\xc8\x01\x01r\x03(\x80\x02\xaa\x9f\x19\f\x1a\n" +
+	"connectionR\n" +
+	"connection\x12\x1c\n" +
+	"\x04path\x18\x02 \x01(\tB\b\xbaH\x05r\x03(\x80\x10R\x04pathB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
 
 var (
 	file_headrace_flow_v1_trigger_proto_rawDescOnce sync.Once
@@ -274,20 +392,22 @@ func file_headrace_flow_v1_trigger_proto_rawDescGZIP() []byte {
 	return file_headrace_flow_v1_trigger_proto_rawDescData
 }
 
-var file_headrace_flow_v1_trigger_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_headrace_flow_v1_trigger_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_headrace_flow_v1_trigger_proto_goTypes = []any{
 	(*Trigger)(nil),       // 0: headrace.flow.v1.Trigger
 	(*WebhookSource)(nil), // 1: headrace.flow.v1.WebhookSource
 	(*NatsSource)(nil),    // 2: headrace.flow.v1.NatsSource
+	(*Callback)(nil),      // 3: headrace.flow.v1.Callback
 }
 var file_headrace_flow_v1_trigger_proto_depIdxs = []int32{
-	1, // 0: headrace.flow.v1.Trigger.webhook:type_name -> headrace.flow.v1.WebhookSource
-	2, // 1: headrace.flow.v1.Trigger.nats:type_name -> headrace.flow.v1.NatsSource
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	3, // 0: headrace.flow.v1.Trigger.callback:type_name -> headrace.flow.v1.Callback
+	1, // 1: headrace.flow.v1.Trigger.webhook:type_name -> headrace.flow.v1.WebhookSource
+	2, // 2: headrace.flow.v1.Trigger.nats:type_name -> headrace.flow.v1.NatsSource
+	3, // [3:3] is the sub-list for method output_type
+	3, // [3:3] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_headrace_flow_v1_trigger_proto_init() }
@@ -307,7 +427,7 @@ func file_headrace_flow_v1_trigger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_flow_v1_trigger_proto_rawDesc), len(file_headrace_flow_v1_trigger_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

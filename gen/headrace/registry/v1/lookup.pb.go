@@ -12,6 +12,7 @@ import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	emptypb "google.golang.org/protobuf/types/known/emptypb"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -611,11 +612,284 @@ func (x *ListNamesResponse) GetNames() []string {
 	return nil
 }
 
+type ListTriggerOwnersResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Owners        []*TriggerOwner        `protobuf:"bytes,1,rep,name=owners,proto3" json:"owners,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListTriggerOwnersResponse) Reset() {
+	*x = ListTriggerOwnersResponse{}
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListTriggerOwnersResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListTriggerOwnersResponse) ProtoMessage() {}
+
+func (x *ListTriggerOwnersResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListTriggerOwnersResponse.ProtoReflect.Descriptor instead.
+func (*ListTriggerOwnersResponse) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ListTriggerOwnersResponse) GetOwners() []*TriggerOwner {
+	if x != nil {
+		return x.Owners
+	}
+	return nil
+}
+
+type TriggerOwner struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Workspace string                 `protobuf:"bytes,1,opt,name=workspace,proto3" json:"workspace,omitempty"`
+	// It changes whenever one of the workspace's documents or secrets does.
+	Generation    int64 `protobuf:"varint,2,opt,name=generation,proto3" json:"generation,omitempty"`
+	Suspended     bool  `protobuf:"varint,3,opt,name=suspended,proto3" json:"suspended,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TriggerOwner) Reset() {
+	*x = TriggerOwner{}
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TriggerOwner) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TriggerOwner) ProtoMessage() {}
+
+func (x *TriggerOwner) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TriggerOwner.ProtoReflect.Descriptor instead.
+func (*TriggerOwner) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *TriggerOwner) GetWorkspace() string {
+	if x != nil {
+		return x.Workspace
+	}
+	return ""
+}
+
+func (x *TriggerOwner) GetGeneration() int64 {
+	if x != nil {
+		return x.Generation
+	}
+	return 0
+}
+
+func (x *TriggerOwner) GetSuspended() bool {
+	if x != nil {
+		return x.Suspended
+	}
+	return false
+}
+
+type ReadTriggersRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Only those whose names come after this.
+	After string `protobuf:"bytes,1,opt,name=after,proto3" json:"after,omitempty"`
+	// The most to return. A reply may hold fewer, and is empty only if none is left.
+	Count         int32 `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadTriggersRequest) Reset() {
+	*x = ReadTriggersRequest{}
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadTriggersRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadTriggersRequest) ProtoMessage() {}
+
+func (x *ReadTriggersRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadTriggersRequest.ProtoReflect.Descriptor instead.
+func (*ReadTriggersRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *ReadTriggersRequest) GetAfter() string {
+	if x != nil {
+		return x.After
+	}
+	return ""
+}
+
+func (x *ReadTriggersRequest) GetCount() int32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+type ReadTriggersResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Triggers      []*PublishedTrigger    `protobuf:"bytes,1,rep,name=triggers,proto3" json:"triggers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadTriggersResponse) Reset() {
+	*x = ReadTriggersResponse{}
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadTriggersResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadTriggersResponse) ProtoMessage() {}
+
+func (x *ReadTriggersResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadTriggersResponse.ProtoReflect.Descriptor instead.
+func (*ReadTriggersResponse) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *ReadTriggersResponse) GetTriggers() []*PublishedTrigger {
+	if x != nil {
+		return x.Triggers
+	}
+	return nil
+}
+
+// The current revision of a trigger.
+type PublishedTrigger struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Name       string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Revision   int32                  `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	CreateTime *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	// Absent if the document can no longer be read.
+	Trigger       *v1.Trigger `protobuf:"bytes,4,opt,name=trigger,proto3" json:"trigger,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PublishedTrigger) Reset() {
+	*x = PublishedTrigger{}
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PublishedTrigger) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PublishedTrigger) ProtoMessage() {}
+
+func (x *PublishedTrigger) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_lookup_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PublishedTrigger.ProtoReflect.Descriptor instead.
+func (*PublishedTrigger) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_lookup_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *PublishedTrigger) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PublishedTrigger) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *PublishedTrigger) GetCreateTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CreateTime
+	}
+	return nil
+}
+
+func (x *PublishedTrigger) GetTrigger() *v1.Trigger {
+	if x != nil {
+		return x.Trigger
+	}
+	return nil
+}
+
 var File_headrace_registry_v1_lookup_proto protoreflect.FileDescriptor
 
 const file_headrace_registry_v1_lookup_proto_rawDesc = "" +
 	"\n" +
-	"!headrace/registry/v1/lookup.proto\x12\x14headrace.registry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a headrace/flow/v1/guardrail.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a headrace/registry/v1/audit.proto\x1a\x1fheadrace/registry/v1/keys.proto\x1a%headrace/registry/v1/workspaces.proto\"2\n" +
+	"!headrace/registry/v1/lookup.proto\x12\x14headrace.registry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a headrace/flow/v1/guardrail.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/trigger.proto\x1a headrace/registry/v1/audit.proto\x1a\x1fheadrace/registry/v1/keys.proto\x1a%headrace/registry/v1/workspaces.proto\"2\n" +
 	"\x13AuthenticateRequest\x12\x1b\n" +
 	"\x06secret\x18\x01 \x01(\tB\x03\x80\x01\x01R\x06secret\"N\n" +
 	"\x12RecordAuditRequest\x128\n" +
@@ -651,7 +925,26 @@ const file_headrace_registry_v1_lookup_proto_rawDesc = "" +
 	"\x10ListNamesRequest\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\")\n" +
 	"\x11ListNamesResponse\x12\x14\n" +
-	"\x05names\x18\x01 \x03(\tR\x05names2\xd6\v\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names\"W\n" +
+	"\x19ListTriggerOwnersResponse\x12:\n" +
+	"\x06owners\x18\x01 \x03(\v2\".headrace.registry.v1.TriggerOwnerR\x06owners\"j\n" +
+	"\fTriggerOwner\x12\x1c\n" +
+	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x1e\n" +
+	"\n" +
+	"generation\x18\x02 \x01(\x03R\n" +
+	"generation\x12\x1c\n" +
+	"\tsuspended\x18\x03 \x01(\bR\tsuspended\"A\n" +
+	"\x13ReadTriggersRequest\x12\x14\n" +
+	"\x05after\x18\x01 \x01(\tR\x05after\x12\x14\n" +
+	"\x05count\x18\x02 \x01(\x05R\x05count\"Z\n" +
+	"\x14ReadTriggersResponse\x12B\n" +
+	"\btriggers\x18\x01 \x03(\v2&.headrace.registry.v1.PublishedTriggerR\btriggers\"\xb4\x01\n" +
+	"\x10PublishedTrigger\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
+	"\brevision\x18\x02 \x01(\x05R\brevision\x12;\n" +
+	"\vcreate_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"createTime\x123\n" +
+	"\atrigger\x18\x04 \x01(\v2\x19.headrace.flow.v1.TriggerR\atrigger2\xbb\r\n" +
 	"\rLookupService\x12\xa6\x01\n" +
 	"\fAuthenticate\x12).headrace.registry.v1.AuthenticateRequest\x1a\x19.headrace.registry.v1.Key\"P\xa2\x9f\x19L\x12\rflow-registry\x12\bexecutor\x12\rmodel-gateway\x12\tretrieval\x12\tguardrail\x12\fcode-sandbox\x12\xac\x01\n" +
 	"\fGetWorkspace\x12).headrace.registry.v1.GetWorkspaceRequest\x1a\x1f.headrace.registry.v1.Workspace\"P\xa2\x9f\x19L\x12\rflow-registry\x12\bexecutor\x12\rmodel-gateway\x12\tretrieval\x12\tguardrail\x12\fcode-sandbox\x12b\n" +
@@ -665,7 +958,11 @@ const file_headrace_registry_v1_lookup_proto_rawDesc = "" +
 	"\bGetModel\x12%.headrace.registry.v1.GetModelRequest\x1a\x1c.headrace.flow.v1.NamedModel\"\x13\xa2\x9f\x19\x0f\x12\rmodel-gateway\x12s\n" +
 	"\x10GetKnowledgeBase\x12-.headrace.registry.v1.GetKnowledgeBaseRequest\x1a\x1f.headrace.flow.v1.KnowledgeBase\"\x0f\xa2\x9f\x19\v\x12\tretrieval\x12m\n" +
 	"\fGetGuardrail\x12).headrace.registry.v1.GetGuardrailRequest\x1a!.headrace.flow.v1.GuardrailPolicy\"\x0f\xa2\x9f\x19\v\x12\tguardrail\x12q\n" +
-	"\tListNames\x12&.headrace.registry.v1.ListNamesRequest\x1a'.headrace.registry.v1.ListNamesResponse\"\x13\xa2\x9f\x19\x0f\x12\rmodel-gatewayBFZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3"
+	"\tListNames\x12&.headrace.registry.v1.ListNamesRequest\x1a'.headrace.registry.v1.ListNamesResponse\"\x13\xa2\x9f\x19\x0f\x12\rmodel-gateway\x12l\n" +
+	"\x11ListTriggerOwners\x12\x16.google.protobuf.Empty\x1a/.headrace.registry.v1.ListTriggerOwnersResponse\"\x0e\xa2\x9f\x19\n" +
+	"\x12\bexecutor\x12u\n" +
+	"\fReadTriggers\x12).headrace.registry.v1.ReadTriggersRequest\x1a*.headrace.registry.v1.ReadTriggersResponse\"\x0e\xa2\x9f\x19\n" +
+	"\x12\bexecutorBFZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3"
 
 var (
 	file_headrace_registry_v1_lookup_proto_rawDescOnce sync.Once
@@ -679,64 +976,79 @@ func file_headrace_registry_v1_lookup_proto_rawDescGZIP() []byte {
 	return file_headrace_registry_v1_lookup_proto_rawDescData
 }
 
-var file_headrace_registry_v1_lookup_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_headrace_registry_v1_lookup_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_headrace_registry_v1_lookup_proto_goTypes = []any{
-	(*AuthenticateRequest)(nil),     // 0: headrace.registry.v1.AuthenticateRequest
-	(*RecordAuditRequest)(nil),      // 1: headrace.registry.v1.RecordAuditRequest
-	(*GetIdentityRequest)(nil),      // 2: headrace.registry.v1.GetIdentityRequest
-	(*ResolveBundleRequest)(nil),    // 3: headrace.registry.v1.ResolveBundleRequest
-	(*ResolveBundleResponse)(nil),   // 4: headrace.registry.v1.ResolveBundleResponse
-	(*OpenConnectionRequest)(nil),   // 5: headrace.registry.v1.OpenConnectionRequest
-	(*OpenConnectionResponse)(nil),  // 6: headrace.registry.v1.OpenConnectionResponse
-	(*GetModelRequest)(nil),         // 7: headrace.registry.v1.GetModelRequest
-	(*GetKnowledgeBaseRequest)(nil), // 8: headrace.registry.v1.GetKnowledgeBaseRequest
-	(*GetGuardrailRequest)(nil),     // 9: headrace.registry.v1.GetGuardrailRequest
-	(*ListNamesRequest)(nil),        // 10: headrace.registry.v1.ListNamesRequest
-	(*ListNamesResponse)(nil),       // 11: headrace.registry.v1.ListNamesResponse
-	nil,                             // 12: headrace.registry.v1.ResolveBundleRequest.SecretsEntry
-	(*AuditEvent)(nil),              // 13: headrace.registry.v1.AuditEvent
-	(*v1.Source)(nil),               // 14: headrace.flow.v1.Source
-	(*v1.Connection)(nil),           // 15: headrace.flow.v1.Connection
-	(*GetWorkspaceRequest)(nil),     // 16: headrace.registry.v1.GetWorkspaceRequest
-	(*Key)(nil),                     // 17: headrace.registry.v1.Key
-	(*Workspace)(nil),               // 18: headrace.registry.v1.Workspace
-	(*emptypb.Empty)(nil),           // 19: google.protobuf.Empty
-	(*v1.NamedModel)(nil),           // 20: headrace.flow.v1.NamedModel
-	(*v1.KnowledgeBase)(nil),        // 21: headrace.flow.v1.KnowledgeBase
-	(*v1.GuardrailPolicy)(nil),      // 22: headrace.flow.v1.GuardrailPolicy
+	(*AuthenticateRequest)(nil),       // 0: headrace.registry.v1.AuthenticateRequest
+	(*RecordAuditRequest)(nil),        // 1: headrace.registry.v1.RecordAuditRequest
+	(*GetIdentityRequest)(nil),        // 2: headrace.registry.v1.GetIdentityRequest
+	(*ResolveBundleRequest)(nil),      // 3: headrace.registry.v1.ResolveBundleRequest
+	(*ResolveBundleResponse)(nil),     // 4: headrace.registry.v1.ResolveBundleResponse
+	(*OpenConnectionRequest)(nil),     // 5: headrace.registry.v1.OpenConnectionRequest
+	(*OpenConnectionResponse)(nil),    // 6: headrace.registry.v1.OpenConnectionResponse
+	(*GetModelRequest)(nil),           // 7: headrace.registry.v1.GetModelRequest
+	(*GetKnowledgeBaseRequest)(nil),   // 8: headrace.registry.v1.GetKnowledgeBaseRequest
+	(*GetGuardrailRequest)(nil),       // 9: headrace.registry.v1.GetGuardrailRequest
+	(*ListNamesRequest)(nil),          // 10: headrace.registry.v1.ListNamesRequest
+	(*ListNamesResponse)(nil),         // 11: headrace.registry.v1.ListNamesResponse
+	(*ListTriggerOwnersResponse)(nil), // 12: headrace.registry.v1.ListTriggerOwnersResponse
+	(*TriggerOwner)(nil),              // 13: headrace.registry.v1.TriggerOwner
+	(*ReadTriggersRequest)(nil),       // 14: headrace.registry.v1.ReadTriggersRequest
+	(*ReadTriggersResponse)(nil),      // 15: headrace.registry.v1.ReadTriggersResponse
+	(*PublishedTrigger)(nil),          // 16: headrace.registry.v1.PublishedTrigger
+	nil,                               // 17: headrace.registry.v1.ResolveBundleRequest.SecretsEntry
+	(*AuditEvent)(nil),                // 18: headrace.registry.v1.AuditEvent
+	(*v1.Source)(nil),                 // 19: headrace.flow.v1.Source
+	(*v1.Connection)(nil),             // 20: headrace.flow.v1.Connection
+	(*timestamppb.Timestamp)(nil),     // 21: google.protobuf.Timestamp
+	(*v1.Trigger)(nil),                // 22: headrace.flow.v1.Trigger
+	(*GetWorkspaceRequest)(nil),       // 23: headrace.registry.v1.GetWorkspaceRequest
+	(*emptypb.Empty)(nil),             // 24: google.protobuf.Empty
+	(*Key)(nil),                       // 25: headrace.registry.v1.Key
+	(*Workspace)(nil),                 // 26: headrace.registry.v1.Workspace
+	(*v1.NamedModel)(nil),             // 27: headrace.flow.v1.NamedModel
+	(*v1.KnowledgeBase)(nil),          // 28: headrace.flow.v1.KnowledgeBase
+	(*v1.GuardrailPolicy)(nil),        // 29: headrace.flow.v1.GuardrailPolicy
 }
 var file_headrace_registry_v1_lookup_proto_depIdxs = []int32{
-	13, // 0: headrace.registry.v1.RecordAuditRequest.events:type_name -> headrace.registry.v1.AuditEvent
-	14, // 1: headrace.registry.v1.ResolveBundleRequest.source:type_name -> headrace.flow.v1.Source
-	12, // 2: headrace.registry.v1.ResolveBundleRequest.secrets:type_name -> headrace.registry.v1.ResolveBundleRequest.SecretsEntry
-	15, // 3: headrace.registry.v1.OpenConnectionResponse.connection:type_name -> headrace.flow.v1.Connection
-	0,  // 4: headrace.registry.v1.LookupService.Authenticate:input_type -> headrace.registry.v1.AuthenticateRequest
-	16, // 5: headrace.registry.v1.LookupService.GetWorkspace:input_type -> headrace.registry.v1.GetWorkspaceRequest
-	2,  // 6: headrace.registry.v1.LookupService.GetIdentity:input_type -> headrace.registry.v1.GetIdentityRequest
-	1,  // 7: headrace.registry.v1.LookupService.RecordAudit:input_type -> headrace.registry.v1.RecordAuditRequest
-	1,  // 8: headrace.registry.v1.LookupService.RecordDenials:input_type -> headrace.registry.v1.RecordAuditRequest
-	3,  // 9: headrace.registry.v1.LookupService.ResolveBundle:input_type -> headrace.registry.v1.ResolveBundleRequest
-	5,  // 10: headrace.registry.v1.LookupService.OpenConnection:input_type -> headrace.registry.v1.OpenConnectionRequest
-	7,  // 11: headrace.registry.v1.LookupService.GetModel:input_type -> headrace.registry.v1.GetModelRequest
-	8,  // 12: headrace.registry.v1.LookupService.GetKnowledgeBase:input_type -> headrace.registry.v1.GetKnowledgeBaseRequest
-	9,  // 13: headrace.registry.v1.LookupService.GetGuardrail:input_type -> headrace.registry.v1.GetGuardrailRequest
-	10, // 14: headrace.registry.v1.LookupService.ListNames:input_type -> headrace.registry.v1.ListNamesRequest
-	17, // 15: headrace.registry.v1.LookupService.Authenticate:output_type -> headrace.registry.v1.Key
-	18, // 16: headrace.registry.v1.LookupService.GetWorkspace:output_type -> headrace.registry.v1.Workspace
-	17, // 17: headrace.registry.v1.LookupService.GetIdentity:output_type -> headrace.registry.v1.Key
-	19, // 18: headrace.registry.v1.LookupService.RecordAudit:output_type -> google.protobuf.Empty
-	19, // 19: headrace.registry.v1.LookupService.RecordDenials:output_type -> google.protobuf.Empty
-	4,  // 20: headrace.registry.v1.LookupService.ResolveBundle:output_type -> headrace.registry.v1.ResolveBundleResponse
-	6,  // 21: headrace.registry.v1.LookupService.OpenConnection:output_type -> headrace.registry.v1.OpenConnectionResponse
-	20, // 22: headrace.registry.v1.LookupService.GetModel:output_type -> headrace.flow.v1.NamedModel
-	21, // 23: headrace.registry.v1.LookupService.GetKnowledgeBase:output_type -> headrace.flow.v1.KnowledgeBase
-	22, // 24: headrace.registry.v1.LookupService.GetGuardrail:output_type -> headrace.flow.v1.GuardrailPolicy
-	11, // 25: headrace.registry.v1.LookupService.ListNames:output_type -> headrace.registry.v1.ListNamesResponse
-	15, // [15:26] is the sub-list for method output_type
-	4,  // [4:15] is the sub-list for method input_type
-	4,  // [4:4] is the sub-list for extension type_name
-	4,  // [4:4] is the sub-list for extension extendee
-	0,  // [0:4] is the sub-list for field type_name
+	18, // 0: headrace.registry.v1.RecordAuditRequest.events:type_name -> headrace.registry.v1.AuditEvent
+	19, // 1: headrace.registry.v1.ResolveBundleRequest.source:type_name -> headrace.flow.v1.Source
+	17, // 2: headrace.registry.v1.ResolveBundleRequest.secrets:type_name -> headrace.registry.v1.ResolveBundleRequest.SecretsEntry
+	20, // 3: headrace.registry.v1.OpenConnectionResponse.connection:type_name -> headrace.flow.v1.Connection
+	13, // 4: headrace.registry.v1.ListTriggerOwnersResponse.owners:type_name -> headrace.registry.v1.TriggerOwner
+	16, // 5: headrace.registry.v1.ReadTriggersResponse.triggers:type_name -> headrace.registry.v1.PublishedTrigger
+	21, // 6: headrace.registry.v1.PublishedTrigger.create_time:type_name -> google.protobuf.Timestamp
+	22, // 7: headrace.registry.v1.PublishedTrigger.trigger:type_name -> headrace.flow.v1.Trigger
+	0,  // 8: headrace.registry.v1.LookupService.Authenticate:input_type -> headrace.registry.v1.AuthenticateRequest
+	23, // 9: headrace.registry.v1.LookupService.GetWorkspace:input_type -> headrace.registry.v1.GetWorkspaceRequest
+	2,  // 10: headrace.registry.v1.LookupService.GetIdentity:input_type -> headrace.registry.v1.GetIdentityRequest
+	1,  // 11: headrace.registry.v1.LookupService.RecordAudit:input_type -> headrace.registry.v1.RecordAuditRequest
+	1,  // 12: headrace.registry.v1.LookupService.RecordDenials:input_type -> headrace.registry.v1.RecordAuditRequest
+	3,  // 13: headrace.registry.v1.LookupService.ResolveBundle:input_type -> headrace.registry.v1.ResolveBundleRequest
+	5,  // 14: headrace.registry.v1.LookupService.OpenConnection:input_type -> headrace.registry.v1.OpenConnectionRequest
+	7,  // 15: headrace.registry.v1.LookupService.GetModel:input_type -> headrace.registry.v1.GetModelRequest
+	8,  // 16: headrace.registry.v1.LookupService.GetKnowledgeBase:input_type -> headrace.registry.v1.GetKnowledgeBaseRequest
+	9,  // 17: headrace.registry.v1.LookupService.GetGuardrail:input_type -> headrace.registry.v1.GetGuardrailRequest
+	10, // 18: headrace.registry.v1.LookupService.ListNames:input_type -> headrace.registry.v1.ListNamesRequest
+	24, // 19: headrace.registry.v1.LookupService.ListTriggerOwners:input_type -> google.protobuf.Empty
+	14, // 20: headrace.registry.v1.LookupService.ReadTriggers:input_type -> headrace.registry.v1.ReadTriggersRequest
+	25, // 21: headrace.registry.v1.LookupService.Authenticate:output_type -> headrace.registry.v1.Key
+	26, // 22: headrace.registry.v1.LookupService.GetWorkspace:output_type -> headrace.registry.v1.Workspace
+	25, // 23: headrace.registry.v1.LookupService.GetIdentity:output_type -> headrace.registry.v1.Key
+	24, // 24: headrace.registry.v1.LookupService.RecordAudit:output_type -> google.protobuf.Empty
+	24, // 25: headrace.registry.v1.LookupService.RecordDenials:output_type -> google.protobuf.Empty
+	4,  // 26: headrace.registry.v1.LookupService.ResolveBundle:output_type -> headrace.registry.v1.ResolveBundleResponse
+	6,  // 27: headrace.registry.v1.LookupService.OpenConnection:output_type -> headrace.registry.v1.OpenConnectionResponse
+	27, // 28: headrace.registry.v1.LookupService.GetModel:output_type -> headrace.flow.v1.NamedModel
+	28, // 29: headrace.registry.v1.LookupService.GetKnowledgeBase:output_type -> headrace.flow.v1.KnowledgeBase
+	29, // 30: headrace.registry.v1.LookupService.GetGuardrail:output_type -> headrace.flow.v1.GuardrailPolicy
+	11, // 31: headrace.registry.v1.LookupService.ListNames:output_type -> headrace.registry.v1.ListNamesResponse
+	12, // 32: headrace.registry.v1.LookupService.ListTriggerOwners:output_type -> headrace.registry.v1.ListTriggerOwnersResponse
+	15, // 33: headrace.registry.v1.LookupService.ReadTriggers:output_type -> headrace.registry.v1.ReadTriggersResponse
+	21, // [21:34] is the sub-list for method output_type
+	8,  // [8:21] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_headrace_registry_v1_lookup_proto_init() }
@@ -753,7 +1065,7 @@ func file_headrace_registry_v1_lookup_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_registry_v1_lookup_proto_rawDesc), len(file_headrace_registry_v1_lookup_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,17 +21,19 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	LookupService_Authenticate_FullMethodName     = "/headrace.registry.v1.LookupService/Authenticate"
-	LookupService_GetWorkspace_FullMethodName     = "/headrace.registry.v1.LookupService/GetWorkspace"
-	LookupService_GetIdentity_FullMethodName      = "/headrace.registry.v1.LookupService/GetIdentity"
-	LookupService_RecordAudit_FullMethodName      = "/headrace.registry.v1.LookupService/RecordAudit"
-	LookupService_RecordDenials_FullMethodName    = "/headrace.registry.v1.LookupService/RecordDenials"
-	LookupService_ResolveBundle_FullMethodName    = "/headrace.registry.v1.LookupService/ResolveBundle"
-	LookupService_OpenConnection_FullMethodName   = "/headrace.registry.v1.LookupService/OpenConnection"
-	LookupService_GetModel_FullMethodName         = "/headrace.registry.v1.LookupService/GetModel"
-	LookupService_GetKnowledgeBase_FullMethodName = "/headrace.registry.v1.LookupService/GetKnowledgeBase"
-	LookupService_GetGuardrail_FullMethodName     = "/headrace.registry.v1.LookupService/GetGuardrail"
-	LookupService_ListNames_FullMethodName        = "/headrace.registry.v1.LookupService/ListNames"
+	LookupService_Authenticate_FullMethodName      = "/headrace.registry.v1.LookupService/Authenticate"
+	LookupService_GetWorkspace_FullMethodName      = "/headrace.registry.v1.LookupService/GetWorkspace"
+	LookupService_GetIdentity_FullMethodName       = "/headrace.registry.v1.LookupService/GetIdentity"
+	LookupService_RecordAudit_FullMethodName       = "/headrace.registry.v1.LookupService/RecordAudit"
+	LookupService_RecordDenials_FullMethodName     = "/headrace.registry.v1.LookupService/RecordDenials"
+	LookupService_ResolveBundle_FullMethodName     = "/headrace.registry.v1.LookupService/ResolveBundle"
+	LookupService_OpenConnection_FullMethodName    = "/headrace.registry.v1.LookupService/OpenConnection"
+	LookupService_GetModel_FullMethodName          = "/headrace.registry.v1.LookupService/GetModel"
+	LookupService_GetKnowledgeBase_FullMethodName  = "/headrace.registry.v1.LookupService/GetKnowledgeBase"
+	LookupService_GetGuardrail_FullMethodName      = "/headrace.registry.v1.LookupService/GetGuardrail"
+	LookupService_ListNames_FullMethodName         = "/headrace.registry.v1.LookupService/ListNames"
+	LookupService_ListTriggerOwners_FullMethodName = "/headrace.registry.v1.LookupService/ListTriggerOwners"
+	LookupService_ReadTriggers_FullMethodName      = "/headrace.registry.v1.LookupService/ReadTriggers"
 )
 
 // LookupServiceClient is the client API for LookupService service.
@@ -62,6 +64,10 @@ type LookupServiceClient interface {
 	GetGuardrail(ctx context.Context, in *GetGuardrailRequest, opts ...grpc.CallOption) (*v1.GuardrailPolicy, error)
 	// Lists the names of the workspace's documents of one kind.
 	ListNames(ctx context.Context, in *ListNamesRequest, opts ...grpc.CallOption) (*ListNamesResponse, error)
+	// Lists all workspaces that have a trigger.
+	ListTriggerOwners(ctx context.Context, in *emptypb.Empty, opts ...grpc.CallOption) (*ListTriggerOwnersResponse, error)
+	// Lists the workspace's triggers by name.
+	ReadTriggers(ctx context.Context, in *ReadTriggersRequest, opts ...grpc.CallOption) (*ReadTriggersResponse, error)
 }
 
 type lookupServiceClient struct {
@@ -182,6 +188,26 @@ func (c *lookupServiceClient) ListNames(ctx context.Context, in *ListNamesReques
 	return out, nil
 }
 
+func (c *lookupServiceClient) ListTriggerOwners(ctx context.Context, in *emptypb.Empty, opts ...grpc.CallOption) (*ListTriggerOwnersResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListTriggerOwnersResponse)
+	err := c.cc.Invoke(ctx, LookupService_ListTriggerOwners_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *lookupServiceClient) ReadTriggers(ctx context.Context, in *ReadTriggersRequest, opts ...grpc.CallOption) (*ReadTriggersResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReadTriggersResponse)
+	err := c.cc.Invoke(ctx, LookupService_ReadTriggers_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // LookupServiceServer is the server API for LookupService service.
 // All implementations must embed UnimplementedLookupServiceServer
 // for forward compatibility.
@@ -210,6 +236,10 @@ type LookupServiceServer interface {
 	GetGuardrail(context.Context, *GetGuardrailRequest) (*v1.GuardrailPolicy, error)
 	// Lists the names of the workspace's documents of one kind.
 	ListNames(context.Context, *ListNamesRequest) (*ListNamesResponse, error)
+	// Lists all workspaces that have a trigger.
+	ListTriggerOwners(context.Context, *emptypb.Empty) (*ListTriggerOwnersResponse, error)
+	// Lists the workspace's triggers by name.
+	ReadTriggers(context.Context, *ReadTriggersRequest) (*ReadTriggersResponse, error)
 	mustEmbedUnimplementedLookupServiceServer()
 }
 
@@ -252,6 +282,12 @@ func (UnimplementedLookupServiceServer) GetGuardrail(context.Context, *GetGuardr
 }
 func (UnimplementedLookupServiceServer) ListNames(context.Context, *ListNamesRequest) (*ListNamesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListNames not implemented")
+}
+func (UnimplementedLookupServiceServer) ListTriggerOwners(context.Context, *emptypb.Empty) (*ListTriggerOwnersResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListTriggerOwners not implemented")
+}
+func (UnimplementedLookupServiceServer) ReadTriggers(context.Context, *ReadTriggersRequest) (*ReadTriggersResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReadTriggers not implemented")
 }
 func (UnimplementedLookupServiceServer) mustEmbedUnimplementedLookupServiceServer() {}
 func (UnimplementedLookupServiceServer) testEmbeddedByValue()                       {}
@@ -472,6 +508,42 @@ func _LookupService_ListNames_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _LookupService_ListTriggerOwners_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(emptypb.Empty)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LookupServiceServer).ListTriggerOwners(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LookupService_ListTriggerOwners_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LookupServiceServer).ListTriggerOwners(ctx, req.(*emptypb.Empty))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _LookupService_ReadTriggers_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReadTriggersRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LookupServiceServer).ReadTriggers(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LookupService_ReadTriggers_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LookupServiceServer).ReadTriggers(ctx, req.(*ReadTriggersRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // LookupService_ServiceDesc is the grpc.ServiceDesc for LookupService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -522,6 +594,14 @@ var LookupService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListNames",
 			Handler:    _LookupService_ListNames_Handler,
+		},
+		{
+			MethodName: "ListTriggerOwners",
+			Handler:    _LookupService_ListTriggerOwners_Handler,
+		},
+		{
+			MethodName: "ReadTriggers",
+			Handler:    _LookupService_ReadTriggers_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -7,8 +7,9 @@
 package journal
 
 import (
-	v1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
-	v11 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	v11 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+	v1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
+	v12 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
@@ -128,8 +129,9 @@ type Spec struct {
 	// The JSON list that the flow reads as `run.files`.
 	Files []byte `protobuf:"bytes,2,opt,name=files,proto3" json:"files,omitempty"`
 	// The API key that started the run, and its role.
-	Key           string `protobuf:"bytes,3,opt,name=key,proto3" json:"key,omitempty"`
-	Role          string `protobuf:"bytes,4,opt,name=role,proto3" json:"role,omitempty"`
+	Key           string       `protobuf:"bytes,3,opt,name=key,proto3" json:"key,omitempty"`
+	Role          string       `protobuf:"bytes,4,opt,name=role,proto3" json:"role,omitempty"`
+	Callback      *v1.Callback `protobuf:"bytes,10,opt,name=callback,proto3" json:"callback,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -192,11 +194,18 @@ func (x *Spec) GetRole() string {
 	return ""
 }
 
+func (x *Spec) GetCallback() *v1.Callback {
+	if x != nil {
+		return x.Callback
+	}
+	return nil
+}
+
 // Where a run stood when it last waited or ended.
 type Outcome struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	Error *v1.Failure            `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
-	Usage *v11.Usage             `protobuf:"bytes,2,opt,name=usage,proto3" json:"usage,omitempty"`
+	Error *v11.Failure           `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
+	Usage *v12.Usage             `protobuf:"bytes,2,opt,name=usage,proto3" json:"usage,omitempty"`
 	// The numbered passages behind the output; absent if there are none.
 	Sources       *Payload `protobuf:"bytes,3,opt,name=sources,proto3" json:"sources,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -233,14 +242,14 @@ func (*Outcome) Descriptor() ([]byte, []int) {
 	return file_headrace_journal_v1_journal_proto_rawDescGZIP(), []int{3}
 }
 
-func (x *Outcome) GetError() *v1.Failure {
+func (x *Outcome) GetError() *v11.Failure {
 	if x != nil {
 		return x.Error
 	}
 	return nil
 }
 
-func (x *Outcome) GetUsage() *v11.Usage {
+func (x *Outcome) GetUsage() *v12.Usage {
 	if x != nil {
 		return x.Usage
 	}
@@ -574,7 +583,7 @@ func (*Event_TextReleased) isEvent_Event() {}
 
 type RunChanged struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	State v1.Run_State           `protobuf:"varint,1,opt,name=state,proto3,enum=headrace.executor.v1.Run_State" json:"state,omitempty"`
+	State v11.Run_State          `protobuf:"varint,1,opt,name=state,proto3,enum=headrace.executor.v1.Run_State" json:"state,omitempty"`
 	// The executor gave the run up in good order. A journal that ends otherwise was cut short by a crash.
 	Released bool `protobuf:"varint,2,opt,name=released,proto3" json:"released,omitempty"`
 	// The executor found the journal cut short.
@@ -615,11 +624,11 @@ func (*RunChanged) Descriptor() ([]byte, []int) {
 	return file_headrace_journal_v1_journal_proto_rawDescGZIP(), []int{5}
 }
 
-func (x *RunChanged) GetState() v1.Run_State {
+func (x *RunChanged) GetState() v11.Run_State {
 	if x != nil {
 		return x.State
 	}
-	return v1.Run_State(0)
+	return v11.Run_State(0)
 }
 
 func (x *RunChanged) GetReleased() bool {
@@ -753,7 +762,7 @@ func (x *NodeStarted) GetInput() *Input {
 
 type NodeEnded struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	State v1.Step_State          `protobuf:"varint,1,opt,name=state,proto3,enum=headrace.executor.v1.Step_State" json:"state,omitempty"`
+	State v11.Step_State         `protobuf:"varint,1,opt,name=state,proto3,enum=headrace.executor.v1.Step_State" json:"state,omitempty"`
 	// These two are set only where no NodeStarted came before.
 	Kind  string `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
 	Input *Input `protobuf:"bytes,3,opt,name=input,proto3" json:"input,omitempty"`
@@ -812,11 +821,11 @@ func (*NodeEnded) Descriptor() ([]byte, []int) {
 	return file_headrace_journal_v1_journal_proto_rawDescGZIP(), []int{8}
 }
 
-func (x *NodeEnded) GetState() v1.Step_State {
+func (x *NodeEnded) GetState() v11.Step_State {
 	if x != nil {
 		return x.State
 	}
-	return v1.Step_State(0)
+	return v11.Step_State(0)
 }
 
 func (x *NodeEnded) GetKind() string {
@@ -912,7 +921,7 @@ func (x *NodeEnded) GetWithheld() bool {
 
 type Failure struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	Error *v1.Failure            `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
+	Error *v11.Failure           `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
 	// It is a stop, which retries and `on_error` let through.
 	Stop bool `protobuf:"varint,2,opt,name=stop,proto3" json:"stop,omitempty"`
 	// The run's output, if a guardrail's stop ends the run.
@@ -953,7 +962,7 @@ func (*Failure) Descriptor() ([]byte, []int) {
 	return file_headrace_journal_v1_journal_proto_rawDescGZIP(), []int{9}
 }
 
-func (x *Failure) GetError() *v1.Failure {
+func (x *Failure) GetError() *v11.Failure {
 	if x != nil {
 		return x.Error
 	}
@@ -1067,7 +1076,7 @@ type Ended struct {
 	// Absent if there is none.
 	Value   *Payload   `protobuf:"bytes,1,opt,name=value,proto3" json:"value,omitempty"`
 	Failure *Failure   `protobuf:"bytes,2,opt,name=failure,proto3" json:"failure,omitempty"`
-	Usage   *v11.Usage `protobuf:"bytes,3,opt,name=usage,proto3" json:"usage,omitempty"`
+	Usage   *v12.Usage `protobuf:"bytes,3,opt,name=usage,proto3" json:"usage,omitempty"`
 	// A list of the sources behind a graph's value.
 	Sources *Payload `protobuf:"bytes,4,opt,name=sources,proto3" json:"sources,omitempty"`
 	// The input as a graph's end saw it; absent unless the graph masked it.
@@ -1120,7 +1129,7 @@ func (x *Ended) GetFailure() *Failure {
 	return nil
 }
 
-func (x *Ended) GetUsage() *v11.Usage {
+func (x *Ended) GetUsage() *v12.Usage {
 	if x != nil {
 		return x.Usage
 	}
@@ -1146,7 +1155,7 @@ type WaitStarted struct {
 	// When the timer fires or the approval expires, in microseconds since 1970; 0 for never.
 	Until int64 `protobuf:"varint,1,opt,name=until,proto3" json:"until,omitempty"`
 	// Absent for a timer.
-	Approval *v1.Approval `protobuf:"bytes,2,opt,name=approval,proto3" json:"approval,omitempty"`
+	Approval *v11.Approval `protobuf:"bytes,2,opt,name=approval,proto3" json:"approval,omitempty"`
 	// The run counts as running, not waiting: this is a pause before another attempt.
 	Pause         bool `protobuf:"varint,3,opt,name=pause,proto3" json:"pause,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1190,7 +1199,7 @@ func (x *WaitStarted) GetUntil() int64 {
 	return 0
 }
 
-func (x *WaitStarted) GetApproval() *v1.Approval {
+func (x *WaitStarted) GetApproval() *v11.Approval {
 	if x != nil {
 		return x.Approval
 	}
@@ -1261,7 +1270,7 @@ func (x *WaitEnded) GetWithdrawn() bool {
 type Decision struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	ApprovalId    string                 `protobuf:"bytes,1,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
-	State         v1.Approval_State      `protobuf:"varint,2,opt,name=state,proto3,enum=headrace.executor.v1.Approval_State" json:"state,omitempty"`
+	State         v11.Approval_State     `protobuf:"varint,2,opt,name=state,proto3,enum=headrace.executor.v1.Approval_State" json:"state,omitempty"`
 	Approver      string                 `protobuf:"bytes,3,opt,name=approver,proto3" json:"approver,omitempty"`
 	Note          string                 `protobuf:"bytes,4,opt,name=note,proto3" json:"note,omitempty"`
 	Data          []byte                 `protobuf:"bytes,5,opt,name=data,proto3" json:"data,omitempty"`
@@ -1306,11 +1315,11 @@ func (x *Decision) GetApprovalId() string {
 	return ""
 }
 
-func (x *Decision) GetState() v1.Approval_State {
+func (x *Decision) GetState() v11.Approval_State {
 	if x != nil {
 		return x.State
 	}
-	return v1.Approval_State(0)
+	return v11.Approval_State(0)
 }
 
 func (x *Decision) GetApprover() string {
@@ -1338,7 +1347,7 @@ func (x *Decision) GetData() []byte {
 type TextOpened struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Without its text and offset.
-	Header        *v1.Text `protobuf:"bytes,1,opt,name=header,proto3" json:"header,omitempty"`
+	Header        *v11.Text `protobuf:"bytes,1,opt,name=header,proto3" json:"header,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1373,7 +1382,7 @@ func (*TextOpened) Descriptor() ([]byte, []int) {
 	return file_headrace_journal_v1_journal_proto_rawDescGZIP(), []int{16}
 }
 
-func (x *TextOpened) GetHeader() *v1.Text {
+func (x *TextOpened) GetHeader() *v11.Text {
 	if x != nil {
 		return x.Header
 	}
@@ -1384,7 +1393,7 @@ func (x *TextOpened) GetHeader() *v1.Text {
 type TextPiece struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Stream        int64                  `protobuf:"varint,1,opt,name=stream,proto3" json:"stream,omitempty"`
-	Text          *v1.Text               `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	Text          *v11.Text              `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1426,7 +1435,7 @@ func (x *TextPiece) GetStream() int64 {
 	return 0
 }
 
-func (x *TextPiece) GetText() *v1.Text {
+func (x *TextPiece) GetText() *v11.Text {
 	if x != nil {
 		return x.Text
 	}
@@ -1439,7 +1448,7 @@ type TextClosed struct {
 	// The call gave its whole answer.
 	Complete bool `protobuf:"varint,2,opt,name=complete,proto3" json:"complete,omitempty"`
 	// Set if callers may have received text that they must now drop.
-	Restart       *v1.Text `protobuf:"bytes,3,opt,name=restart,proto3" json:"restart,omitempty"`
+	Restart       *v11.Text `protobuf:"bytes,3,opt,name=restart,proto3" json:"restart,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1488,7 +1497,7 @@ func (x *TextClosed) GetComplete() bool {
 	return false
 }
 
-func (x *TextClosed) GetRestart() *v1.Text {
+func (x *TextClosed) GetRestart() *v11.Text {
 	if x != nil {
 		return x.Restart
 	}
@@ -1499,9 +1508,9 @@ func (x *TextClosed) GetRestart() *v1.Text {
 type TextSent struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Without its text.
-	Header        *v1.Text `protobuf:"bytes,1,opt,name=header,proto3" json:"header,omitempty"`
-	Value         *Payload `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
-	Reply         bool     `protobuf:"varint,3,opt,name=reply,proto3" json:"reply,omitempty"`
+	Header        *v11.Text `protobuf:"bytes,1,opt,name=header,proto3" json:"header,omitempty"`
+	Value         *Payload  `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	Reply         bool      `protobuf:"varint,3,opt,name=reply,proto3" json:"reply,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1536,7 +1545,7 @@ func (*TextSent) Descriptor() ([]byte, []int) {
 	return file_headrace_journal_v1_journal_proto_rawDescGZIP(), []int{19}
 }
 
-func (x *TextSent) GetHeader() *v1.Text {
+func (x *TextSent) GetHeader() *v11.Text {
 	if x != nil {
 		return x.Header
 	}
@@ -1659,17 +1668,19 @@ var File_headrace_journal_v1_journal_proto protoreflect.FileDescriptor
 
 const file_headrace_journal_v1_journal_proto_rawDesc = "" +
 	"\n" +
-	"!headrace/journal/v1/journal.proto\x12\x13headrace.journal.v1\x1a$headrace/executor/v1/resources.proto\x1a\x1dheadrace/model/v1/usage.proto\";\n" +
+	"!headrace/journal/v1/journal.proto\x12\x13headrace.journal.v1\x1a$headrace/executor/v1/resources.proto\x1a\x1eheadrace/flow/v1/trigger.proto\x1a\x1dheadrace/model/v1/usage.proto\";\n" +
 	"\x05Batch\x122\n" +
 	"\x06events\x18\x01 \x03(\v2\x1a.headrace.journal.v1.EventR\x06events\"1\n" +
 	"\aPayload\x12\x12\n" +
 	"\x04json\x18\x01 \x01(\fR\x04json\x12\x12\n" +
-	"\x04blob\x18\x02 \x01(\tR\x04blob\"v\n" +
+	"\x04blob\x18\x02 \x01(\tR\x04blob\"\xae\x01\n" +
 	"\x04Spec\x122\n" +
 	"\x05input\x18\x01 \x01(\v2\x1c.headrace.journal.v1.PayloadR\x05input\x12\x14\n" +
 	"\x05files\x18\x02 \x01(\fR\x05files\x12\x10\n" +
 	"\x03key\x18\x03 \x01(\tR\x03key\x12\x12\n" +
-	"\x04role\x18\x04 \x01(\tR\x04role\"\xa6\x01\n" +
+	"\x04role\x18\x04 \x01(\tR\x04role\x126\n" +
+	"\bcallback\x18\n" +
+	" \x01(\v2\x1a.headrace.flow.v1.CallbackR\bcallback\"\xa6\x01\n" +
 	"\aOutcome\x123\n" +
 	"\x05error\x18\x01 \x01(\v2\x1d.headrace.executor.v1.FailureR\x05error\x12.\n" +
 	"\x05usage\x18\x02 \x01(\v2\x18.headrace.model.v1.UsageR\x05usage\x126\n" +
@@ -1792,89 +1803,91 @@ func file_headrace_journal_v1_journal_proto_rawDescGZIP() []byte {
 
 var file_headrace_journal_v1_journal_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_headrace_journal_v1_journal_proto_goTypes = []any{
-	(*Batch)(nil),          // 0: headrace.journal.v1.Batch
-	(*Payload)(nil),        // 1: headrace.journal.v1.Payload
-	(*Spec)(nil),           // 2: headrace.journal.v1.Spec
-	(*Outcome)(nil),        // 3: headrace.journal.v1.Outcome
-	(*Event)(nil),          // 4: headrace.journal.v1.Event
-	(*RunChanged)(nil),     // 5: headrace.journal.v1.RunChanged
-	(*Input)(nil),          // 6: headrace.journal.v1.Input
-	(*NodeStarted)(nil),    // 7: headrace.journal.v1.NodeStarted
-	(*NodeEnded)(nil),      // 8: headrace.journal.v1.NodeEnded
-	(*Failure)(nil),        // 9: headrace.journal.v1.Failure
-	(*AttemptFailed)(nil),  // 10: headrace.journal.v1.AttemptFailed
-	(*CallStarted)(nil),    // 11: headrace.journal.v1.CallStarted
-	(*Ended)(nil),          // 12: headrace.journal.v1.Ended
-	(*WaitStarted)(nil),    // 13: headrace.journal.v1.WaitStarted
-	(*WaitEnded)(nil),      // 14: headrace.journal.v1.WaitEnded
-	(*Decision)(nil),       // 15: headrace.journal.v1.Decision
-	(*TextOpened)(nil),     // 16: headrace.journal.v1.TextOpened
-	(*TextPiece)(nil),      // 17: headrace.journal.v1.TextPiece
-	(*TextClosed)(nil),     // 18: headrace.journal.v1.TextClosed
-	(*TextSent)(nil),       // 19: headrace.journal.v1.TextSent
-	(*TextReleased)(nil),   // 20: headrace.journal.v1.TextReleased
-	(*VariablesSet)(nil),   // 21: headrace.journal.v1.VariablesSet
-	(*v1.Failure)(nil),     // 22: headrace.executor.v1.Failure
-	(*v11.Usage)(nil),      // 23: headrace.model.v1.Usage
-	(v1.Run_State)(0),      // 24: headrace.executor.v1.Run.State
-	(v1.Step_State)(0),     // 25: headrace.executor.v1.Step.State
-	(*v1.Approval)(nil),    // 26: headrace.executor.v1.Approval
-	(v1.Approval_State)(0), // 27: headrace.executor.v1.Approval.State
-	(*v1.Text)(nil),        // 28: headrace.executor.v1.Text
+	(*Batch)(nil),           // 0: headrace.journal.v1.Batch
+	(*Payload)(nil),         // 1: headrace.journal.v1.Payload
+	(*Spec)(nil),            // 2: headrace.journal.v1.Spec
+	(*Outcome)(nil),         // 3: headrace.journal.v1.Outcome
+	(*Event)(nil),           // 4: headrace.journal.v1.Event
+	(*RunChanged)(nil),      // 5: headrace.journal.v1.RunChanged
+	(*Input)(nil),           // 6: headrace.journal.v1.Input
+	(*NodeStarted)(nil),     // 7: headrace.journal.v1.NodeStarted
+	(*NodeEnded)(nil),       // 8: headrace.journal.v1.NodeEnded
+	(*Failure)(nil),         // 9: headrace.journal.v1.Failure
+	(*AttemptFailed)(nil),   // 10: headrace.journal.v1.AttemptFailed
+	(*CallStarted)(nil),     // 11: headrace.journal.v1.CallStarted
+	(*Ended)(nil),           // 12: headrace.journal.v1.Ended
+	(*WaitStarted)(nil),     // 13: headrace.journal.v1.WaitStarted
+	(*WaitEnded)(nil),       // 14: headrace.journal.v1.WaitEnded
+	(*Decision)(nil),        // 15: headrace.journal.v1.Decision
+	(*TextOpened)(nil),      // 16: headrace.journal.v1.TextOpened
+	(*TextPiece)(nil),       // 17: headrace.journal.v1.TextPiece
+	(*TextClosed)(nil),      // 18: headrace.journal.v1.TextClosed
+	(*TextSent)(nil),        // 19: headrace.journal.v1.TextSent
+	(*TextReleased)(nil),    // 20: headrace.journal.v1.TextReleased
+	(*VariablesSet)(nil),    // 21: headrace.journal.v1.VariablesSet
+	(*v1.Callback)(nil),     // 22: headrace.flow.v1.Callback
+	(*v11.Failure)(nil),     // 23: headrace.executor.v1.Failure
+	(*v12.Usage)(nil),       // 24: headrace.model.v1.Usage
+	(v11.Run_State)(0),      // 25: headrace.executor.v1.Run.State
+	(v11.Step_State)(0),     // 26: headrace.executor.v1.Step.State
+	(*v11.Approval)(nil),    // 27: headrace.executor.v1.Approval
+	(v11.Approval_State)(0), // 28: headrace.executor.v1.Approval.State
+	(*v11.Text)(nil),        // 29: headrace.executor.v1.Text
 }
 var file_headrace_journal_v1_journal_proto_depIdxs = []int32{
 	4,  // 0: headrace.journal.v1.Batch.events:type_name -> headrace.journal.v1.Event
 	1,  // 1: headrace.journal.v1.Spec.input:type_name -> headrace.journal.v1.Payload
-	22, // 2: headrace.journal.v1.Outcome.error:type_name -> headrace.executor.v1.Failure
-	23, // 3: headrace.journal.v1.Outcome.usage:type_name -> headrace.model.v1.Usage
-	1,  // 4: headrace.journal.v1.Outcome.sources:type_name -> headrace.journal.v1.Payload
-	5,  // 5: headrace.journal.v1.Event.run:type_name -> headrace.journal.v1.RunChanged
-	7,  // 6: headrace.journal.v1.Event.node_started:type_name -> headrace.journal.v1.NodeStarted
-	8,  // 7: headrace.journal.v1.Event.node_ended:type_name -> headrace.journal.v1.NodeEnded
-	10, // 8: headrace.journal.v1.Event.attempt_failed:type_name -> headrace.journal.v1.AttemptFailed
-	11, // 9: headrace.journal.v1.Event.call_started:type_name -> headrace.journal.v1.CallStarted
-	12, // 10: headrace.journal.v1.Event.ended:type_name -> headrace.journal.v1.Ended
-	13, // 11: headrace.journal.v1.Event.wait_started:type_name -> headrace.journal.v1.WaitStarted
-	14, // 12: headrace.journal.v1.Event.wait_ended:type_name -> headrace.journal.v1.WaitEnded
-	16, // 13: headrace.journal.v1.Event.text_opened:type_name -> headrace.journal.v1.TextOpened
-	17, // 14: headrace.journal.v1.Event.text_piece:type_name -> headrace.journal.v1.TextPiece
-	18, // 15: headrace.journal.v1.Event.text_closed:type_name -> headrace.journal.v1.TextClosed
-	19, // 16: headrace.journal.v1.Event.text_sent:type_name -> headrace.journal.v1.TextSent
-	21, // 17: headrace.journal.v1.Event.variables_set:type_name -> headrace.journal.v1.VariablesSet
-	19, // 18: headrace.journal.v1.Event.text_held:type_name -> headrace.journal.v1.TextSent
-	20, // 19: headrace.journal.v1.Event.text_released:type_name -> headrace.journal.v1.TextReleased
-	24, // 20: headrace.journal.v1.RunChanged.state:type_name -> headrace.executor.v1.Run.State
-	1,  // 21: headrace.journal.v1.Input.value:type_name -> headrace.journal.v1.Payload
-	6,  // 22: headrace.journal.v1.NodeStarted.input:type_name -> headrace.journal.v1.Input
-	25, // 23: headrace.journal.v1.NodeEnded.state:type_name -> headrace.executor.v1.Step.State
-	6,  // 24: headrace.journal.v1.NodeEnded.input:type_name -> headrace.journal.v1.Input
-	1,  // 25: headrace.journal.v1.NodeEnded.output:type_name -> headrace.journal.v1.Payload
-	1,  // 26: headrace.journal.v1.NodeEnded.keys:type_name -> headrace.journal.v1.Payload
-	1,  // 27: headrace.journal.v1.NodeEnded.split:type_name -> headrace.journal.v1.Payload
-	9,  // 28: headrace.journal.v1.NodeEnded.failure:type_name -> headrace.journal.v1.Failure
-	1,  // 29: headrace.journal.v1.NodeEnded.sources:type_name -> headrace.journal.v1.Payload
-	1,  // 30: headrace.journal.v1.NodeEnded.masked_input:type_name -> headrace.journal.v1.Payload
-	22, // 31: headrace.journal.v1.Failure.error:type_name -> headrace.executor.v1.Failure
-	9,  // 32: headrace.journal.v1.AttemptFailed.failure:type_name -> headrace.journal.v1.Failure
-	1,  // 33: headrace.journal.v1.Ended.value:type_name -> headrace.journal.v1.Payload
-	9,  // 34: headrace.journal.v1.Ended.failure:type_name -> headrace.journal.v1.Failure
-	23, // 35: headrace.journal.v1.Ended.usage:type_name -> headrace.model.v1.Usage
-	1,  // 36: headrace.journal.v1.Ended.sources:type_name -> headrace.journal.v1.Payload
-	1,  // 37: headrace.journal.v1.Ended.masked_input:type_name -> headrace.journal.v1.Payload
-	26, // 38: headrace.journal.v1.WaitStarted.approval:type_name -> headrace.executor.v1.Approval
-	15, // 39: headrace.journal.v1.WaitEnded.decision:type_name -> headrace.journal.v1.Decision
-	27, // 40: headrace.journal.v1.Decision.state:type_name -> headrace.executor.v1.Approval.State
-	28, // 41: headrace.journal.v1.TextOpened.header:type_name -> headrace.executor.v1.Text
-	28, // 42: headrace.journal.v1.TextPiece.text:type_name -> headrace.executor.v1.Text
-	28, // 43: headrace.journal.v1.TextClosed.restart:type_name -> headrace.executor.v1.Text
-	28, // 44: headrace.journal.v1.TextSent.header:type_name -> headrace.executor.v1.Text
-	1,  // 45: headrace.journal.v1.TextSent.value:type_name -> headrace.journal.v1.Payload
-	1,  // 46: headrace.journal.v1.VariablesSet.values:type_name -> headrace.journal.v1.Payload
-	47, // [47:47] is the sub-list for method output_type
-	47, // [47:47] is the sub-list for method input_type
-	47, // [47:47] is the sub-list for extension type_name
-	47, // [47:47] is the sub-list for extension extendee
-	0,  // [0:47] is the sub-list for field type_name
+	22, // 2: headrace.journal.v1.Spec.callback:type_name -> headrace.flow.v1.Callback
+	23, // 3: headrace.journal.v1.Outcome.error:type_name -> headrace.executor.v1.Failure
+	24, // 4: headrace.journal.v1.Outcome.usage:type_name -> headrace.model.v1.Usage
+	1,  // 5: headrace.journal.v1.Outcome.sources:type_name -> headrace.journal.v1.Payload
+	5,  // 6: headrace.journal.v1.Event.run:type_name -> headrace.journal.v1.RunChanged
+	7,  // 7: headrace.journal.v1.Event.node_started:type_name -> headrace.journal.v1.NodeStarted
+	8,  // 8: headrace.journal.v1.Event.node_ended:type_name -> headrace.journal.v1.NodeEnded
+	10, // 9: headrace.journal.v1.Event.attempt_failed:type_name -> headrace.journal.v1.AttemptFailed
+	11, // 10: headrace.journal.v1.Event.call_started:type_name -> headrace.journal.v1.CallStarted
+	12, // 11: headrace.journal.v1.Event.ended:type_name -> headrace.journal.v1.Ended
+	13, // 12: headrace.journal.v1.Event.wait_started:type_name -> headrace.journal.v1.WaitStarted
+	14, // 13: headrace.journal.v1.Event.wait_ended:type_name -> headrace.journal.v1.WaitEnded
+	16, // 14: headrace.journal.v1.Event.text_opened:type_name -> headrace.journal.v1.TextOpened
+	17, // 15: headrace.journal.v1.Event.text_piece:type_name -> headrace.journal.v1.TextPiece
+	18, // 16: headrace.journal.v1.Event.text_closed:type_name -> headrace.journal.v1.TextClosed
+	19, // 17: headrace.journal.v1.Event.text_sent:type_name -> headrace.journal.v1.TextSent
+	21, // 18: headrace.journal.v1.Event.variables_set:type_name -> headrace.journal.v1.VariablesSet
+	19, // 19: headrace.journal.v1.Event.text_held:type_name -> headrace.journal.v1.TextSent
+	20, // 20: headrace.journal.v1.Event.text_released:type_name -> headrace.journal.v1.TextReleased
+	25, // 21: headrace.journal.v1.RunChanged.state:type_name -> headrace.executor.v1.Run.State
+	1,  // 22: headrace.journal.v1.Input.value:type_name -> headrace.journal.v1.Payload
+	6,  // 23: headrace.journal.v1.NodeStarted.input:type_name -> headrace.journal.v1.Input
+	26, // 24: headrace.journal.v1.NodeEnded.state:type_name -> headrace.executor.v1.Step.State
+	6,  // 25: headrace.journal.v1.NodeEnded.input:type_name -> headrace.journal.v1.Input
+	1,  // 26: headrace.journal.v1.NodeEnded.output:type_name -> headrace.journal.v1.Payload
+	1,  // 27: headrace.journal.v1.NodeEnded.keys:type_name -> headrace.journal.v1.Payload
+	1,  // 28: headrace.journal.v1.NodeEnded.split:type_name -> headrace.journal.v1.Payload
+	9,  // 29: headrace.journal.v1.NodeEnded.failure:type_name -> headrace.journal.v1.Failure
+	1,  // 30: headrace.journal.v1.NodeEnded.sources:type_name -> headrace.journal.v1.Payload
+	1,  // 31: headrace.journal.v1.NodeEnded.masked_input:type_name -> headrace.journal.v1.Payload
+	23, // 32: headrace.journal.v1.Failure.error:type_name -> headrace.executor.v1.Failure
+	9,  // 33: headrace.journal.v1.AttemptFailed.failure:type_name -> headrace.journal.v1.Failure
+	1,  // 34: headrace.journal.v1.Ended.value:type_name -> headrace.journal.v1.Payload
+	9,  // 35: headrace.journal.v1.Ended.failure:type_name -> headrace.journal.v1.Failure
+	24, // 36: headrace.journal.v1.Ended.usage:type_name -> headrace.model.v1.Usage
+	1,  // 37: headrace.journal.v1.Ended.sources:type_name -> headrace.journal.v1.Payload
+	1,  // 38: headrace.journal.v1.Ended.masked_input:type_name -> headrace.journal.v1.Payload
+	27, // 39: headrace.journal.v1.WaitStarted.approval:type_name -> headrace.executor.v1.Approval
+	15, // 40: headrace.journal.v1.WaitEnded.decision:type_name -> headrace.journal.v1.Decision
+	28, // 41: headrace.journal.v1.Decision.state:type_name -> headrace.executor.v1.Approval.State
+	29, // 42: headrace.journal.v1.TextOpened.header:type_name -> headrace.executor.v1.Text
+	29, // 43: headrace.journal.v1.TextPiece.text:type_name -> headrace.executor.v1.Text
+	29, // 44: headrace.journal.v1.TextClosed.restart:type_name -> headrace.executor.v1.Text
+	29, // 45: headrace.journal.v1.TextSent.header:type_name -> headrace.executor.v1.Text
+	1,  // 46: headrace.journal.v1.TextSent.value:type_name -> headrace.journal.v1.Payload
+	1,  // 47: headrace.journal.v1.VariablesSet.values:type_name -> headrace.journal.v1.Payload
+	48, // [48:48] is the sub-list for method output_type
+	48, // [48:48] is the sub-list for method input_type
+	48, // [48:48] is the sub-list for extension type_name
+	48, // [48:48] is the sub-list for extension extendee
+	0,  // [0:48] is the sub-list for field type_name
 }
 
 func init() { file_headrace_journal_v1_journal_proto_init() }
