@@ -119,3 +119,17 @@ func TestAtMostOnceIsNotSentAgainWhenAConnectionBreaks(t *testing.T) {
 		}
 	})
 }
+
+func TestAnHTTPFormAndARawReply(t *testing.T) {
+	inBoth(t, func(t *testing.T, w *workspace) {
+		url := listen(t, func(out http.ResponseWriter, in *http.Request) {
+			kind, _, _ := strings.Cut(in.Header.Get("Content-Type"), ";")
+			said := in.PostFormValue("said")
+			_, _ = fmt.Fprintf(out, `[ %q, %q, %q ]`, kind, said, strings.Join(in.PostForm["n"], "+"))
+		})
+		for kind, setting := range map[string]string{"application/x-www-form-urlencoded": "", "multipart/form-data": ", multipart: true"} {
+			run := w.try("a&b=é", `{name: Call, http: {url: "`+url+`", raw: true, form: {said: "{input}", n: [1, 2]}`+setting+`}}`)
+			succeeded(t, run, `[ "`+kind+`", "a&b=é", "1+2" ]`)
+		}
+	})
+}

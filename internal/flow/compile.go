@@ -116,7 +116,9 @@ type compiler struct {
 	// structured says that bodies and cycles have been worked out.
 	structured bool
 	variables  map[string][]variable
-	// sessionVariables holds those that the flow sets.
+	// unsupported holds the nodes that have any key, longest name first.
+	unsupported []*Node
+	// sessionVariables holds those that the flow sets or gives a default.
 	sessionVariables map[string]bool
 	// handlers says that some node handles its failure.
 	handlers bool

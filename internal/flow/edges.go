@@ -106,6 +106,9 @@ func (c *compiler) choosePort(e *Edge) bool {
 		return true
 	case e.Port == PortError && !slices.Contains(n.Ports, PortError):
 		c.report(path, `%s has the port "error" only under on_error: branch`, n)
+	case n.Kind == kindUnsupported && !slices.Contains(n.Ports, e.Port):
+		n.Ports = append(n.Ports, e.Port)
+		return true
 	case !slices.Contains(n.Ports, e.Port):
 		c.report(path, "%s has no port %s%s", n, fault.Quote(e.Port), suggest.HintOrList(e.Port, n.Ports))
 	default:

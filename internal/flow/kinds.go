@@ -10,7 +10,6 @@ import (
 
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
-	"github.com/headrace-dev/headrace/internal/flow/compare"
 	"github.com/headrace-dev/headrace/internal/flow/expr"
 	"github.com/headrace-dev/headrace/internal/value"
 )
@@ -38,6 +37,14 @@ func (c *compiler) declareSettings(n *Node) {
 		if name := kind.Guardrail.GetSaveAs(); name != "" {
 			c.declareSessionVariable(n.kindPath("save_as"), name)
 		}
+	}
+}
+
+func (c *compiler) declareSessionDefaults() {
+	written, _ := value.Parse([]byte(c.spec.GetSessionDefaults())) // Null if it is absent.
+	c.flow.SessionDefaults, _ = written.(*value.Object)
+	for name := range c.flow.SessionDefaults.All() {
+		c.declareSessionVariable("session_defaults", name)
 	}
 }
 
@@ -100,17 +107,17 @@ func (c *compiler) checkKind(n *Node) {
 			c.report(n.kindPath("value"), "value cannot stand together with template or parse_json")
 		}
 	case *flowv1.Node_Condition:
-		c.comparison(n, "value", kind.Condition.GetOperator(), kind.Condition.GetIgnoreCase())
+		c.checkRule(n, "", kind.Condition)
 	case *flowv1.Node_Filter:
-		c.comparison(n, "value", kind.Filter.GetOperator(), kind.Filter.GetIgnoreCase())
+		c.checkRule(n, "", kind.Filter)
 	case *flowv1.Node_IfElse:
 		c.comparison(n, "match_text", kind.IfElse.GetOperator(), !kind.IfElse.GetCaseSensitive())
 		c.chooseCapPort(n, strings.TrimSuffix(kind.IfElse.GetDefaultRoute(), "_result"))
 	case *flowv1.Node_Router:
-		c.needsMode(n, "mode", "model", "model")
+		c.needsMode(n, "mode", "model", "model", "instructions")
 		for i, route := range kind.Router.GetRoutes() {
 			if kind.Router.GetMode() == "rules" && !c.doc.unread(n.kindPath("mode")) {
-				c.comparison(n, join("routes", i)+".value", route.GetOperator(), route.GetIgnoreCase())
+				c.checkRule(n, join("routes", i)+".", route)
 			}
 		}
 	case *flowv1.Node_Merge:
@@ -186,26 +193,6 @@ func (c *compiler) needsMode(n *Node, selector, mode string, fields ...string) {
 	}
 }
 
-func (c *compiler) comparison(n *Node, path, operator string, ignoreCase bool) {
-	if c.doc.broken[n.kindPath(strings.TrimSuffix(path, label(path))+"operator")] {
-		return
-	}
-	with, literal := n.literal(path)
-	switch needed := compare.NeedsValue(operator); {
-	case needed && n.Fields[path] == nil:
-		c.report(n.kindPath(path), "the operator %s needs a %s to compare with", operator, label(path))
-	case literal || !needed:
-		test, err := compare.New(operator, with, ignoreCase)
-		if err != nil {
-			c.report(n.kindPath(path), "%v", err)
-		}
-		if n.Tests == nil {
-			n.Tests = map[string]compare.Test{}
-		}
-		n.Tests[path] = test
-	}
-}
-
 func (c *compiler) chooseCapPort(n *Node, named string) {
 	switch cycle := n.Cycle; {
 	case cycle == nil:
@@ -223,6 +210,12 @@ func (c *compiler) chooseCapPort(n *Node, named string) {
 func (c *compiler) checkRequest(n *Node, request *flowv1.Http) {
 	if request.GetJson() != "" && request.Body != nil {
 		c.report(n.kindPath("body"), "json and body cannot stand together; keep one")
+	}
+	if request.GetForm() != "" && (request.GetJson() != "" || request.Body != nil) {
+		c.report(n.kindPath("form"), "form cannot stand together with json or body; keep one")
+	}
+	if request.GetMultipart() && request.GetForm() == "" && !c.doc.unread(n.kindPath("form")) {
+		c.report(n.kindPath("multipart"), "multipart counts only with form")
 	}
 	if request.GetConnection() == "" && !c.doc.unread(n.kindPath("connection")) && !absoluteURL.MatchString(request.GetUrl()) {
 		c.report(n.kindPath("url"), "the url %s must start with http:// or https://, be exactly one reference, or be a path under a connection", fault.Quote(request.GetUrl()))

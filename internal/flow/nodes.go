@@ -14,6 +14,8 @@ import (
 	"github.com/headrace-dev/headrace/internal/value"
 )
 
+const kindUnsupported = "unsupported"
+
 // kindOf returns the field of a node's kind, or nil.
 func kindOf(node *flowv1.Node) protoreflect.FieldDescriptor {
 	m := node.ProtoReflect()
@@ -31,6 +33,7 @@ func (n *Node) kindPath(field string) string {
 
 func (c *compiler) declareNodes() {
 	c.byName, c.sessionVariables = map[string]*Node{}, map[string]bool{}
+	c.declareSessionDefaults()
 	hasOutput, complete := false, true
 	for i, spec := range c.spec.GetNodes() {
 		n := &Node{Name: norm.NFC.String(spec.GetName()), Spec: spec, written: c.written.GetNodes()[i], path: join("nodes", i), Graph: c.flow.Graph}
@@ -137,4 +140,4 @@ func (n *Node) addKeys(keys ...string) {
 }
 
 // HasKey reports whether later nodes can read key from n.
-func (n *Node) HasKey(key string) bool { return n.hasKey[key] }
+func (n *Node) HasKey(key string) bool { return n.hasKey[key] || n.Kind == kindUnsupported }

@@ -41,6 +41,8 @@ type Flow struct {
 	Input     *schema.Schema
 	MaxPasses int
 	Graph     *Graph
+	// SessionDefaults is nil without session_defaults.
+	SessionDefaults *value.Object
 	// Nodes holds every node, those of loop bodies too, in file order.
 	Nodes []*Node
 	// AuthorRole is the bundle's, and is set only for its first flow.

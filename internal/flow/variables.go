@@ -43,12 +43,16 @@ func (c *compiler) declareVariables() {
 			continue
 		}
 		spelt[underscored] = n
+		if n.Kind == kindUnsupported {
+			c.unsupported = append(c.unsupported, n)
+		}
 		prefix := identifier(n.Name) + "_"
 		for _, key := range n.keys {
 			name := prefix + identifier(norm.NFC.String(key))
 			c.variables[name] = append(c.variables[name], variable{n, key})
 		}
 	}
+	slices.SortStableFunc(c.unsupported, func(a, b *Node) int { return len(b.Name) - len(a.Name) })
 }
 
 // Variable implements expr.Binder.
@@ -63,6 +67,11 @@ func (b *binder) Variable(name string, path []string) (*expr.Ref, error) {
 		return b.nodeKey(meanings[0].node, meanings[0].key, path)
 	case b.isBuiltIn(name):
 		return b.builtIn(name, path)
+	}
+	for _, n := range b.unsupported {
+		if key, ok := strings.CutPrefix(name, identifier(n.Name)+"_"); ok {
+			return b.nodeKey(n, key, path)
+		}
 	}
 	if b.nameless && strings.Contains(name, "_") {
 		return &expr.Ref{}, nil

@@ -20,13 +20,13 @@ type Test func(subject value.Value) (bool, error)
 
 // NeedsValue reports whether an operator compares with a value.
 func NeedsValue(operator string) bool {
-	return operator != "is_empty" && operator != "is_not_empty" && operator != "is_true"
+	return !strings.HasPrefix(operator, "is_")
 }
 
 // New returns the test that compares with the text with. It fails for a bad pattern or number.
 func New(operator, with string, ignoreCase bool) (Test, error) {
 	switch operator {
-	case "not_equals", "not_contains", "is_not_empty":
+	case "not_equals", "not_contains", "is_not_empty", "is_not_null", "number_not_equals":
 		test, err := New(strings.Replace(operator, "not_", "", 1), with, ignoreCase)
 		return func(subject value.Value) (bool, error) {
 			passed, err := test(subject)
@@ -36,6 +36,14 @@ func New(operator, with string, ignoreCase bool) (Test, error) {
 		return ordered(with, 1)
 	case "less_than":
 		return ordered(with, -1)
+	case "greater_or_equal":
+		return ordered(with, 1, 0)
+	case "less_or_equal":
+		return ordered(with, -1, 0)
+	case "number_equals":
+		return ordered(with, 0)
+	case "is_null":
+		return infallible(func(subject value.Value) bool { return subject == nil }), nil
 	case "is_empty":
 		return infallible(isEmpty), nil
 	case "is_true":
@@ -107,7 +115,7 @@ func IsTrue(subject value.Value) bool {
 	}
 }
 
-func ordered(with string, want int) (Test, error) {
+func ordered(with string, want ...int) (Test, error) {
 	bound, err := parseDecimal(with)
 	if err != nil {
 		return nil, err
@@ -117,6 +125,6 @@ func ordered(with string, want int) (Test, error) {
 			return false, fault.Invalid(reason, "null is not a number")
 		}
 		n, err := parseDecimal(value.Text(subject))
-		return err == nil && n.compare(bound) == want, err
+		return err == nil && slices.Contains(want, n.compare(bound)), err
 	}, nil
 }

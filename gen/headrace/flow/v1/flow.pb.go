@@ -37,9 +37,11 @@ type Flow struct {
 	// With none, the nodes form a chain in file order.
 	Edges []*Edge `protobuf:"bytes,6,rep,name=edges,proto3" json:"edges,omitempty"`
 	// Agents for its nodes to `use`.
-	Agents        []*NamedAgent `protobuf:"bytes,7,rep,name=agents,proto3" json:"agents,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Agents []*NamedAgent `protobuf:"bytes,7,rep,name=agents,proto3" json:"agents,omitempty"`
+	// What each session variable holds until a node sets it.
+	SessionDefaults string `protobuf:"bytes,8,opt,name=session_defaults,json=sessionDefaults,proto3" json:"session_defaults,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Flow) Reset() {
@@ -112,6 +114,13 @@ func (x *Flow) GetAgents() []*NamedAgent {
 		return x.Agents
 	}
 	return nil
+}
+
+func (x *Flow) GetSessionDefaults() string {
+	if x != nil {
+		return x.SessionDefaults
+	}
+	return ""
 }
 
 // Carries what one node passes on to another.
@@ -301,6 +310,7 @@ type Node struct {
 	//	*Node_CsvAgent
 	//	*Node_Code
 	//	*Node_CodeInterpreter
+	//	*Node_Unsupported
 	Kind          isNode_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -813,6 +823,15 @@ func (x *Node) GetCodeInterpreter() *CodeInterpreter {
 	return nil
 }
 
+func (x *Node) GetUnsupported() *Unsupported {
+	if x != nil {
+		if x, ok := x.Kind.(*Node_Unsupported); ok {
+			return x.Unsupported
+		}
+	}
+	return nil
+}
+
 type isNode_Kind interface {
 	isNode_Kind()
 }
@@ -1001,6 +1020,10 @@ type Node_CodeInterpreter struct {
 	CodeInterpreter *CodeInterpreter `protobuf:"bytes,57,opt,name=code_interpreter,json=codeInterpreter,proto3,oneof"`
 }
 
+type Node_Unsupported struct {
+	Unsupported *Unsupported `protobuf:"bytes,66,opt,name=unsupported,proto3,oneof"`
+}
+
 func (*Node_Start) isNode_Kind() {}
 
 func (*Node_Output) isNode_Kind() {}
@@ -1092,6 +1115,8 @@ func (*Node_CsvAgent) isNode_Kind() {}
 func (*Node_Code) isNode_Kind() {}
 
 func (*Node_CodeInterpreter) isNode_Kind() {}
+
+func (*Node_Unsupported) isNode_Kind() {}
 
 // Lets a model call tools, round after round, until it answers, and passes on that answer as `model` does.
 // It has the fields of `model` beside its own.
@@ -1422,7 +1447,7 @@ var File_headrace_flow_v1_flow_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\n" +
-	"\x1bheadrace/flow/v1/flow.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1aheadrace/flow/v1/aws.proto\x1a\x1bheadrace/flow/v1/code.proto\x1a\x1eheadrace/flow/v1/control.proto\x1a\x1cheadrace/flow/v1/logic.proto\x1a\x1aheadrace/flow/v1/mcp.proto\x1a\x1dheadrace/flow/v1/memory.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\x1a$headrace/flow/v1/orchestration.proto\x1a headrace/flow/v1/retrieval.proto\x1a\x1dheadrace/flow/v1/safety.proto\x1a\x1aheadrace/flow/v1/sql.proto\x1a\x1cheadrace/flow/v1/tools.proto\x1a$headrace/flow/v1/visualization.proto\"\xb5\x02\n" +
+	"\x1bheadrace/flow/v1/flow.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cheadrace/flow/v1/agent.proto\x1a\x1aheadrace/flow/v1/aws.proto\x1a\x1bheadrace/flow/v1/code.proto\x1a\x1eheadrace/flow/v1/control.proto\x1a\x1cheadrace/flow/v1/logic.proto\x1a\x1aheadrace/flow/v1/mcp.proto\x1a\x1dheadrace/flow/v1/memory.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\x1a$headrace/flow/v1/orchestration.proto\x1a headrace/flow/v1/retrieval.proto\x1a\x1dheadrace/flow/v1/safety.proto\x1a\x1aheadrace/flow/v1/sql.proto\x1a\x1cheadrace/flow/v1/tools.proto\x1a$headrace/flow/v1/visualization.proto\"\xea\x02\n" +
 	"\x04Flow\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12)\n" +
 	"\finput_schema\x18\x03 \x01(\tB\x06\xaa\x9f\x19\x02\b\aR\vinputSchema\x124\n" +
@@ -1430,7 +1455,8 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"max_passes\x18\x04 \x01(\x05B\x10\xbaH\x04\x1a\x02(\x01\xaa\x9f\x19\x05\x12\x03100H\x00R\tmaxPasses\x88\x01\x01\x12,\n" +
 	"\x05nodes\x18\x05 \x03(\v2\x16.headrace.flow.v1.NodeR\x05nodes\x12,\n" +
 	"\x05edges\x18\x06 \x03(\v2\x16.headrace.flow.v1.EdgeR\x05edges\x12?\n" +
-	"\x06agents\x18\a \x03(\v2\x1c.headrace.flow.v1.NamedAgentB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\x06agentsB\r\n" +
+	"\x06agents\x18\a \x03(\v2\x1c.headrace.flow.v1.NamedAgentB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\x06agents\x123\n" +
+	"\x10session_defaults\x18\b \x01(\tB\b\xaa\x9f\x19\x04\b\x06(\x01R\x0fsessionDefaultsB\r\n" +
 	"\v_max_passes\"N\n" +
 	"\x04Edge\x12\x1a\n" +
 	"\x04from\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04from\x12\x12\n" +
@@ -1438,7 +1464,7 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\x02to\x18\x03 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02to\"&\n" +
 	"\bPosition\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x01R\x01x\x12\f\n" +
-	"\x01y\x18\x02 \x01(\x01R\x01y\"\x91\x19\n" +
+	"\x01y\x18\x02 \x01(\x01R\x01y\"\xd4\x19\n" +
 	"\x04Node\x12\x1f\n" +
 	"\x04name\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x01R\x04name\x126\n" +
 	"\bposition\x18\x02 \x01(\v2\x1a.headrace.flow.v1.PositionR\bposition\x12+\n" +
@@ -1503,7 +1529,8 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\tsql_agent\x186 \x01(\v2\x1a.headrace.flow.v1.SqlAgentH\x00R\bsqlAgent\x129\n" +
 	"\tcsv_agent\x187 \x01(\v2\x1a.headrace.flow.v1.CsvAgentH\x00R\bcsvAgent\x12,\n" +
 	"\x04code\x188 \x01(\v2\x16.headrace.flow.v1.CodeH\x00R\x04code\x12N\n" +
-	"\x10code_interpreter\x189 \x01(\v2!.headrace.flow.v1.CodeInterpreterH\x00R\x0fcodeInterpreterB\x06\n" +
+	"\x10code_interpreter\x189 \x01(\v2!.headrace.flow.v1.CodeInterpreterH\x00R\x0fcodeInterpreter\x12A\n" +
+	"\vunsupported\x18B \x01(\v2\x1d.headrace.flow.v1.UnsupportedH\x00R\vunsupportedB\x06\n" +
 	"\x04kind\"\xb7\n" +
 	"\n" +
 	"\x05Agent\x12\x1d\n" +
@@ -1624,9 +1651,10 @@ var file_headrace_flow_v1_flow_proto_goTypes = []any{
 	(*CsvAgent)(nil),                  // 50: headrace.flow.v1.CsvAgent
 	(*Code)(nil),                      // 51: headrace.flow.v1.Code
 	(*CodeInterpreter)(nil),           // 52: headrace.flow.v1.CodeInterpreter
-	(*Retriever)(nil),                 // 53: headrace.flow.v1.Retriever
-	(*Skill)(nil),                     // 54: headrace.flow.v1.Skill
-	(*AgentMemory)(nil),               // 55: headrace.flow.v1.AgentMemory
+	(*Unsupported)(nil),               // 53: headrace.flow.v1.Unsupported
+	(*Retriever)(nil),                 // 54: headrace.flow.v1.Retriever
+	(*Skill)(nil),                     // 55: headrace.flow.v1.Skill
+	(*AgentMemory)(nil),               // 56: headrace.flow.v1.AgentMemory
 }
 var file_headrace_flow_v1_flow_proto_depIdxs = []int32{
 	3,  // 0: headrace.flow.v1.Flow.nodes:type_name -> headrace.flow.v1.Node
@@ -1681,19 +1709,20 @@ var file_headrace_flow_v1_flow_proto_depIdxs = []int32{
 	50, // 49: headrace.flow.v1.Node.csv_agent:type_name -> headrace.flow.v1.CsvAgent
 	51, // 50: headrace.flow.v1.Node.code:type_name -> headrace.flow.v1.Code
 	52, // 51: headrace.flow.v1.Node.code_interpreter:type_name -> headrace.flow.v1.CodeInterpreter
-	14, // 52: headrace.flow.v1.Agent.chat:type_name -> headrace.flow.v1.Model
-	6,  // 53: headrace.flow.v1.Agent.tools:type_name -> headrace.flow.v1.Tool
-	53, // 54: headrace.flow.v1.Agent.retrievers:type_name -> headrace.flow.v1.Retriever
-	54, // 55: headrace.flow.v1.Agent.skills:type_name -> headrace.flow.v1.Skill
-	55, // 56: headrace.flow.v1.Agent.memory:type_name -> headrace.flow.v1.AgentMemory
-	4,  // 57: headrace.flow.v1.NamedAgent.agent:type_name -> headrace.flow.v1.Agent
-	7,  // 58: headrace.flow.v1.Tool.expires_after:type_name -> google.protobuf.Duration
-	3,  // 59: headrace.flow.v1.Tool.node:type_name -> headrace.flow.v1.Node
-	60, // [60:60] is the sub-list for method output_type
-	60, // [60:60] is the sub-list for method input_type
-	60, // [60:60] is the sub-list for extension type_name
-	60, // [60:60] is the sub-list for extension extendee
-	0,  // [0:60] is the sub-list for field type_name
+	53, // 52: headrace.flow.v1.Node.unsupported:type_name -> headrace.flow.v1.Unsupported
+	14, // 53: headrace.flow.v1.Agent.chat:type_name -> headrace.flow.v1.Model
+	6,  // 54: headrace.flow.v1.Agent.tools:type_name -> headrace.flow.v1.Tool
+	54, // 55: headrace.flow.v1.Agent.retrievers:type_name -> headrace.flow.v1.Retriever
+	55, // 56: headrace.flow.v1.Agent.skills:type_name -> headrace.flow.v1.Skill
+	56, // 57: headrace.flow.v1.Agent.memory:type_name -> headrace.flow.v1.AgentMemory
+	4,  // 58: headrace.flow.v1.NamedAgent.agent:type_name -> headrace.flow.v1.Agent
+	7,  // 59: headrace.flow.v1.Tool.expires_after:type_name -> google.protobuf.Duration
+	3,  // 60: headrace.flow.v1.Tool.node:type_name -> headrace.flow.v1.Node
+	61, // [61:61] is the sub-list for method output_type
+	61, // [61:61] is the sub-list for method input_type
+	61, // [61:61] is the sub-list for extension type_name
+	61, // [61:61] is the sub-list for extension extendee
+	0,  // [0:61] is the sub-list for field type_name
 }
 
 func init() { file_headrace_flow_v1_flow_proto_init() }
@@ -1764,6 +1793,7 @@ func file_headrace_flow_v1_flow_proto_init() {
 		(*Node_CsvAgent)(nil),
 		(*Node_Code)(nil),
 		(*Node_CodeInterpreter)(nil),
+		(*Node_Unsupported)(nil),
 	}
 	file_headrace_flow_v1_flow_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}

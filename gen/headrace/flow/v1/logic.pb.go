@@ -206,7 +206,11 @@ type Condition struct {
 	// What to compare with.
 	Value *string `protobuf:"bytes,3,opt,name=value,proto3,oneof" json:"value,omitempty"`
 	// Compare without regard to letter case.
-	IgnoreCase    bool `protobuf:"varint,4,opt,name=ignore_case,json=ignoreCase,proto3" json:"ignore_case,omitempty"`
+	IgnoreCase bool `protobuf:"varint,4,opt,name=ignore_case,json=ignoreCase,proto3" json:"ignore_case,omitempty"`
+	// In place of `operator` and `value`: clauses that must all hold.
+	All []*Clause `protobuf:"bytes,5,rep,name=all,proto3" json:"all,omitempty"`
+	// In place of `operator` and `value`: clauses of which one must hold.
+	Any           []*Clause `protobuf:"bytes,6,rep,name=any,proto3" json:"any,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -269,6 +273,120 @@ func (x *Condition) GetIgnoreCase() bool {
 	return false
 }
 
+func (x *Condition) GetAll() []*Clause {
+	if x != nil {
+		return x.All
+	}
+	return nil
+}
+
+func (x *Condition) GetAny() []*Clause {
+	if x != nil {
+		return x.Any
+	}
+	return nil
+}
+
+// One comparison within `all` or `any`, or a further combination of them.
+type Clause struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The value to test; that of the node, route or clause around it if omitted. Not in a `filter`.
+	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// In a `filter`, the field to test, within the value that the node or clause around it tests.
+	Field string `protobuf:"bytes,7,opt,name=field,proto3" json:"field,omitempty"`
+	// The comparison.
+	Operator string `protobuf:"bytes,2,opt,name=operator,proto3" json:"operator,omitempty"`
+	// What to compare with.
+	Value *string `protobuf:"bytes,3,opt,name=value,proto3,oneof" json:"value,omitempty"`
+	// Compare without regard to letter case.
+	IgnoreCase bool `protobuf:"varint,4,opt,name=ignore_case,json=ignoreCase,proto3" json:"ignore_case,omitempty"`
+	// In place of `operator` and `value`: clauses that must all hold.
+	All []*Clause `protobuf:"bytes,5,rep,name=all,proto3" json:"all,omitempty"`
+	// In place of `operator` and `value`: clauses of which one must hold.
+	Any           []*Clause `protobuf:"bytes,6,rep,name=any,proto3" json:"any,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Clause) Reset() {
+	*x = Clause{}
+	mi := &file_headrace_flow_v1_logic_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Clause) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Clause) ProtoMessage() {}
+
+func (x *Clause) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_flow_v1_logic_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Clause.ProtoReflect.Descriptor instead.
+func (*Clause) Descriptor() ([]byte, []int) {
+	return file_headrace_flow_v1_logic_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Clause) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Clause) GetField() string {
+	if x != nil {
+		return x.Field
+	}
+	return ""
+}
+
+func (x *Clause) GetOperator() string {
+	if x != nil {
+		return x.Operator
+	}
+	return ""
+}
+
+func (x *Clause) GetValue() string {
+	if x != nil && x.Value != nil {
+		return *x.Value
+	}
+	return ""
+}
+
+func (x *Clause) GetIgnoreCase() bool {
+	if x != nil {
+		return x.IgnoreCase
+	}
+	return false
+}
+
+func (x *Clause) GetAll() []*Clause {
+	if x != nil {
+		return x.All
+	}
+	return nil
+}
+
+func (x *Clause) GetAny() []*Clause {
+	if x != nil {
+		return x.Any
+	}
+	return nil
+}
+
 // Compares two texts and takes one of two ports. In a cycle it also caps the number of passes.
 type IfElse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -292,7 +410,7 @@ type IfElse struct {
 
 func (x *IfElse) Reset() {
 	*x = IfElse{}
-	mi := &file_headrace_flow_v1_logic_proto_msgTypes[4]
+	mi := &file_headrace_flow_v1_logic_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -304,7 +422,7 @@ func (x *IfElse) String() string {
 func (*IfElse) ProtoMessage() {}
 
 func (x *IfElse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_flow_v1_logic_proto_msgTypes[4]
+	mi := &file_headrace_flow_v1_logic_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -317,7 +435,7 @@ func (x *IfElse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IfElse.ProtoReflect.Descriptor instead.
 func (*IfElse) Descriptor() ([]byte, []int) {
-	return file_headrace_flow_v1_logic_proto_rawDescGZIP(), []int{4}
+	return file_headrace_flow_v1_logic_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *IfElse) GetText() string {
@@ -381,14 +499,18 @@ type Filter struct {
 	// What to compare with.
 	Value *string `protobuf:"bytes,4,opt,name=value,proto3,oneof" json:"value,omitempty"`
 	// Compare without regard to letter case.
-	IgnoreCase    bool `protobuf:"varint,5,opt,name=ignore_case,json=ignoreCase,proto3" json:"ignore_case,omitempty"`
+	IgnoreCase bool `protobuf:"varint,5,opt,name=ignore_case,json=ignoreCase,proto3" json:"ignore_case,omitempty"`
+	// In place of `operator` and `value`: clauses that must all hold.
+	All []*Clause `protobuf:"bytes,6,rep,name=all,proto3" json:"all,omitempty"`
+	// In place of `operator` and `value`: clauses of which one must hold.
+	Any           []*Clause `protobuf:"bytes,7,rep,name=any,proto3" json:"any,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Filter) Reset() {
 	*x = Filter{}
-	mi := &file_headrace_flow_v1_logic_proto_msgTypes[5]
+	mi := &file_headrace_flow_v1_logic_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -400,7 +522,7 @@ func (x *Filter) String() string {
 func (*Filter) ProtoMessage() {}
 
 func (x *Filter) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_flow_v1_logic_proto_msgTypes[5]
+	mi := &file_headrace_flow_v1_logic_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -413,7 +535,7 @@ func (x *Filter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Filter.ProtoReflect.Descriptor instead.
 func (*Filter) Descriptor() ([]byte, []int) {
-	return file_headrace_flow_v1_logic_proto_rawDescGZIP(), []int{5}
+	return file_headrace_flow_v1_logic_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Filter) GetItems() string {
@@ -451,6 +573,20 @@ func (x *Filter) GetIgnoreCase() bool {
 	return false
 }
 
+func (x *Filter) GetAll() []*Clause {
+	if x != nil {
+		return x.All
+	}
+	return nil
+}
+
+func (x *Filter) GetAny() []*Clause {
+	if x != nil {
+		return x.Any
+	}
+	return nil
+}
+
 // Takes one of several routes, and passes on what arrived. It has a port for each route, and one for `default_route`.
 type Router struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -463,14 +599,16 @@ type Router struct {
 	// The routes, in the order in which they are tried.
 	Routes []*Route `protobuf:"bytes,4,rep,name=routes,proto3" json:"routes,omitempty"`
 	// The port to take when nothing matches, which may be a new name. Without it, no match fails with `NO_ROUTE`.
-	DefaultRoute  string `protobuf:"bytes,5,opt,name=default_route,json=defaultRoute,proto3" json:"default_route,omitempty"`
+	DefaultRoute string `protobuf:"bytes,5,opt,name=default_route,json=defaultRoute,proto3" json:"default_route,omitempty"`
+	// What else the model is told about choosing.
+	Instructions  string `protobuf:"bytes,6,opt,name=instructions,proto3" json:"instructions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Router) Reset() {
 	*x = Router{}
-	mi := &file_headrace_flow_v1_logic_proto_msgTypes[6]
+	mi := &file_headrace_flow_v1_logic_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -482,7 +620,7 @@ func (x *Router) String() string {
 func (*Router) ProtoMessage() {}
 
 func (x *Router) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_flow_v1_logic_proto_msgTypes[6]
+	mi := &file_headrace_flow_v1_logic_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -495,7 +633,7 @@ func (x *Router) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Router.ProtoReflect.Descriptor instead.
 func (*Router) Descriptor() ([]byte, []int) {
-	return file_headrace_flow_v1_logic_proto_rawDescGZIP(), []int{6}
+	return file_headrace_flow_v1_logic_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Router) GetMode() string {
@@ -533,6 +671,13 @@ func (x *Router) GetDefaultRoute() string {
 	return ""
 }
 
+func (x *Router) GetInstructions() string {
+	if x != nil {
+		return x.Instructions
+	}
+	return ""
+}
+
 // One way out of a router.
 type Route struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -545,14 +690,20 @@ type Route struct {
 	// Compare without regard to letter case.
 	IgnoreCase bool `protobuf:"varint,4,opt,name=ignore_case,json=ignoreCase,proto3" json:"ignore_case,omitempty"`
 	// When a model should choose this route.
-	Description   string `protobuf:"bytes,5,opt,name=description,proto3" json:"description,omitempty"`
+	Description string `protobuf:"bytes,5,opt,name=description,proto3" json:"description,omitempty"`
+	// The value to test, under `rules`; the router's if omitted.
+	Key string `protobuf:"bytes,6,opt,name=key,proto3" json:"key,omitempty"`
+	// In place of `operator` and `value`: clauses that must all hold.
+	All []*Clause `protobuf:"bytes,7,rep,name=all,proto3" json:"all,omitempty"`
+	// In place of `operator` and `value`: clauses of which one must hold.
+	Any           []*Clause `protobuf:"bytes,8,rep,name=any,proto3" json:"any,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Route) Reset() {
 	*x = Route{}
-	mi := &file_headrace_flow_v1_logic_proto_msgTypes[7]
+	mi := &file_headrace_flow_v1_logic_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -564,7 +715,7 @@ func (x *Route) String() string {
 func (*Route) ProtoMessage() {}
 
 func (x *Route) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_flow_v1_logic_proto_msgTypes[7]
+	mi := &file_headrace_flow_v1_logic_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -577,7 +728,7 @@ func (x *Route) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Route.ProtoReflect.Descriptor instead.
 func (*Route) Descriptor() ([]byte, []int) {
-	return file_headrace_flow_v1_logic_proto_rawDescGZIP(), []int{7}
+	return file_headrace_flow_v1_logic_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Route) GetName() string {
@@ -615,6 +766,27 @@ func (x *Route) GetDescription() string {
 	return ""
 }
 
+func (x *Route) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Route) GetAll() []*Clause {
+	if x != nil {
+		return x.All
+	}
+	return nil
+}
+
+func (x *Route) GetAny() []*Clause {
+	if x != nil {
+		return x.Any
+	}
+	return nil
+}
+
 // Combines what arrived on the edges that were taken, in the order of `edges`.
 type Merge struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -630,7 +802,7 @@ type Merge struct {
 
 func (x *Merge) Reset() {
 	*x = Merge{}
-	mi := &file_headrace_flow_v1_logic_proto_msgTypes[8]
+	mi := &file_headrace_flow_v1_logic_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -642,7 +814,7 @@ func (x *Merge) String() string {
 func (*Merge) ProtoMessage() {}
 
 func (x *Merge) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_flow_v1_logic_proto_msgTypes[8]
+	mi := &file_headrace_flow_v1_logic_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -655,7 +827,7 @@ func (x *Merge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Merge.ProtoReflect.Descriptor instead.
 func (*Merge) Descriptor() ([]byte, []int) {
-	return file_headrace_flow_v1_logic_proto_rawDescGZIP(), []int{8}
+	return file_headrace_flow_v1_logic_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Merge) GetMode() string {
@@ -675,6 +847,53 @@ func (x *Merge) GetSeparator() string {
 func (x *Merge) GetTemplate() string {
 	if x != nil && x.Template != nil {
 		return *x.Template
+	}
+	return ""
+}
+
+// Stands for a step that is yet to be written, such as one that an import could not carry over. It fails with
+// `UNSUPPORTED` when it is reached. It has whichever ports its edges name, and whichever keys other nodes read.
+type Unsupported struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What is missing, which becomes the failure's message.
+	Reason        string `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Unsupported) Reset() {
+	*x = Unsupported{}
+	mi := &file_headrace_flow_v1_logic_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Unsupported) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Unsupported) ProtoMessage() {}
+
+func (x *Unsupported) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_flow_v1_logic_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Unsupported.ProtoReflect.Descriptor instead.
+func (*Unsupported) Descriptor() ([]byte, []int) {
+	return file_headrace_flow_v1_logic_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Unsupported) GetReason() string {
+	if x != nil {
+		return x.Reason
 	}
 	return ""
 }
@@ -701,22 +920,35 @@ const file_headrace_flow_v1_logic_proto_rawDesc = "" +
 	"parse_json\x18\x02 \x01(\bR\tparseJson\x12\x1c\n" +
 	"\x05value\x18\x03 \x01(\tB\x06\xaa\x9f\x19\x02\b\x05R\x05value:\x14\xb2\x9f\x19\x10\n" +
 	"\x0eLogic and dataB\v\n" +
-	"\t_template\"\xe5\x02\n" +
+	"\t_template\"\x96\x04\n" +
 	"\tCondition\x12(\n" +
-	"\x03key\x18\x01 \x01(\tB\x16\xaa\x9f\x19\x12\b\x02\x12\x0ecurrent_outputR\x03key\x12\xb5\x01\n" +
-	"\boperator\x18\x02 \x01(\tB\x98\x01\xbaH\x88\x01r\x85\x01R\x06equalsR\n" +
-	"not_equalsR\bcontainsR\fnot_containsR\vstarts_withR\tends_withR\fgreater_thanR\tless_thanR\bis_emptyR\fis_not_emptyR\ais_trueR\x05regex\xaa\x9f\x19\b\x12\x06equalsR\boperator\x12!\n" +
+	"\x03key\x18\x01 \x01(\tB\x16\xaa\x9f\x19\x12\b\x02\x12\x0ecurrent_outputR\x03key\x12\x8e\x02\n" +
+	"\boperator\x18\x02 \x01(\tB\xf1\x01\xbaH\xe1\x01r\xde\x01R\x06equalsR\n" +
+	"not_equalsR\bcontainsR\fnot_containsR\vstarts_withR\tends_withR\fgreater_thanR\tless_thanR\x10greater_or_equalR\rless_or_equalR\rnumber_equalsR\x11number_not_equalsR\bis_emptyR\fis_not_emptyR\ais_nullR\vis_not_nullR\ais_trueR\x05regex\xaa\x9f\x19\b\x12\x06equalsR\boperator\x12!\n" +
 	"\x05value\x18\x03 \x01(\tB\x06\xaa\x9f\x19\x02\b\x01H\x00R\x05value\x88\x01\x01\x12\x1f\n" +
 	"\vignore_case\x18\x04 \x01(\bR\n" +
-	"ignoreCase:(\xb2\x9f\x19$\n" +
+	"ignoreCase\x12*\n" +
+	"\x03all\x18\x05 \x03(\v2\x18.headrace.flow.v1.ClauseR\x03all\x12*\n" +
+	"\x03any\x18\x06 \x03(\v2\x18.headrace.flow.v1.ClauseR\x03any:(\xb2\x9f\x19$\n" +
 	"\x0eLogic and data\x12\x04true\x12\x05false\x1a\x05falseB\b\n" +
-	"\x06_value\"\xaa\x05\n" +
+	"\x06_value\"\xef\x03\n" +
+	"\x06Clause\x12\x18\n" +
+	"\x03key\x18\x01 \x01(\tB\x06\xaa\x9f\x19\x02\b\x02R\x03key\x12\x14\n" +
+	"\x05field\x18\a \x01(\tR\x05field\x12\x8e\x02\n" +
+	"\boperator\x18\x02 \x01(\tB\xf1\x01\xbaH\xe1\x01r\xde\x01R\x06equalsR\n" +
+	"not_equalsR\bcontainsR\fnot_containsR\vstarts_withR\tends_withR\fgreater_thanR\tless_thanR\x10greater_or_equalR\rless_or_equalR\rnumber_equalsR\x11number_not_equalsR\bis_emptyR\fis_not_emptyR\ais_nullR\vis_not_nullR\ais_trueR\x05regex\xaa\x9f\x19\b\x12\x06equalsR\boperator\x12!\n" +
+	"\x05value\x18\x03 \x01(\tB\x06\xaa\x9f\x19\x02\b\x01H\x00R\x05value\x88\x01\x01\x12\x1f\n" +
+	"\vignore_case\x18\x04 \x01(\bR\n" +
+	"ignoreCase\x12*\n" +
+	"\x03all\x18\x05 \x03(\v2\x18.headrace.flow.v1.ClauseR\x03all\x12*\n" +
+	"\x03any\x18\x06 \x03(\v2\x18.headrace.flow.v1.ClauseR\x03anyB\b\n" +
+	"\x06_value\"\x83\x06\n" +
 	"\x06IfElse\x121\n" +
 	"\x04text\x18\x01 \x01(\tB\x18\xaa\x9f\x19\x14\b\x01\x12\x10{current_output}H\x00R\x04text\x88\x01\x01\x12*\n" +
 	"\n" +
-	"match_text\x18\x02 \x01(\tB\x06\xaa\x9f\x19\x02\b\x01H\x01R\tmatchText\x88\x01\x01\x12\xb5\x01\n" +
-	"\boperator\x18\x03 \x01(\tB\x98\x01\xbaH\x88\x01r\x85\x01R\x06equalsR\n" +
-	"not_equalsR\bcontainsR\fnot_containsR\vstarts_withR\tends_withR\fgreater_thanR\tless_thanR\bis_emptyR\fis_not_emptyR\ais_trueR\x05regex\xaa\x9f\x19\b\x12\x06equalsR\boperator\x12%\n" +
+	"match_text\x18\x02 \x01(\tB\x06\xaa\x9f\x19\x02\b\x01H\x01R\tmatchText\x88\x01\x01\x12\x8e\x02\n" +
+	"\boperator\x18\x03 \x01(\tB\xf1\x01\xbaH\xe1\x01r\xde\x01R\x06equalsR\n" +
+	"not_equalsR\bcontainsR\fnot_containsR\vstarts_withR\tends_withR\fgreater_thanR\tless_thanR\x10greater_or_equalR\rless_or_equalR\rnumber_equalsR\x11number_not_equalsR\bis_emptyR\fis_not_emptyR\ais_nullR\vis_not_nullR\ais_trueR\x05regex\xaa\x9f\x19\b\x12\x06equalsR\boperator\x12%\n" +
 	"\x0ecase_sensitive\x18\x04 \x01(\bR\rcaseSensitive\x12%\n" +
 	"\amessage\x18\x05 \x01(\tB\x06\xaa\x9f\x19\x02\b\x01H\x02R\amessage\x88\x01\x01\x12;\n" +
 	"\x0emax_iterations\x18\x06 \x01(\x05B\x0f\xbaH\x04\x1a\x02(\x01\xaa\x9f\x19\x04\x12\x0210H\x03R\rmaxIterations\x88\x01\x01\x12W\n" +
@@ -728,33 +960,39 @@ const file_headrace_flow_v1_logic_proto_rawDesc = "" +
 	"\n" +
 	"\b_messageB\x11\n" +
 	"\x0f_max_iterationsB\x10\n" +
-	"\x0e_default_route\"\xfc\x02\n" +
+	"\x0e_default_route\"\xad\x04\n" +
 	"\x06Filter\x12,\n" +
 	"\x05items\x18\x01 \x01(\tB\x16\xaa\x9f\x19\x12\b\x02\x12\x0ecurrent_outputR\x05items\x12\x14\n" +
-	"\x05field\x18\x02 \x01(\tR\x05field\x12\xb5\x01\n" +
-	"\boperator\x18\x03 \x01(\tB\x98\x01\xbaH\x88\x01r\x85\x01R\x06equalsR\n" +
-	"not_equalsR\bcontainsR\fnot_containsR\vstarts_withR\tends_withR\fgreater_thanR\tless_thanR\bis_emptyR\fis_not_emptyR\ais_trueR\x05regex\xaa\x9f\x19\b\x12\x06equalsR\boperator\x12!\n" +
+	"\x05field\x18\x02 \x01(\tR\x05field\x12\x8e\x02\n" +
+	"\boperator\x18\x03 \x01(\tB\xf1\x01\xbaH\xe1\x01r\xde\x01R\x06equalsR\n" +
+	"not_equalsR\bcontainsR\fnot_containsR\vstarts_withR\tends_withR\fgreater_thanR\tless_thanR\x10greater_or_equalR\rless_or_equalR\rnumber_equalsR\x11number_not_equalsR\bis_emptyR\fis_not_emptyR\ais_nullR\vis_not_nullR\ais_trueR\x05regex\xaa\x9f\x19\b\x12\x06equalsR\boperator\x12!\n" +
 	"\x05value\x18\x04 \x01(\tB\x06\xaa\x9f\x19\x02\b\x01H\x00R\x05value\x88\x01\x01\x12\x1f\n" +
 	"\vignore_case\x18\x05 \x01(\bR\n" +
-	"ignoreCase:(\xb2\x9f\x19$\n" +
+	"ignoreCase\x12*\n" +
+	"\x03all\x18\x06 \x03(\v2\x18.headrace.flow.v1.ClauseR\x03all\x12*\n" +
+	"\x03any\x18\a \x03(\v2\x18.headrace.flow.v1.ClauseR\x03any:(\xb2\x9f\x19$\n" +
 	"\x0eLogic and data\x12\x04true\x12\x05false\x1a\x05falseB\b\n" +
-	"\x06_value\"\xa4\x02\n" +
+	"\x06_value\"\xd0\x02\n" +
 	"\x06Router\x122\n" +
 	"\x04mode\x18\x01 \x01(\tB\x1e\xbaH\x10r\x0eR\x05rulesR\x05model\xaa\x9f\x19\a\x12\x05rulesR\x04mode\x12(\n" +
 	"\x03key\x18\x02 \x01(\tB\x16\xaa\x9f\x19\x12\b\x02\x12\x0ecurrent_outputR\x03key\x12!\n" +
 	"\x05model\x18\x03 \x01(\tB\v\xaa\x9f\x19\a\x1a\x05modelR\x05model\x127\n" +
 	"\x06routes\x18\x04 \x03(\v2\x17.headrace.flow.v1.RouteB\x06\xbaH\x03\xc8\x01\x01R\x06routes\x12#\n" +
-	"\rdefault_route\x18\x05 \x01(\tR\fdefaultRoute:;\xb2\x9f\x197\n" +
+	"\rdefault_route\x18\x05 \x01(\tR\fdefaultRoute\x12*\n" +
+	"\finstructions\x18\x06 \x01(\tB\x06\xaa\x9f\x19\x02\b\x01R\finstructions:;\xb2\x9f\x197\n" +
 	"\x0eLogic and data\"%\n" +
-	"\x05route\x12\x1cThe name of the route taken.\"\xcb\x02\n" +
+	"\x05route\x12\x1cThe name of the route taken.\"\x96\x04\n" +
 	"\x05Route\x12\x1a\n" +
-	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\x12\xb5\x01\n" +
-	"\boperator\x18\x02 \x01(\tB\x98\x01\xbaH\x88\x01r\x85\x01R\x06equalsR\n" +
-	"not_equalsR\bcontainsR\fnot_containsR\vstarts_withR\tends_withR\fgreater_thanR\tless_thanR\bis_emptyR\fis_not_emptyR\ais_trueR\x05regex\xaa\x9f\x19\b\x12\x06equalsR\boperator\x12!\n" +
+	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\x12\x8e\x02\n" +
+	"\boperator\x18\x02 \x01(\tB\xf1\x01\xbaH\xe1\x01r\xde\x01R\x06equalsR\n" +
+	"not_equalsR\bcontainsR\fnot_containsR\vstarts_withR\tends_withR\fgreater_thanR\tless_thanR\x10greater_or_equalR\rless_or_equalR\rnumber_equalsR\x11number_not_equalsR\bis_emptyR\fis_not_emptyR\ais_nullR\vis_not_nullR\ais_trueR\x05regex\xaa\x9f\x19\b\x12\x06equalsR\boperator\x12!\n" +
 	"\x05value\x18\x03 \x01(\tB\x06\xaa\x9f\x19\x02\b\x01H\x00R\x05value\x88\x01\x01\x12\x1f\n" +
 	"\vignore_case\x18\x04 \x01(\bR\n" +
 	"ignoreCase\x12 \n" +
-	"\vdescription\x18\x05 \x01(\tR\vdescriptionB\b\n" +
+	"\vdescription\x18\x05 \x01(\tR\vdescription\x12\x18\n" +
+	"\x03key\x18\x06 \x01(\tB\x06\xaa\x9f\x19\x02\b\x02R\x03key\x12*\n" +
+	"\x03all\x18\a \x03(\v2\x18.headrace.flow.v1.ClauseR\x03all\x12*\n" +
+	"\x03any\x18\b \x03(\v2\x18.headrace.flow.v1.ClauseR\x03anyB\b\n" +
 	"\x06_value\"\xd4\x01\n" +
 	"\x05Merge\x12D\n" +
 	"\x04mode\x18\x01 \x01(\tB0\xbaH!r\x1fR\x06concatR\x04jsonR\btemplateR\x05first\xaa\x9f\x19\b\x12\x06concatR\x04mode\x12+\n" +
@@ -765,7 +1003,10 @@ const file_headrace_flow_v1_logic_proto_rawDesc = "" +
 	"\x0eLogic and dataB\f\n" +
 	"\n" +
 	"_separatorB\v\n" +
-	"\t_templateB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
+	"\t_template\"V\n" +
+	"\vUnsupported\x12\x1e\n" +
+	"\x06reason\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06reason:'\xb2\x9f\x19#\n" +
+	"\x0eLogic and data2\x11Is not available.B>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
 
 var (
 	file_headrace_flow_v1_logic_proto_rawDescOnce sync.Once
@@ -779,25 +1020,35 @@ func file_headrace_flow_v1_logic_proto_rawDescGZIP() []byte {
 	return file_headrace_flow_v1_logic_proto_rawDescData
 }
 
-var file_headrace_flow_v1_logic_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_headrace_flow_v1_logic_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_headrace_flow_v1_logic_proto_goTypes = []any{
-	(*Start)(nil),     // 0: headrace.flow.v1.Start
-	(*Output)(nil),    // 1: headrace.flow.v1.Output
-	(*Transform)(nil), // 2: headrace.flow.v1.Transform
-	(*Condition)(nil), // 3: headrace.flow.v1.Condition
-	(*IfElse)(nil),    // 4: headrace.flow.v1.IfElse
-	(*Filter)(nil),    // 5: headrace.flow.v1.Filter
-	(*Router)(nil),    // 6: headrace.flow.v1.Router
-	(*Route)(nil),     // 7: headrace.flow.v1.Route
-	(*Merge)(nil),     // 8: headrace.flow.v1.Merge
+	(*Start)(nil),       // 0: headrace.flow.v1.Start
+	(*Output)(nil),      // 1: headrace.flow.v1.Output
+	(*Transform)(nil),   // 2: headrace.flow.v1.Transform
+	(*Condition)(nil),   // 3: headrace.flow.v1.Condition
+	(*Clause)(nil),      // 4: headrace.flow.v1.Clause
+	(*IfElse)(nil),      // 5: headrace.flow.v1.IfElse
+	(*Filter)(nil),      // 6: headrace.flow.v1.Filter
+	(*Router)(nil),      // 7: headrace.flow.v1.Router
+	(*Route)(nil),       // 8: headrace.flow.v1.Route
+	(*Merge)(nil),       // 9: headrace.flow.v1.Merge
+	(*Unsupported)(nil), // 10: headrace.flow.v1.Unsupported
 }
 var file_headrace_flow_v1_logic_proto_depIdxs = []int32{
-	7, // 0: headrace.flow.v1.Router.routes:type_name -> headrace.flow.v1.Route
-	1, // [1:1] is the sub-list for method output_type
-	1, // [1:1] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	4, // 0: headrace.flow.v1.Condition.all:type_name -> headrace.flow.v1.Clause
+	4, // 1: headrace.flow.v1.Condition.any:type_name -> headrace.flow.v1.Clause
+	4, // 2: headrace.flow.v1.Clause.all:type_name -> headrace.flow.v1.Clause
+	4, // 3: headrace.flow.v1.Clause.any:type_name -> headrace.flow.v1.Clause
+	4, // 4: headrace.flow.v1.Filter.all:type_name -> headrace.flow.v1.Clause
+	4, // 5: headrace.flow.v1.Filter.any:type_name -> headrace.flow.v1.Clause
+	8, // 6: headrace.flow.v1.Router.routes:type_name -> headrace.flow.v1.Route
+	4, // 7: headrace.flow.v1.Route.all:type_name -> headrace.flow.v1.Clause
+	4, // 8: headrace.flow.v1.Route.any:type_name -> headrace.flow.v1.Clause
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_headrace_flow_v1_logic_proto_init() }
@@ -811,15 +1062,16 @@ func file_headrace_flow_v1_logic_proto_init() {
 	file_headrace_flow_v1_logic_proto_msgTypes[3].OneofWrappers = []any{}
 	file_headrace_flow_v1_logic_proto_msgTypes[4].OneofWrappers = []any{}
 	file_headrace_flow_v1_logic_proto_msgTypes[5].OneofWrappers = []any{}
-	file_headrace_flow_v1_logic_proto_msgTypes[7].OneofWrappers = []any{}
+	file_headrace_flow_v1_logic_proto_msgTypes[6].OneofWrappers = []any{}
 	file_headrace_flow_v1_logic_proto_msgTypes[8].OneofWrappers = []any{}
+	file_headrace_flow_v1_logic_proto_msgTypes[9].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_flow_v1_logic_proto_rawDesc), len(file_headrace_flow_v1_logic_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -53,7 +53,9 @@ type Model struct {
 	// Sent only when set.
 	TopP *float64 `protobuf:"fixed64,13,opt,name=top_p,json=topP,proto3,oneof" json:"top_p,omitempty"`
 	// Texts at which the model stops.
-	Stop          []string `protobuf:"bytes,14,rep,name=stop,proto3" json:"stop,omitempty"`
+	Stop []string `protobuf:"bytes,14,rep,name=stop,proto3" json:"stop,omitempty"`
+	// A list of `{role, text}` that goes between `messages` and the prompt, such as the `messages` of a `memory` node.
+	History       string `protobuf:"bytes,15,opt,name=history,proto3" json:"history,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -184,6 +186,13 @@ func (x *Model) GetStop() []string {
 		return x.Stop
 	}
 	return nil
+}
+
+func (x *Model) GetHistory() string {
+	if x != nil {
+		return x.History
+	}
+	return ""
 }
 
 // One earlier turn of a conversation.
@@ -574,7 +583,7 @@ var File_headrace_flow_v1_models_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_models_proto_rawDesc = "" +
 	"\n" +
-	"\x1dheadrace/flow/v1/models.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1eheadrace/flow/v1/options.proto\"\xf0\a\n" +
+	"\x1dheadrace/flow/v1/models.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1eheadrace/flow/v1/options.proto\"\x92\b\n" +
 	"\x05Model\x12!\n" +
 	"\x05model\x18\x01 \x01(\tB\v\xaa\x9f\x19\a\x1a\x05modelR\x05model\x12+\n" +
 	"\rsystem_prompt\x18\x02 \x01(\tB\x06\xaa\x9f\x19\x02\b\x01R\fsystemPrompt\x122\n" +
@@ -591,7 +600,8 @@ const file_headrace_flow_v1_models_proto_rawDesc = "" +
 	"\routput_schema\x18\v \x01(\tB\x06\xaa\x9f\x19\x02\b\aR\foutputSchema\x12^\n" +
 	"\x10reasoning_effort\x18\f \x01(\tB.\xbaH+r)R\x04noneR\aminimalR\x03lowR\x06mediumR\x04highR\x05xhighH\x03R\x0freasoningEffort\x88\x01\x01\x121\n" +
 	"\x05top_p\x18\r \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xf0?)\x00\x00\x00\x00\x00\x00\x00\x00H\x04R\x04topP\x88\x01\x01\x12\x12\n" +
-	"\x04stop\x18\x0e \x03(\tR\x04stop:\xf2\x01\xb2\x9f\x19\xed\x01\n" +
+	"\x04stop\x18\x0e \x03(\tR\x04stop\x12 \n" +
+	"\ahistory\x18\x0f \x01(\tB\x06\xaa\x9f\x19\x02\b\x02R\ahistory:\xf2\x01\xb2\x9f\x19\xed\x01\n" +
 	"\x06Models\"\x1f\n" +
 	"\bresponse\x12\x13The answer as text.\"<\n" +
 	"\x05usage\x123`input_tokens`, `output_tokens` and `total_tokens`.\"T\n" +

@@ -40,7 +40,13 @@ type Http struct {
 	// The connection whose headers and secret are sent. The request must go to its origin.
 	Connection string `protobuf:"bytes,7,opt,name=connection,proto3" json:"connection,omitempty"`
 	// The 4xx and 5xx statuses that do not fail the node.
-	AcceptStatus  []int32 `protobuf:"varint,8,rep,packed,name=accept_status,json=acceptStatus,proto3" json:"accept_status,omitempty"`
+	AcceptStatus []int32 `protobuf:"varint,8,rep,packed,name=accept_status,json=acceptStatus,proto3" json:"accept_status,omitempty"`
+	// A body of form fields, sent as `application/x-www-form-urlencoded`. A list repeats its field, and null is empty.
+	Form string `protobuf:"bytes,9,opt,name=form,proto3" json:"form,omitempty"`
+	// Send `form` as `multipart/form-data`.
+	Multipart bool `protobuf:"varint,10,opt,name=multipart,proto3" json:"multipart,omitempty"`
+	// Pass on the reply's body as text, even if it is JSON.
+	Raw           bool `protobuf:"varint,11,opt,name=raw,proto3" json:"raw,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -129,6 +135,27 @@ func (x *Http) GetAcceptStatus() []int32 {
 		return x.AcceptStatus
 	}
 	return nil
+}
+
+func (x *Http) GetForm() string {
+	if x != nil {
+		return x.Form
+	}
+	return ""
+}
+
+func (x *Http) GetMultipart() bool {
+	if x != nil {
+		return x.Multipart
+	}
+	return false
+}
+
+func (x *Http) GetRaw() bool {
+	if x != nil {
+		return x.Raw
+	}
+	return false
 }
 
 // Works out an arithmetic expression and passes on the number.
@@ -291,7 +318,7 @@ var File_headrace_flow_v1_tools_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_tools_proto_rawDesc = "" +
 	"\n" +
-	"\x1cheadrace/flow/v1/tools.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1eheadrace/flow/v1/options.proto\"\xba\x04\n" +
+	"\x1cheadrace/flow/v1/tools.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1eheadrace/flow/v1/options.proto\"\x88\x05\n" +
 	"\x04Http\x12P\n" +
 	"\x06method\x18\x01 \x01(\tB3\xbaH0r.R\x03GETR\x04POSTR\x03PUTR\x05PATCHR\x06DELETER\x04HEADR\aOPTIONSH\x00R\x06method\x88\x01\x01\x12\x1e\n" +
 	"\x03url\x18\x02 \x01(\tB\f\xbaH\x03\xc8\x01\x01\xaa\x9f\x19\x02\b\x04R\x03url\x12\x1e\n" +
@@ -303,7 +330,11 @@ const file_headrace_flow_v1_tools_proto_rawDesc = "" +
 	"connection\x18\a \x01(\tB\x10\xaa\x9f\x19\f\x1a\n" +
 	"connectionR\n" +
 	"connection\x124\n" +
-	"\raccept_status\x18\b \x03(\x05B\x0f\xbaH\f\x92\x01\t\"\a\x1a\x05\x18\xd7\x04(dR\facceptStatus\x1a:\n" +
+	"\raccept_status\x18\b \x03(\x05B\x0f\xbaH\f\x92\x01\t\"\a\x1a\x05\x18\xd7\x04(dR\facceptStatus\x12\x1c\n" +
+	"\x04form\x18\t \x01(\tB\b\xaa\x9f\x19\x04\b\x05(\x01R\x04form\x12\x1c\n" +
+	"\tmultipart\x18\n" +
+	" \x01(\bR\tmultipart\x12\x10\n" +
+	"\x03raw\x18\v \x01(\bR\x03raw\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:d\xb2\x9f\x19`\n" +

@@ -62,7 +62,11 @@ type Host interface {
 }
 
 // Session names the variables of one flow in one session of a workspace.
-type Session struct{ Workspace, Flow, ID string }
+type Session struct {
+	Workspace, Flow, ID string
+	// Defaults holds what an append starts from where a variable is not set. It may be nil.
+	Defaults *value.Object
+}
 
 // Sessions keeps session variables.
 type Sessions interface {

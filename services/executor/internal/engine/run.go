@@ -71,7 +71,9 @@ type Run struct {
 	// variables holds, by flow, those of a run without a session.
 	variables     map[string]*value.Object
 	variableBytes map[variable]int
-	cleanups      []func(context.Context)
+	// onlyAppended marks those that still follow their default.
+	onlyAppended map[variable]bool
+	cleanups     []func(context.Context)
 }
 
 // Load returns a run that goes on from its history, which is empty for a new one.

@@ -15,7 +15,7 @@ const sessionStep = "~session"
 type variable struct{ flow, name string }
 
 func (f *frame) session() Session {
-	return Session{Workspace: f.run.spec.Workspace, Flow: f.scope.flow.Name, ID: f.scope.sessionID}
+	return Session{Workspace: f.run.spec.Workspace, Flow: f.scope.flow.Name, ID: f.scope.sessionID, Defaults: f.scope.flow.SessionDefaults}
 }
 
 // readSession loads the variables that the node reads, once. They are recorded only if the node goes on to call or wait.
@@ -32,7 +32,9 @@ func (j *job) readSession(ctx context.Context) error {
 	recorded := j.rec.child(sessionStep).done
 	for name, v := range r.variables[session.Flow].All() {
 		if list, ok := v.([]value.Value); ok {
-			v = slices.Clip(list)
+			if v = slices.Clip(list); r.onlyAppended[variable{session.Flow, name}] {
+				v = slices.Concat(itemsOf(value.Field(session.Defaults, name)), list)
+			}
 		}
 		if names == nil || slices.Contains(names, name) {
 			variables.Set(name, v)
@@ -50,6 +52,11 @@ func (j *job) readSession(ctx context.Context) error {
 		})
 		if err != nil {
 			return err
+		}
+	}
+	for name, v := range session.Defaults.All() {
+		if _, set := variables.Get(name); !set && (names == nil || slices.Contains(names, name)) {
+			variables.Set(name, v)
 		}
 	}
 	j.session, j.unsaved = variables, r.keep(variables)
@@ -85,14 +92,15 @@ func (s *Step) SetVariables(name string, values *value.Object, appending bool) e
 // setVariables changes the variables of a run without a session. The caller holds the lock.
 func (r *Run) setVariables(flow string, values *value.Object, appending bool) {
 	if r.variables == nil {
-		r.variables, r.variableBytes = map[string]*value.Object{}, map[variable]int{}
+		r.variables, r.variableBytes, r.onlyAppended = map[string]*value.Object{}, map[variable]int{}, map[variable]bool{}
 	}
 	if r.variables[flow] == nil {
 		r.variables[flow] = &value.Object{}
 	}
 	for name, v := range values.All() {
 		key, size := variable{flow, name}, r.sizeOf(v)
-		if old, _ := r.variables[flow].Get(name); appending {
+		old, set := r.variables[flow].Get(name)
+		if r.onlyAppended[key] = appending && (!set || r.onlyAppended[key]); appending {
 			v, size = Appended(old, v), size+r.variableBytes[key]
 		} else if list, ok := v.([]value.Value); ok {
 			v = slices.Clip(list) // Its room is not ours to append into.
@@ -104,8 +112,12 @@ func (r *Run) setVariables(flow string, values *value.Object, appending bool) {
 
 // Appended returns a variable's value with one more item. A value that is no list becomes the first item.
 func Appended(old, item value.Value) value.Value {
-	if list, ok := old.([]value.Value); ok || old == nil {
-		return append(list, item)
+	return append(itemsOf(old), item)
+}
+
+func itemsOf(v value.Value) []value.Value {
+	if list, ok := v.([]value.Value); ok || v == nil {
+		return list
 	}
-	return []value.Value{old, item}
+	return []value.Value{v}
 }

@@ -1,10 +1,13 @@
 package kinds
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/flow"
 	"github.com/headrace-dev/headrace/internal/flow/compare"
 	"github.com/headrace-dev/headrace/internal/suggest"
 	"github.com/headrace-dev/headrace/internal/value"
@@ -23,27 +26,59 @@ func testOf(s *engine.Step, field, operator string, ignoreCase bool) (compare.Te
 	return compare.New(operator, with, ignoreCase)
 }
 
-func holds(s *engine.Step, subjectField, valueField, operator string, ignoreCase bool) (bool, error) {
-	subject, err := s.Eval(subjectField)
-	if err != nil {
-		return false, err
+// ruleTest returns the test of the rule whose fields follow prefix. Clauses are tried in order until one decides, so
+// an earlier one can guard a later one.
+func ruleTest(s *engine.Step, prefix string, rule flow.Rule) compare.Test {
+	list, clauses := flow.ClausesOf(rule)
+	tests := make([]compare.Test, len(clauses))
+	for i, clause := range clauses {
+		tests[i] = ruleTest(s, prefix+list+"."+strconv.Itoa(i)+".", clause)
 	}
-	test, err := testOf(s, valueField, operator, ignoreCase)
-	if err != nil {
-		return false, err
+	single := sync.OnceValues(func() (compare.Test, error) {
+		return testOf(s, prefix+"value", rule.GetOperator(), rule.GetIgnoreCase())
+	})
+	return func(subject value.Value) (_ bool, err error) {
+		if s.Has(prefix + "key") {
+			subject, err = s.Eval(prefix + "key")
+		} else if within, ok := rule.(interface{ GetField() string }); ok {
+			subject, err = fieldOf(subject, within.GetField())
+		}
+		if err != nil {
+			return false, err
+		}
+		for _, test := range tests {
+			if passed, err := test(subject); err != nil || passed == (list == "any") {
+				return passed, err
+			}
+		}
+		if len(tests) > 0 {
+			return list == "all", nil
+		}
+		test, err := single()
+		if err != nil {
+			return false, err
+		}
+		return test(subject)
 	}
-	return test(subject)
 }
 
 func condition(s *engine.Step) (engine.Result, error) {
-	spec := s.Node.Spec.GetCondition()
-	passed, err := holds(s, "key", "value", spec.GetOperator(), spec.GetIgnoreCase())
+	passed, err := ruleTest(s, "", s.Node.Spec.GetCondition())(nil)
 	return s.Pass(strconv.FormatBool(passed)), err
+}
+
+func unsupported(s *engine.Step) (engine.Result, error) {
+	return engine.Result{}, fault.Refused("UNSUPPORTED", "%s", s.Node.Spec.GetUnsupported().GetReason())
 }
 
 func ifElse(s *engine.Step) (engine.Result, error) {
 	spec := s.Node.Spec.GetIfElse()
-	passed, err := holds(s, "text", "match_text", spec.GetOperator(), !spec.GetCaseSensitive())
+	subject, err := s.Eval("text")
+	test, failed := testOf(s, "match_text", spec.GetOperator(), !spec.GetCaseSensitive())
+	if err := cmp.Or(err, failed); err != nil {
+		return engine.Result{}, err
+	}
+	passed, err := test(subject)
 	if err != nil {
 		return engine.Result{}, err
 	}
@@ -67,18 +102,12 @@ func filter(s *engine.Step) (engine.Result, error) {
 	if err != nil {
 		return engine.Result{}, err
 	}
-	test, err := testOf(s, "value", spec.GetOperator(), spec.GetIgnoreCase())
-	if err != nil {
-		return engine.Result{}, err
-	}
-	parts := map[bool][]value.Value{}
+	test, parts := ruleTest(s, "", spec), map[bool][]value.Value{}
 	for i, item := range items {
-		subject, err := fieldOf(item, spec.GetField(), i)
-		if err != nil {
-			return engine.Result{}, err
-		}
-		passed, err := test(subject)
-		if err != nil {
+		passed, err := test(item)
+		if fault.Reason(err) == reasonMissingField {
+			return engine.Result{}, fault.Invalid(reasonMissingField, "item %d %v", i, err)
+		} else if err != nil {
 			return engine.Result{}, fault.Invalid(fault.Reason(err), "item %d: %v", i, err)
 		}
 		parts[passed] = append(parts[passed], item)
@@ -95,7 +124,7 @@ func filter(s *engine.Step) (engine.Result, error) {
 	return result, nil
 }
 
-func fieldOf(item value.Value, field string, index int) (value.Value, error) {
+func fieldOf(item value.Value, field string) (value.Value, error) {
 	if field == "" {
 		return item, nil
 	}
@@ -106,5 +135,5 @@ func fieldOf(item value.Value, field string, index int) (value.Value, error) {
 	if v, ok := value.Lookup(item, strings.Split(field, ".")); ok {
 		return v, nil
 	}
-	return nil, fault.Invalid(reasonMissingField, "item %d has no field %s%s", index, fault.Quote(field), suggest.Hint(field, object.Keys()))
+	return nil, fault.Invalid(reasonMissingField, "has no field %s%s", fault.Quote(field), suggest.Hint(field, object.Keys()))
 }

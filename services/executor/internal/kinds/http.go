@@ -68,6 +68,13 @@ func httpRequest(ctx context.Context, s *engine.Step, via *connection.Connection
 	case s.Has("body"):
 		content, err = s.Eval("body")
 		body, header["Content-Type"] = []byte(value.Text(content)), []string{"text/plain; charset=utf-8"}
+	case s.Has("form"):
+		if content, err = s.Eval("form"); err == nil {
+			err = s.CheckSize(content)
+		}
+		if err == nil {
+			body, header["Content-Type"] = encodeForm(content.(*value.Object), spec.GetMultipart())
+		}
 	default:
 		method = http.MethodGet
 	}

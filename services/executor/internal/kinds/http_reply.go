@@ -57,7 +57,7 @@ func readReply(s *engine.Step, request *http.Request, response *http.Response, r
 	}
 	var body value.Value = strings.ToValidUTF8(text, "\uFFFD")
 	trimmed, declared := strings.TrimSpace(text), mediaType == "application/json" || strings.HasSuffix(mediaType, "+json")
-	if trimmed != "" && (declared || trimmed[0] == '{' || trimmed[0] == '[') {
+	if trimmed != "" && !s.Node.Spec.GetHttp().GetRaw() && (declared || trimmed[0] == '{' || trimmed[0] == '[') {
 		if parsed, err := s.Limits().Values().Parse([]byte(trimmed)); err == nil {
 			body = parsed
 		} else if declared && status < http.StatusBadRequest {

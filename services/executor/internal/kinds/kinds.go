@@ -62,6 +62,7 @@ func Table(d *Deps) map[string]engine.Kind {
 		"condition":          condition,
 		"router":             d.router,
 		"merge":              merge,
+		"unsupported":        unsupported,
 		"model":              d.model,
 		"if_else":            ifElse,
 		"filter":             filter,

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
+	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/agent"
@@ -85,9 +86,26 @@ func modelQuestion(s *engine.Step, spec *flowv1.Model, instructions ...string) (
 	for i, turn := range spec.GetMessages() {
 		add(turn.GetRole(), "messages."+strconv.Itoa(i)+".text")
 	}
+	history, unreadable := earlierTurns(s)
+	request.Messages, err = append(request.Messages, history...), cmp.Or(err, unreadable)
 	add("user", "prompt")
 	files, failed := fileIDs(s)
 	return question{request: request, files: files, filesAt: len(request.GetMessages()) - 1, allowTruncated: spec.GetAllowTruncated()}, cmp.Or(err, failed)
+}
+
+// earlierTurns reads the field history. It leaves out messages without text, such as those of tool calls.
+func earlierTurns(s *engine.Step) (turns []*modelv1.Message, _ error) {
+	history, err := s.Eval("history")
+	for i, turn := range listOf(history) {
+		role, text := value.Text(value.Field(turn, "role")), value.Text(value.Field(turn, "text"))
+		if !slices.Contains([]string{"user", "assistant", "system", "tool"}, role) {
+			return nil, fault.Invalid("INVALID_INPUT", "history: item %d is not a message such as {role: user, text: Hello}", i)
+		}
+		if text != "" && role != "tool" {
+			turns = append(turns, agent.Text(role, text))
+		}
+	}
+	return turns, err
 }
 
 // fileIDs reads the field files: a file reference or an id, or a list of them.

@@ -46,7 +46,8 @@ func (s *Store) SetVariables(ctx context.Context, session engine.Session, stepKe
 		for _, name := range slices.Sorted(slices.Values(values.Keys())) {
 			v, _ := values.Get(name)
 			if appending {
-				json, err := sqldb.One(ctx, tx, sqldb.Column[[]byte], upsert+`session_variables.json RETURNING json`, session.Workspace, session.Flow, session.ID, name, value.JSON(nil))
+				initial, _ := session.Defaults.Get(name)
+				json, err := sqldb.One(ctx, tx, sqldb.Column[[]byte], upsert+`session_variables.json RETURNING json`, session.Workspace, session.Flow, session.ID, name, value.JSON(initial))
 				if err != nil {
 					return err
 				}
