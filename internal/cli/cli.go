@@ -90,7 +90,7 @@ func newCLI(process Process) *cli {
 
 func (c *cli) root() *cobra.Command {
 	root := group("headrace", "Run, check and serve AI agent flows",
-		c.runCommand(), c.chatCommand(), c.validateCommand(), c.applyCommand(), c.serveCommand(),
+		c.runCommand(), c.chatCommand(), c.validateCommand(), c.importCommand(), c.applyCommand(), c.serveCommand(),
 		c.migrateCommand(), c.backupCommand(), c.restoreCommand(), c.sessionsCommand(),
 		c.runsCommand(), c.approvalsCommand(), c.flowsCommand(), c.filesCommand(), c.kbCommand(), c.guardrailsCommand(),
 		c.modelsCommand(), c.connectionsCommand(), c.budgetsCommand(),

@@ -275,6 +275,232 @@ func (x *DrawFlowResponse) GetMermaid() string {
 	return ""
 }
 
+type ImportFlowRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The export. Its format is told from its text.
+	Source        *v1.Source `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportFlowRequest) Reset() {
+	*x = ImportFlowRequest{}
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportFlowRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportFlowRequest) ProtoMessage() {}
+
+func (x *ImportFlowRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportFlowRequest.ProtoReflect.Descriptor instead.
+func (*ImportFlowRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ImportFlowRequest) GetSource() *v1.Source {
+	if x != nil {
+		return x.Source
+	}
+	return nil
+}
+
+type ImportFlowResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// `langflow` or `dify`.
+	Format string `protobuf:"bytes,1,opt,name=format,proto3" json:"format,omitempty"`
+	// The flow's name.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// The flow file, which is valid and holds none of the export's keys.
+	Text string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
+	// One for each node of the export.
+	Nodes []*ImportedNode `protobuf:"bytes,4,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	// What concerns the whole flow, such as how to call it.
+	Notes []string `protobuf:"bytes,5,rep,name=notes,proto3" json:"notes,omitempty"`
+	// The variables from which the file's connections read their secrets.
+	SecretVariables []string `protobuf:"bytes,6,rep,name=secret_variables,json=secretVariables,proto3" json:"secret_variables,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *ImportFlowResponse) Reset() {
+	*x = ImportFlowResponse{}
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportFlowResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportFlowResponse) ProtoMessage() {}
+
+func (x *ImportFlowResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportFlowResponse.ProtoReflect.Descriptor instead.
+func (*ImportFlowResponse) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ImportFlowResponse) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+func (x *ImportFlowResponse) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ImportFlowResponse) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *ImportFlowResponse) GetNodes() []*ImportedNode {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
+}
+
+func (x *ImportFlowResponse) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+func (x *ImportFlowResponse) GetSecretVariables() []string {
+	if x != nil {
+		return x.SecretVariables
+	}
+	return nil
+}
+
+// What became of one node of an export.
+type ImportedNode struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its id in the export.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Its title in the export.
+	Title string `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
+	// Its type in the export.
+	Type string `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`
+	// `exact`, `approximate` or `unsupported`.
+	Fidelity string `protobuf:"bytes,4,opt,name=fidelity,proto3" json:"fidelity,omitempty"`
+	// The nodes of the flow that stand for it. None if it became a setting of another node.
+	Nodes []string `protobuf:"bytes,5,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	// What differs, or why it is not supported.
+	Notes         []string `protobuf:"bytes,6,rep,name=notes,proto3" json:"notes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportedNode) Reset() {
+	*x = ImportedNode{}
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportedNode) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportedNode) ProtoMessage() {}
+
+func (x *ImportedNode) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportedNode.ProtoReflect.Descriptor instead.
+func (*ImportedNode) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ImportedNode) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ImportedNode) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *ImportedNode) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *ImportedNode) GetFidelity() string {
+	if x != nil {
+		return x.Fidelity
+	}
+	return ""
+}
+
+func (x *ImportedNode) GetNodes() []string {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
+}
+
+func (x *ImportedNode) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
 type GetCatalogRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -283,7 +509,7 @@ type GetCatalogRequest struct {
 
 func (x *GetCatalogRequest) Reset() {
 	*x = GetCatalogRequest{}
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[5]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -295,7 +521,7 @@ func (x *GetCatalogRequest) String() string {
 func (*GetCatalogRequest) ProtoMessage() {}
 
 func (x *GetCatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[5]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -308,7 +534,7 @@ func (x *GetCatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCatalogRequest.ProtoReflect.Descriptor instead.
 func (*GetCatalogRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{5}
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{8}
 }
 
 // The flow language, for editors.
@@ -323,7 +549,7 @@ type Catalog struct {
 
 func (x *Catalog) Reset() {
 	*x = Catalog{}
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[6]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -335,7 +561,7 @@ func (x *Catalog) String() string {
 func (*Catalog) ProtoMessage() {}
 
 func (x *Catalog) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[6]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -348,7 +574,7 @@ func (x *Catalog) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Catalog.ProtoReflect.Descriptor instead.
 func (*Catalog) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{6}
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Catalog) GetKinds() []*NodeKind {
@@ -382,7 +608,7 @@ type NodeKind struct {
 
 func (x *NodeKind) Reset() {
 	*x = NodeKind{}
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[7]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -394,7 +620,7 @@ func (x *NodeKind) String() string {
 func (*NodeKind) ProtoMessage() {}
 
 func (x *NodeKind) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[7]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -407,7 +633,7 @@ func (x *NodeKind) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeKind.ProtoReflect.Descriptor instead.
 func (*NodeKind) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{7}
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *NodeKind) GetName() string {
@@ -478,7 +704,7 @@ type CatalogField struct {
 
 func (x *CatalogField) Reset() {
 	*x = CatalogField{}
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[8]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -490,7 +716,7 @@ func (x *CatalogField) String() string {
 func (*CatalogField) ProtoMessage() {}
 
 func (x *CatalogField) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[8]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -503,7 +729,7 @@ func (x *CatalogField) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CatalogField.ProtoReflect.Descriptor instead.
 func (*CatalogField) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{8}
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *CatalogField) GetName() string {
@@ -594,7 +820,23 @@ const file_headrace_registry_v1_flows_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x120\n" +
 	"\x06source\x18\x02 \x01(\v2\x18.headrace.flow.v1.SourceR\x06source\",\n" +
 	"\x10DrawFlowResponse\x12\x18\n" +
-	"\amermaid\x18\x01 \x01(\tR\amermaid\"\x13\n" +
+	"\amermaid\x18\x01 \x01(\tR\amermaid\"M\n" +
+	"\x11ImportFlowRequest\x128\n" +
+	"\x06source\x18\x01 \x01(\v2\x18.headrace.flow.v1.SourceB\x06\xbaH\x03\xc8\x01\x01R\x06source\"\xcf\x01\n" +
+	"\x12ImportFlowResponse\x12\x16\n" +
+	"\x06format\x18\x01 \x01(\tR\x06format\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
+	"\x04text\x18\x03 \x01(\tR\x04text\x128\n" +
+	"\x05nodes\x18\x04 \x03(\v2\".headrace.registry.v1.ImportedNodeR\x05nodes\x12\x14\n" +
+	"\x05notes\x18\x05 \x03(\tR\x05notes\x12)\n" +
+	"\x10secret_variables\x18\x06 \x03(\tR\x0fsecretVariables\"\x90\x01\n" +
+	"\fImportedNode\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
+	"\x05title\x18\x02 \x01(\tR\x05title\x12\x12\n" +
+	"\x04type\x18\x03 \x01(\tR\x04type\x12\x1a\n" +
+	"\bfidelity\x18\x04 \x01(\tR\bfidelity\x12\x14\n" +
+	"\x05nodes\x18\x05 \x03(\tR\x05nodes\x12\x14\n" +
+	"\x05notes\x18\x06 \x03(\tR\x05notes\"\x13\n" +
 	"\x11GetCatalogRequest\"\x84\x01\n" +
 	"\aCatalog\x124\n" +
 	"\x05kinds\x18\x01 \x03(\v2\x1e.headrace.registry.v1.NodeKindR\x05kinds\x12C\n" +
@@ -618,7 +860,7 @@ const file_headrace_registry_v1_flows_proto_rawDesc = "" +
 	"\achoices\x18\b \x03(\tR\achoices\x12\x1b\n" +
 	"\trefers_to\x18\t \x01(\tR\brefersTo\x12:\n" +
 	"\x06fields\x18\n" +
-	" \x03(\v2\".headrace.registry.v1.CatalogFieldR\x06fields2\xb8\x04\n" +
+	" \x03(\v2\".headrace.registry.v1.CatalogFieldR\x06fields2\xcb\x05\n" +
 	"\vFlowService\x12\x7f\n" +
 	"\aGetFlow\x12$.headrace.registry.v1.GetFlowRequest\x1a .headrace.registry.v1.Definition\",\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
@@ -628,7 +870,11 @@ const file_headrace_registry_v1_flows_proto_rawDesc = "" +
 	"\x06viewer\x82\xd3\xe4\x93\x02\v\x12\t/v1/flows\x12\xa2\x01\n" +
 	"\bDrawFlow\x12%.headrace.registry.v1.DrawFlowRequest\x1a&.headrace.registry.v1.DrawFlowResponse\"G\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
-	"\x06viewer\x82\xd3\xe4\x93\x02-Z\x13:\x01*\"\x0e/v1/flows:draw\x12\x16/v1/flows/{name}/graph\x12}\n" +
+	"\x06viewer\x82\xd3\xe4\x93\x02-Z\x13:\x01*\"\x0e/v1/flows:draw\x12\x16/v1/flows/{name}/graph\x12\x90\x01\n" +
+	"\n" +
+	"ImportFlow\x12'.headrace.registry.v1.ImportFlowRequest\x1a(.headrace.registry.v1.ImportFlowResponse\"/\xa2\x9f\x19\x10\n" +
+	"\x06editor\n" +
+	"\x06viewer\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/flows:import\x12}\n" +
 	"\n" +
 	"GetCatalog\x12'.headrace.registry.v1.GetCatalogRequest\x1a\x1d.headrace.registry.v1.Catalog\"'\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
@@ -646,41 +892,48 @@ func file_headrace_registry_v1_flows_proto_rawDescGZIP() []byte {
 	return file_headrace_registry_v1_flows_proto_rawDescData
 }
 
-var file_headrace_registry_v1_flows_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_headrace_registry_v1_flows_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_headrace_registry_v1_flows_proto_goTypes = []any{
-	(*GetFlowRequest)(nil),    // 0: headrace.registry.v1.GetFlowRequest
-	(*ListFlowsRequest)(nil),  // 1: headrace.registry.v1.ListFlowsRequest
-	(*ListFlowsResponse)(nil), // 2: headrace.registry.v1.ListFlowsResponse
-	(*DrawFlowRequest)(nil),   // 3: headrace.registry.v1.DrawFlowRequest
-	(*DrawFlowResponse)(nil),  // 4: headrace.registry.v1.DrawFlowResponse
-	(*GetCatalogRequest)(nil), // 5: headrace.registry.v1.GetCatalogRequest
-	(*Catalog)(nil),           // 6: headrace.registry.v1.Catalog
-	(*NodeKind)(nil),          // 7: headrace.registry.v1.NodeKind
-	(*CatalogField)(nil),      // 8: headrace.registry.v1.CatalogField
-	(*Definition)(nil),        // 9: headrace.registry.v1.Definition
-	(*v1.Source)(nil),         // 10: headrace.flow.v1.Source
+	(*GetFlowRequest)(nil),     // 0: headrace.registry.v1.GetFlowRequest
+	(*ListFlowsRequest)(nil),   // 1: headrace.registry.v1.ListFlowsRequest
+	(*ListFlowsResponse)(nil),  // 2: headrace.registry.v1.ListFlowsResponse
+	(*DrawFlowRequest)(nil),    // 3: headrace.registry.v1.DrawFlowRequest
+	(*DrawFlowResponse)(nil),   // 4: headrace.registry.v1.DrawFlowResponse
+	(*ImportFlowRequest)(nil),  // 5: headrace.registry.v1.ImportFlowRequest
+	(*ImportFlowResponse)(nil), // 6: headrace.registry.v1.ImportFlowResponse
+	(*ImportedNode)(nil),       // 7: headrace.registry.v1.ImportedNode
+	(*GetCatalogRequest)(nil),  // 8: headrace.registry.v1.GetCatalogRequest
+	(*Catalog)(nil),            // 9: headrace.registry.v1.Catalog
+	(*NodeKind)(nil),           // 10: headrace.registry.v1.NodeKind
+	(*CatalogField)(nil),       // 11: headrace.registry.v1.CatalogField
+	(*Definition)(nil),         // 12: headrace.registry.v1.Definition
+	(*v1.Source)(nil),          // 13: headrace.flow.v1.Source
 }
 var file_headrace_registry_v1_flows_proto_depIdxs = []int32{
-	9,  // 0: headrace.registry.v1.ListFlowsResponse.flows:type_name -> headrace.registry.v1.Definition
-	10, // 1: headrace.registry.v1.DrawFlowRequest.source:type_name -> headrace.flow.v1.Source
-	7,  // 2: headrace.registry.v1.Catalog.kinds:type_name -> headrace.registry.v1.NodeKind
-	8,  // 3: headrace.registry.v1.Catalog.node_fields:type_name -> headrace.registry.v1.CatalogField
-	8,  // 4: headrace.registry.v1.NodeKind.fields:type_name -> headrace.registry.v1.CatalogField
-	8,  // 5: headrace.registry.v1.NodeKind.keys:type_name -> headrace.registry.v1.CatalogField
-	8,  // 6: headrace.registry.v1.CatalogField.fields:type_name -> headrace.registry.v1.CatalogField
-	0,  // 7: headrace.registry.v1.FlowService.GetFlow:input_type -> headrace.registry.v1.GetFlowRequest
-	1,  // 8: headrace.registry.v1.FlowService.ListFlows:input_type -> headrace.registry.v1.ListFlowsRequest
-	3,  // 9: headrace.registry.v1.FlowService.DrawFlow:input_type -> headrace.registry.v1.DrawFlowRequest
-	5,  // 10: headrace.registry.v1.FlowService.GetCatalog:input_type -> headrace.registry.v1.GetCatalogRequest
-	9,  // 11: headrace.registry.v1.FlowService.GetFlow:output_type -> headrace.registry.v1.Definition
-	2,  // 12: headrace.registry.v1.FlowService.ListFlows:output_type -> headrace.registry.v1.ListFlowsResponse
-	4,  // 13: headrace.registry.v1.FlowService.DrawFlow:output_type -> headrace.registry.v1.DrawFlowResponse
-	6,  // 14: headrace.registry.v1.FlowService.GetCatalog:output_type -> headrace.registry.v1.Catalog
-	11, // [11:15] is the sub-list for method output_type
-	7,  // [7:11] is the sub-list for method input_type
-	7,  // [7:7] is the sub-list for extension type_name
-	7,  // [7:7] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	12, // 0: headrace.registry.v1.ListFlowsResponse.flows:type_name -> headrace.registry.v1.Definition
+	13, // 1: headrace.registry.v1.DrawFlowRequest.source:type_name -> headrace.flow.v1.Source
+	13, // 2: headrace.registry.v1.ImportFlowRequest.source:type_name -> headrace.flow.v1.Source
+	7,  // 3: headrace.registry.v1.ImportFlowResponse.nodes:type_name -> headrace.registry.v1.ImportedNode
+	10, // 4: headrace.registry.v1.Catalog.kinds:type_name -> headrace.registry.v1.NodeKind
+	11, // 5: headrace.registry.v1.Catalog.node_fields:type_name -> headrace.registry.v1.CatalogField
+	11, // 6: headrace.registry.v1.NodeKind.fields:type_name -> headrace.registry.v1.CatalogField
+	11, // 7: headrace.registry.v1.NodeKind.keys:type_name -> headrace.registry.v1.CatalogField
+	11, // 8: headrace.registry.v1.CatalogField.fields:type_name -> headrace.registry.v1.CatalogField
+	0,  // 9: headrace.registry.v1.FlowService.GetFlow:input_type -> headrace.registry.v1.GetFlowRequest
+	1,  // 10: headrace.registry.v1.FlowService.ListFlows:input_type -> headrace.registry.v1.ListFlowsRequest
+	3,  // 11: headrace.registry.v1.FlowService.DrawFlow:input_type -> headrace.registry.v1.DrawFlowRequest
+	5,  // 12: headrace.registry.v1.FlowService.ImportFlow:input_type -> headrace.registry.v1.ImportFlowRequest
+	8,  // 13: headrace.registry.v1.FlowService.GetCatalog:input_type -> headrace.registry.v1.GetCatalogRequest
+	12, // 14: headrace.registry.v1.FlowService.GetFlow:output_type -> headrace.registry.v1.Definition
+	2,  // 15: headrace.registry.v1.FlowService.ListFlows:output_type -> headrace.registry.v1.ListFlowsResponse
+	4,  // 16: headrace.registry.v1.FlowService.DrawFlow:output_type -> headrace.registry.v1.DrawFlowResponse
+	6,  // 17: headrace.registry.v1.FlowService.ImportFlow:output_type -> headrace.registry.v1.ImportFlowResponse
+	9,  // 18: headrace.registry.v1.FlowService.GetCatalog:output_type -> headrace.registry.v1.Catalog
+	14, // [14:19] is the sub-list for method output_type
+	9,  // [9:14] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_headrace_registry_v1_flows_proto_init() }
@@ -695,7 +948,7 @@ func file_headrace_registry_v1_flows_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_registry_v1_flows_proto_rawDesc), len(file_headrace_registry_v1_flows_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -22,6 +22,7 @@ const (
 	FlowService_GetFlow_FullMethodName    = "/headrace.registry.v1.FlowService/GetFlow"
 	FlowService_ListFlows_FullMethodName  = "/headrace.registry.v1.FlowService/ListFlows"
 	FlowService_DrawFlow_FullMethodName   = "/headrace.registry.v1.FlowService/DrawFlow"
+	FlowService_ImportFlow_FullMethodName = "/headrace.registry.v1.FlowService/ImportFlow"
 	FlowService_GetCatalog_FullMethodName = "/headrace.registry.v1.FlowService/GetCatalog"
 )
 
@@ -37,6 +38,8 @@ type FlowServiceClient interface {
 	ListFlows(ctx context.Context, in *ListFlowsRequest, opts ...grpc.CallOption) (*ListFlowsResponse, error)
 	// Draws a flow.
 	DrawFlow(ctx context.Context, in *DrawFlowRequest, opts ...grpc.CallOption) (*DrawFlowResponse, error)
+	// Translates a Langflow or Dify export into a flow file, with a report. It stores nothing and runs nothing.
+	ImportFlow(ctx context.Context, in *ImportFlowRequest, opts ...grpc.CallOption) (*ImportFlowResponse, error)
 	// Lists the node kinds with their fields, ports and keys.
 	GetCatalog(ctx context.Context, in *GetCatalogRequest, opts ...grpc.CallOption) (*Catalog, error)
 }
@@ -79,6 +82,16 @@ func (c *flowServiceClient) DrawFlow(ctx context.Context, in *DrawFlowRequest, o
 	return out, nil
 }
 
+func (c *flowServiceClient) ImportFlow(ctx context.Context, in *ImportFlowRequest, opts ...grpc.CallOption) (*ImportFlowResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ImportFlowResponse)
+	err := c.cc.Invoke(ctx, FlowService_ImportFlow_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *flowServiceClient) GetCatalog(ctx context.Context, in *GetCatalogRequest, opts ...grpc.CallOption) (*Catalog, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Catalog)
@@ -101,6 +114,8 @@ type FlowServiceServer interface {
 	ListFlows(context.Context, *ListFlowsRequest) (*ListFlowsResponse, error)
 	// Draws a flow.
 	DrawFlow(context.Context, *DrawFlowRequest) (*DrawFlowResponse, error)
+	// Translates a Langflow or Dify export into a flow file, with a report. It stores nothing and runs nothing.
+	ImportFlow(context.Context, *ImportFlowRequest) (*ImportFlowResponse, error)
 	// Lists the node kinds with their fields, ports and keys.
 	GetCatalog(context.Context, *GetCatalogRequest) (*Catalog, error)
 	mustEmbedUnimplementedFlowServiceServer()
@@ -121,6 +136,9 @@ func (UnimplementedFlowServiceServer) ListFlows(context.Context, *ListFlowsReque
 }
 func (UnimplementedFlowServiceServer) DrawFlow(context.Context, *DrawFlowRequest) (*DrawFlowResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DrawFlow not implemented")
+}
+func (UnimplementedFlowServiceServer) ImportFlow(context.Context, *ImportFlowRequest) (*ImportFlowResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ImportFlow not implemented")
 }
 func (UnimplementedFlowServiceServer) GetCatalog(context.Context, *GetCatalogRequest) (*Catalog, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetCatalog not implemented")
@@ -200,6 +218,24 @@ func _FlowService_DrawFlow_Handler(srv interface{}, ctx context.Context, dec fun
 	return interceptor(ctx, in, info, handler)
 }
 
+func _FlowService_ImportFlow_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ImportFlowRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(FlowServiceServer).ImportFlow(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: FlowService_ImportFlow_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(FlowServiceServer).ImportFlow(ctx, req.(*ImportFlowRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _FlowService_GetCatalog_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetCatalogRequest)
 	if err := dec(in); err != nil {
@@ -236,6 +272,10 @@ var FlowService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DrawFlow",
 			Handler:    _FlowService_DrawFlow_Handler,
+		},
+		{
+			MethodName: "ImportFlow",
+			Handler:    _FlowService_ImportFlow_Handler,
 		},
 		{
 			MethodName: "GetCatalog",
