@@ -48,11 +48,13 @@ func walkCases() map[string]walkCase {
 		"DefinitionService.Diff":             {roles: readers, request: flow},
 		"DefinitionService.DeleteDefinition": {roles: editors, request: flow},
 
-		"FlowService.GetFlow":    {roles: readers, request: `{"name": "ours-gated"}`},
-		"FlowService.ListFlows":  {roles: readers, request: `{"page_size": 1000}`, shows: "ours-gated"},
-		"FlowService.ImportFlow": {roles: readers, request: `{"source": {"text": "{\"data\": {\"nodes\": [{\"id\": \"a\", \"data\": {\"type\": \"ChatOutput\", \"node\": {\"template\": {}}}}], \"edges\": []}}"}}`},
-		"FlowService.DrawFlow":   {roles: readers, request: `{"name": "ours-gated"}`},
-		"FlowService.GetCatalog": {roles: readers, request: `{}`, namesNothing: true},
+		"FlowService.GetFlow":        {roles: readers, request: `{"name": "ours-gated"}`},
+		"FlowService.ListFlows":      {roles: readers, request: `{"page_size": 1000}`, shows: "ours-gated"},
+		"FlowService.ImportFlow":     {roles: readers, request: `{"source": {"text": "{\"data\": {\"nodes\": [{\"id\": \"a\", \"data\": {\"type\": \"ChatOutput\", \"node\": {\"template\": {}}}}], \"edges\": []}}"}}`},
+		"FlowService.GetSignature":   {roles: runners, request: `{"name": "ours-gated"}`},
+		"FlowService.ListSignatures": {roles: runners, request: `{"page_size": 1000}`, shows: "ours-gated"},
+		"FlowService.DrawFlow":       {roles: readers, request: `{"name": "ours-gated"}`},
+		"FlowService.GetCatalog":     {roles: readers, request: `{}`, namesNothing: true},
 
 		"KeyService.CreateKey": {roles: adminOnly, request: `{"name": "$NEW", "role": "viewer"}`, shows: "$WORKSPACE"},
 		"KeyService.ListKeys":  {roles: adminOnly, request: `{}`, shows: "walking-viewer"},

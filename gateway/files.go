@@ -18,6 +18,7 @@ import (
 
 	"github.com/headrace-dev/headrace/gateway/internal/wire"
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/rpc"
 )
 
@@ -39,7 +40,9 @@ func (g *gateway) upload(ctx context.Context, w http.ResponseWriter, r *http.Req
 		next.MediaType = strings.ToValidUTF8(given, "\uFFFD")
 	}
 	for more := true; more; next = (&executorv1.UploadFileRequest{}) {
-		if next.Data, more, err = readPiece(part); err != nil {
+		if next.Data, more, err = readPiece(part); fault.Reason(err) == wire.ReasonTooSlow {
+			return err
+		} else if err != nil {
 			// The call is cancelled, not closed, so that the service keeps no partial file.
 			return g.keyFirst(ctx, wire.Invalid("the form ends before its file does"))
 		}
@@ -89,6 +92,8 @@ func (g *gateway) filePart(r *http.Request) (*multipart.Part, error) {
 			body.N = math.MaxInt64
 			return part, nil
 		case err == nil:
+		case fault.Reason(err) == wire.ReasonTooSlow:
+			return nil, err
 		case body.N == 0:
 			return nil, rpc.TooLarge(g.requestBytes)
 		case errors.Is(err, io.EOF):

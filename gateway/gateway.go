@@ -11,6 +11,8 @@ import (
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc"
 
+	"github.com/headrace-dev/headrace/gateway/internal/flows"
+	"github.com/headrace-dev/headrace/gateway/internal/mcp"
 	"github.com/headrace-dev/headrace/gateway/internal/openai"
 	"github.com/headrace-dev/headrace/gateway/internal/wire"
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
@@ -49,7 +51,7 @@ type gateway struct {
 	log          *slog.Logger
 }
 
-// New returns the handler for the REST API, the OpenAI-compatible one and the documents that describe them. Wrap it in Probes.
+// New returns the handler for the REST API, the OpenAI-compatible one, MCP and the documents that describe them. Wrap it in Probes.
 func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
 	g := &gateway{
 		routes:       publicRoutes(),
@@ -95,8 +97,11 @@ func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	face := &openai.Face{Models: modelv1.NewModelServiceClient(deps.Models), RequestBytes: g.requestBytes, Log: g.log}
-	return deps.Telemetry.Handler(withDocuments(wire.BoundBodies(cfg.BytesInFlight, face.Before(g.mux)))), nil
+	keys := registryv1.NewKeyServiceClient(deps.Registry)
+	published := &flows.Client{Flows: registryv1.NewFlowServiceClient(deps.Registry), Runs: g.runs, Files: g.files}
+	face := &openai.Face{Models: modelv1.NewModelServiceClient(deps.Models), Flows: published, RequestBytes: g.requestBytes, Log: g.log}
+	tools := &mcp.Face{Flows: published, Keys: keys, RequestBytes: g.requestBytes, Log: g.log}
+	return deps.Telemetry.Handler(withDocuments(wire.BoundBodies(cfg.BytesInFlight, identifier(keys), face.Before(tools.Before(g.mux))))), nil
 }
 
 // streamHandler serves a route over a streaming call made in ctx, which ends when it returns.

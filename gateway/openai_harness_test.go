@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	"github.com/headrace-dev/headrace/internal/rpc"
 )
 
@@ -64,9 +65,17 @@ func (m *models) ListModels(_ context.Context, req *modelv1.ListModelsRequest) (
 	return &modelv1.ListModelsResponse{Models: []string{"c/org/m", "smart"}}, nil
 }
 
+type noFlows struct {
+	registryv1.UnimplementedFlowServiceServer
+}
+
+func (noFlows) ListSignatures(context.Context, *registryv1.ListSignaturesRequest) (*registryv1.ListSignaturesResponse, error) {
+	return &registryv1.ListSignaturesResponse{}, nil
+}
+
 func (m *models) serve(t *testing.T) client {
 	local := rpc.NewLocal(chain())
-	local.Register(rpc.Service{Desc: &modelv1.ModelService_ServiceDesc, Impl: m})
+	local.Register(rpc.Service{Desc: &modelv1.ModelService_ServiceDesc, Impl: m}, rpc.Service{Desc: &registryv1.FlowService_ServiceDesc, Impl: noFlows{}})
 	return serve(t, handler(t, local))
 }
 

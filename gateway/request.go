@@ -56,7 +56,7 @@ func (*wholeBody) Close() error { return nil }
 
 // readBody comes before the generated handlers, which would reduce an error from reading to its text.
 func (g *gateway) readBody(r *http.Request) error {
-	data, err := wire.ReadBody(r, g.requestBytes)
+	data, err := wire.ReadKeyedBody(r, g.requestBytes)
 	if err == nil {
 		r.Body = &wholeBody{*bytes.NewBuffer(data)}
 	}

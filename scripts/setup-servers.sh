@@ -2,7 +2,7 @@
 # Installs the programs that the tests and benchmarks start, under .cache/.
 # What is already installed is left alone.
 #
-# Usage: scripts/setup-servers.sh [all|postgres|sandbox|mysql|grpcurl|seaweedfs|valkey|prometheus|python|mcp|mermaid|oidc|kubernetes|llama|litellm|langgraph|presidio]...
+# Usage: scripts/setup-servers.sh [all|postgres|sandbox|mysql|grpcurl|seaweedfs|valkey|prometheus|python|mcp|schemathesis|mermaid|oidc|kubernetes|llama|litellm|langgraph|presidio]...
 set -euo pipefail
 umask 022
 
@@ -116,6 +116,12 @@ setup_mcp() {
   ensure_npm mcp-conformance "$suite"
 }
 
+# The fuzzer that the REST API is tested with. It lies a folder deeper, so that tests do not take its Python for theirs.
+setup_schemathesis() {
+  ensure peers/schemathesis python=3.12 pip
+  "$cache/peers/schemathesis/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore schemathesis==4.32.5
+}
+
 # Mermaid's own parser, and the DOM that it cleans labels with.
 setup_mermaid() {
   ensure_npm mermaid mermaid@11.12.0 jsdom@26.1.0
@@ -183,6 +189,7 @@ for target in "${@:-all}"; do
     prometheus) setup_prometheus ;;
     python) setup_python ;;
     mcp) setup_mcp ;;
+    schemathesis) setup_schemathesis ;;
     mermaid) setup_mermaid ;;
     oidc) setup_oidc ;;
     kubernetes) setup_kubernetes ;;
@@ -201,11 +208,12 @@ for target in "${@:-all}"; do
       setup_prometheus
       setup_python
       setup_mcp
+      setup_schemathesis
       setup_mermaid
       setup_oidc
       setup_kubernetes
       setup_llama
       ;;
-    *) fail "no target \"$target\"; choose from all, postgres, sandbox, mysql, grpcurl, seaweedfs, valkey, prometheus, python, mcp, mermaid, oidc, kubernetes, llama, minilm, litellm, langgraph and presidio" ;;
+    *) fail "no target \"$target\"; choose from all, postgres, sandbox, mysql, grpcurl, seaweedfs, valkey, prometheus, python, mcp, schemathesis, mermaid, oidc, kubernetes, llama, minilm, litellm, langgraph and presidio" ;;
   esac
 done

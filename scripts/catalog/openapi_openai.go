@@ -35,7 +35,7 @@ func (c components) addOpenAI(paths map[string]object) {
 	})
 	c["OpenAIModel"] = record("id object created owned_by", object{"id": text, "object": among("model"), "created": whole, "owned_by": text})
 	c["OpenAIError"] = record("error", object{"error": record("message type param code reason status", object{
-		"message": text, "type": text, "param": either(text, scalar("null")), "code": text, "reason": text, "status": whole, "retry_after": whole,
+		"message": text, "type": text, "param": either(text, scalar("null")), "code": text, "reason": text, "status": whole, "retry_after": whole, "run_id": text,
 	})})
 	usage, document := reference("OpenAIUsage"), record("text", object{"text": text})
 
@@ -65,7 +65,7 @@ func (c components) addOpenAI(paths map[string]object) {
 		content(jsonType, record("created model data", object{
 			"created": whole, "model": text, "data": listOf(record("b64_json media_type", object{"b64_json": text, "media_type": text})),
 		})))
-	paths["/v1/models"] = openAIPath("ListModels", "Lists the named models, and those that the connections say they serve.", nil,
+	paths["/v1/models"] = openAIPath("ListModels", "Lists the named models, those that the connections say they serve, and the flows that the key may run.", nil,
 		content(jsonType, record("object data", object{"object": among("list"), "data": listOf(reference("OpenAIModel"))})))
 	one := openAIPath("ListModels2", "Returns one model of that list. Its id may hold slashes.", nil, content(jsonType, reference("OpenAIModel")))
 	one["get"].(object)["parameters"] = []object{{"name": "id", "in": "path", "required": true, "schema": text}}
@@ -104,14 +104,15 @@ func (c components) addOpenAIChat() {
 	})
 	tool := record("type function", object{"type": among("function"), "function": record("name", object{"name": text, "description": text, "parameters": anyObject})})
 	c["OpenAIChatRequest"] = described(record("messages", object{
-		"model": described(scalar("string"), "`CONNECTION/MODEL_ID` or a named model; the server's default if omitted."), "messages": listOf(reference("OpenAIMessage")),
+		"model":    described(scalar("string"), "`CONNECTION/MODEL_ID`, a named model or `flow/NAME`; the server's default if omitted."),
+		"metadata": described(record("", object{"session_id": text, "history": among("last", "transcript")}), "How a flow is called."), "messages": listOf(reference("OpenAIMessage")),
 		"max_tokens": whole, "max_completion_tokens": whole, "temperature": number, "top_p": number, "stop": either(text, listOf(text)),
 		"reasoning_effort": text, "n": object{"const": 1}, "stream": flag, "stream_options": record("", object{"include_usage": flag}),
 		"tools": listOf(tool), "tool_choice": either(among("auto", "none", "required"), tool), "parallel_tool_calls": flag,
 		"response_format": record("type", object{"type": among("text", "json_object", "json_schema"), "json_schema": record("schema", object{"schema": anyObject})}),
 	}), "Other fields go to the provider as they are, except those that ask for what cannot be returned, which are refused.")
 	c["OpenAICompletion"] = record("id object created model choices usage", object{
-		"id": text, "object": among("chat.completion"), "created": whole, "model": text, "usage": reference("OpenAIUsage"),
+		"id": text, "object": among("chat.completion"), "run_id": text, "created": whole, "model": text, "usage": reference("OpenAIUsage"),
 		"choices": listOf(record("index message finish_reason", object{
 			"index": whole, "message": reference("OpenAIMessage"), "finish_reason": among("stop", "length", "tool_calls"),
 		})),

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
@@ -26,6 +27,7 @@ type completion struct {
 	Model   string   `json:"model"`
 	Choices []choice `json:"choices"`
 	Usage   *usage   `json:"usage,omitzero"`
+	RunID   string   `json:"run_id,omitzero"`
 }
 
 type choice struct {
@@ -61,10 +63,13 @@ func usageOf(u *modelv1.Usage) *usage {
 	return counted
 }
 
-func (f *Face) chat(ctx context.Context, w http.ResponseWriter, _ string, body []byte) error {
+func (f *Face) chat(ctx context.Context, w http.ResponseWriter, r *http.Request, body []byte) error {
 	var asked chatRequest
 	if err := decode(body, &asked); err != nil {
 		return err
+	}
+	if ref, ok := strings.CutPrefix(asked.Model, flowPrefix); ok {
+		return f.chatWithFlow(ctx, w, r, &asked, ref)
 	}
 	req, err := asked.neutral()
 	if err != nil {

@@ -35,7 +35,7 @@ type list[T any] struct {
 	Usage  *usage `json:"usage,omitzero"`
 }
 
-func (f *Face) embed(ctx context.Context, w http.ResponseWriter, _ string, body []byte) error {
+func (f *Face) embed(ctx context.Context, w http.ResponseWriter, _ *http.Request, body []byte) error {
 	var asked embedRequest
 	if err := asked.read(body); err != nil {
 		return err

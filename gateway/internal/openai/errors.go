@@ -22,6 +22,7 @@ type failure struct {
 	Param   *string `json:"param"`
 	Code    string  `json:"code"`
 	Reason  string  `json:"reason"`
+	RunID   string  `json:"run_id,omitzero"`
 	// These repeat what the status line and the headers say, since a stream has sent those already.
 	Status     int `json:"status"`
 	RetryAfter int `json:"retry_after,omitzero"`
@@ -49,6 +50,10 @@ func within(list string, i int, err error) error {
 
 func (f *Face) describe(ctx context.Context, err error) (*status.Status, failure) {
 	var param *string
+	run, _ := errors.AsType[runError](err)
+	if run.error != nil {
+		err = run.error
+	}
 	if e, ok := errors.AsType[fieldError](err); ok {
 		param, err = &e.param, wire.Invalid("%v", e)
 	}
@@ -56,7 +61,7 @@ func (f *Face) describe(ctx context.Context, err error) (*status.Status, failure
 	reason := wire.Reason(s)
 	d := failure{Message: s.Message(), Param: param, Code: strings.ToLower(reason), Reason: reason, Status: wire.HTTPStatus(s), RetryAfter: wire.RetrySeconds(s)}
 	switch reason {
-	case "INVALID_MODEL", "CONNECTION_NOT_FOUND", "MODEL_NOT_CONFIGURED", reasonNoModel:
+	case "INVALID_MODEL", "CONNECTION_NOT_FOUND", "MODEL_NOT_CONFIGURED", "FLOW_NOT_FOUND", reasonNoModel:
 		d.Status, d.Code = http.StatusNotFound, "model_not_found"
 	case "CONTEXT_TOO_LONG":
 		d.Status, d.Code = http.StatusBadRequest, "context_length_exceeded"
@@ -72,6 +77,7 @@ func (f *Face) describe(ctx context.Context, err error) (*status.Status, failure
 	if s.Code() == codes.Unauthenticated {
 		d.Code = "invalid_api_key"
 	}
+	d.placeRun(run)
 	if d.Type == "" {
 		d.Type = typeOf(d.Status)
 	}
@@ -101,7 +107,7 @@ func (d failure) body() []byte {
 func (f *Face) fail(ctx context.Context, w http.ResponseWriter, err error) {
 	s, d := f.describe(ctx, err)
 	if d.lasting {
-		w.Header().Set("X-Should-Retry", "false") // OpenAI's clients obey it.
+		w.Header().Set(shouldRetry, "false")
 	}
 	wire.WriteFailure(w, d.Status, s, append(d.body(), '\n'))
 }

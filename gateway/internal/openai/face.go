@@ -1,4 +1,4 @@
-// Package openai serves ModelService in the shape of OpenAI's API, so that its clients work unchanged.
+// Package openai serves ModelService and published flows in the shape of OpenAI's API, so that its clients work unchanged.
 package openai
 
 import (
@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
-	"google.golang.org/grpc/metadata"
 
+	"github.com/headrace-dev/headrace/gateway/internal/flows"
 	"github.com/headrace-dev/headrace/gateway/internal/wire"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 	"github.com/headrace-dev/headrace/internal/telemetry"
@@ -21,6 +21,7 @@ const modelPrefix = "/v1/models/"
 // Face translates requests and replies. Like the rest of the gateway, it passes on the caller's key and decides nothing.
 type Face struct {
 	Models modelv1.ModelServiceClient
+	Flows  *flows.Client
 	// RequestBytes is the largest body.
 	RequestBytes int
 	Log          *slog.Logger
@@ -29,7 +30,7 @@ type Face struct {
 // endpoint serves one path. serve gets the body of a POST, and returns an error only while it has written nothing.
 type endpoint struct {
 	method string
-	serve  func(ctx context.Context, w http.ResponseWriter, path string, body []byte) error
+	serve  func(ctx context.Context, w http.ResponseWriter, r *http.Request, body []byte) error
 }
 
 // Before serves the face's paths, and passes every other request to next.
@@ -62,13 +63,9 @@ func (f *Face) serve(w http.ResponseWriter, r *http.Request, e endpoint) {
 		wire.Refuse(w, r, func() { f.fail(r.Context(), w, err) })
 		return
 	}
-	ctx, cancel := context.WithCancel(r.Context())
+	ctx, cancel := context.WithCancel(wire.WithKey(r.Context(), r))
 	defer cancel()
-	// gRPC fails a call whose metadata is not printable ASCII, which no key is.
-	if key := r.Header.Get("Authorization"); !strings.ContainsFunc(key, func(c rune) bool { return c < ' ' || c > '~' }) {
-		ctx = metadata.NewOutgoingContext(ctx, metadata.MD{"authorization": {key}})
-	}
-	if err := e.serve(ctx, w, r.URL.Path, body); err != nil {
+	if err := e.serve(ctx, w, r, body); err != nil {
 		f.fail(ctx, w, err)
 	}
 }
@@ -80,7 +77,7 @@ func (f *Face) admit(w http.ResponseWriter, r *http.Request, e endpoint) ([]byte
 	case !utf8.ValidString(r.URL.Path):
 		return nil, wire.Invalid("the path is not valid UTF-8")
 	default:
-		return wire.ReadBody(r, f.RequestBytes)
+		return wire.ReadKeyedBody(r, f.RequestBytes)
 	}
 }
 

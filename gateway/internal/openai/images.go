@@ -33,7 +33,7 @@ type image struct {
 	MediaType string `json:"media_type"`
 }
 
-func (f *Face) draw(ctx context.Context, w http.ResponseWriter, _ string, body []byte) error {
+func (f *Face) draw(ctx context.Context, w http.ResponseWriter, _ *http.Request, body []byte) error {
 	var asked imageRequest
 	if err := decodeStrictly(body, &asked); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
 )
 
@@ -28,7 +29,11 @@ func modelOf(id string) model {
 	return model{ID: id, Object: "model", OwnedBy: owner}
 }
 
-func (f *Face) listModels(ctx context.Context, w http.ResponseWriter, _ string, _ []byte) error {
+func flowModel(ref string, s *registryv1.Signature) model {
+	return model{ID: flowPrefix + ref, Object: "model", Created: s.GetCreateTime().GetSeconds(), OwnedBy: "flow"}
+}
+
+func (f *Face) listModels(ctx context.Context, w http.ResponseWriter, _ *http.Request, _ []byte) error {
 	got, err := f.Models.ListModels(ctx, &modelv1.ListModelsRequest{})
 	if err != nil {
 		return err
@@ -37,11 +42,25 @@ func (f *Face) listModels(ctx context.Context, w http.ResponseWriter, _ string, 
 	for i, id := range got.GetModels() {
 		models[i] = modelOf(id)
 	}
+	signatures, err := f.Flows.Runnable(ctx)
+	if err != nil {
+		return err
+	}
+	for _, signature := range signatures {
+		models = append(models, flowModel(signature.GetName(), signature))
+	}
 	return reply(w, list[model]{Object: "list", Data: models})
 }
 
-func (f *Face) getModel(ctx context.Context, w http.ResponseWriter, path string, _ []byte) error {
-	id, req := strings.TrimPrefix(path, modelPrefix), &modelv1.ListModelsRequest{}
+func (f *Face) getModel(ctx context.Context, w http.ResponseWriter, r *http.Request, _ []byte) error {
+	id, req := strings.TrimPrefix(r.URL.Path, modelPrefix), &modelv1.ListModelsRequest{}
+	if ref, ok := strings.CutPrefix(id, flowPrefix); ok {
+		signature, err := f.Flows.Signature(ctx, ref)
+		if err != nil {
+			return err
+		}
+		return reply(w, flowModel(ref, signature))
+	}
 	if connection, _, direct := strings.Cut(id, "/"); direct {
 		req.Connection = connection
 	}

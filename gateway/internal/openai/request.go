@@ -29,6 +29,11 @@ type chatRequest struct {
 	StreamOptions       struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
+	// Metadata says how a flow is called. Its other keys, and all of them for a model, are ignored.
+	Metadata struct {
+		SessionID string `json:"session_id"`
+		History   string `json:"history"`
+	} `json:"metadata"`
 	Others map[string]jsontext.Value `json:",embed"`
 }
 
@@ -68,7 +73,6 @@ var otherFields = map[string]struct {
 	"service_tier":      {idle: `"auto"`},
 	"user":              {ignored: true},
 	"safety_identifier": {ignored: true},
-	"metadata":          {ignored: true},
 }
 
 func (c *chatRequest) neutral() (_ *modelv1.ChatRequest, err error) {
@@ -127,6 +131,15 @@ func (f responseFormat) set(req *modelv1.ChatRequest) error {
 		return badField("response_format.type", `must be "text", "json_object" or "json_schema", not %s`, fault.Quote(f.Type))
 	}
 	return nil
+}
+
+// schema returns what an answer in this format fits, or "" for any text.
+func (f responseFormat) schema() (string, error) {
+	var req modelv1.ChatRequest
+	if err := f.set(&req); err != nil || !req.GetJsonObject() {
+		return req.GetOutputSchemaJson(), err
+	}
+	return `{"type":"object"}`, nil
 }
 
 // options returns the fields to pass on, as a JSON object, or "" for none.

@@ -47,7 +47,7 @@ type ranked struct {
 	Document *document `json:"document,omitzero"`
 }
 
-func (f *Face) rerank(ctx context.Context, w http.ResponseWriter, _ string, body []byte) error {
+func (f *Face) rerank(ctx context.Context, w http.ResponseWriter, _ *http.Request, body []byte) error {
 	var asked rerankRequest
 	switch err := decodeStrictly(body, &asked); {
 	case err != nil:

@@ -3,6 +3,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"net/http"
 	"strconv"
@@ -18,14 +19,31 @@ const (
 	trustedLength = 64 << 10
 )
 
-// ReadBody returns a request's body, or a fault if it has more than limit bytes.
+// ReadKeyedBody is ReadBody for a route that needs an API key. Unless the body is small, the key is checked
+// before any of it is read, and it counts against the share of the key's workspace.
+func ReadKeyedBody(r *http.Request, limit int) ([]byte, error) {
+	if body := countedOf(r); body != nil {
+		workspace, err := body.identify(r)
+		if err != nil {
+			return nil, err
+		}
+		body.holder = cmp.Or(workspace, strangers)
+	}
+	return ReadBody(r, limit)
+}
+
+// ReadBody returns a request's body, or a fault if it has more than limit bytes. It counts against the one share of all strangers.
 func ReadBody(r *http.Request, limit int) ([]byte, error) {
 	if r.ContentLength > int64(limit) {
 		return nil, rpc.TooLarge(limit)
 	}
+	var from io.Reader = r.Body
+	if counted := countedOf(r); counted != nil {
+		from = counted
+	}
 	var body bytes.Buffer
 	body.Grow(int(min(r.ContentLength, trustedLength)) + bytes.MinRead)
-	if _, err := body.ReadFrom(io.LimitReader(counted(r), int64(limit)+1)); fault.Reason(err) != "" {
+	if _, err := body.ReadFrom(io.LimitReader(from, int64(limit)+1)); fault.Reason(err) != "" {
 		return nil, err
 	} else if err != nil {
 		return nil, Invalid("the body was cut short")

@@ -74,6 +74,8 @@ func HTTPStatus(s *status.Status) int {
 	switch Reason(s) {
 	case "REQUEST_TOO_LARGE", "FILE_TOO_LARGE":
 		return http.StatusRequestEntityTooLarge
+	case ReasonTooSlow:
+		return http.StatusRequestTimeout
 	case reasonWrongMethod:
 		return http.StatusMethodNotAllowed
 	default:
@@ -103,6 +105,10 @@ func Refuse(w http.ResponseWriter, r *http.Request, answer func()) {
 	w.Header().Set("Connection", "close")
 	answer()
 	if control.Flush() == nil && control.SetReadDeadline(time.Now().Add(lingerTime)) == nil {
-		_, _ = io.Copy(io.Discard, r.Body)
+		body := r.Body
+		if timed, ok := body.(*timedBody); ok {
+			body = timed.ReadCloser // It would move the deadline.
+		}
+		_, _ = io.Copy(io.Discard, body)
 	}
 }

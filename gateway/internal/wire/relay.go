@@ -7,7 +7,9 @@ import (
 )
 
 const (
-	keepAliveInterval = 15 * time.Second
+	// KeepAlive is what a stream sends every KeepAliveInterval.
+	KeepAlive         = ": keep-alive\n\n"
+	KeepAliveInterval = 15 * time.Second
 	// eventsAhead is how many events may wait while others are being written.
 	eventsAhead = 64
 	// batchBytes is the size from which a batch is written although more events are ready.
@@ -35,7 +37,7 @@ func Relay[M any](ctx context.Context, w http.ResponseWriter, first M, err error
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Accel-Buffering", "no") // Or nginx holds events back.
 
-	keepAlive := time.NewTicker(keepAliveInterval)
+	keepAlive := time.NewTicker(KeepAliveInterval)
 	defer keepAlive.Stop()
 	var batch []byte
 	for more := true; more; {
@@ -43,7 +45,7 @@ func Relay[M any](ctx context.Context, w http.ResponseWriter, first M, err error
 		case <-ctx.Done():
 			return
 		case <-keepAlive.C:
-			batch = append(batch, ": keep-alive\n\n"...)
+			batch = append(batch, KeepAlive...)
 		case next := <-ready:
 			batch, more = add(batch, next.message, next.err)
 		}

@@ -8,7 +8,7 @@ import (
 
 const (
 	// writeTimeout is how long a reader may take over one piece before it is dropped.
-	// It exceeds keepAliveInterval, since HTTP/2 ends even an idle stream at its deadline.
+	// It exceeds KeepAliveInterval, since HTTP/2 ends even an idle stream at its deadline.
 	writeTimeout = 30 * time.Second
 	// PieceBytes is how much of a stream is written, or uploaded, at a time.
 	PieceBytes = 128 << 10

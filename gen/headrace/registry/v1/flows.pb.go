@@ -13,6 +13,7 @@ import (
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -176,6 +177,235 @@ func (x *ListFlowsResponse) GetNextPageToken() string {
 	return ""
 }
 
+type GetSignatureRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A name, `name@3` or `name@ALIAS`.
+	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetSignatureRequest) Reset() {
+	*x = GetSignatureRequest{}
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetSignatureRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetSignatureRequest) ProtoMessage() {}
+
+func (x *GetSignatureRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetSignatureRequest.ProtoReflect.Descriptor instead.
+func (*GetSignatureRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *GetSignatureRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type ListSignaturesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// 50 if omitted; at most 1,000.
+	PageSize      int32  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSignaturesRequest) Reset() {
+	*x = ListSignaturesRequest{}
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSignaturesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSignaturesRequest) ProtoMessage() {}
+
+func (x *ListSignaturesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSignaturesRequest.ProtoReflect.Descriptor instead.
+func (*ListSignaturesRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ListSignaturesRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListSignaturesRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ListSignaturesResponse struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Signatures []*Signature           `protobuf:"bytes,1,rep,name=signatures,proto3" json:"signatures,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSignaturesResponse) Reset() {
+	*x = ListSignaturesResponse{}
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSignaturesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSignaturesResponse) ProtoMessage() {}
+
+func (x *ListSignaturesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSignaturesResponse.ProtoReflect.Descriptor instead.
+func (*ListSignaturesResponse) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ListSignaturesResponse) GetSignatures() []*Signature {
+	if x != nil {
+		return x.Signatures
+	}
+	return nil
+}
+
+func (x *ListSignaturesResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// One revision of a flow, as its callers see it.
+type Signature struct {
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Revision    int32                  `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	Description string                 `protobuf:"bytes,3,opt,name=description,proto3" json:"description,omitempty"`
+	// Its `input_schema` as JSON text; empty if it has none.
+	InputSchema   string                 `protobuf:"bytes,4,opt,name=input_schema,json=inputSchema,proto3" json:"input_schema,omitempty"`
+	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Signature) Reset() {
+	*x = Signature{}
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Signature) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Signature) ProtoMessage() {}
+
+func (x *Signature) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Signature.ProtoReflect.Descriptor instead.
+func (*Signature) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Signature) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Signature) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *Signature) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Signature) GetInputSchema() string {
+	if x != nil {
+		return x.InputSchema
+	}
+	return ""
+}
+
+func (x *Signature) GetCreateTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CreateTime
+	}
+	return nil
+}
+
 type DrawFlowRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A name, `name@3` or `name@ALIAS`.
@@ -188,7 +418,7 @@ type DrawFlowRequest struct {
 
 func (x *DrawFlowRequest) Reset() {
 	*x = DrawFlowRequest{}
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[3]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -200,7 +430,7 @@ func (x *DrawFlowRequest) String() string {
 func (*DrawFlowRequest) ProtoMessage() {}
 
 func (x *DrawFlowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[3]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -213,7 +443,7 @@ func (x *DrawFlowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrawFlowRequest.ProtoReflect.Descriptor instead.
 func (*DrawFlowRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{3}
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *DrawFlowRequest) GetName() string {
@@ -240,7 +470,7 @@ type DrawFlowResponse struct {
 
 func (x *DrawFlowResponse) Reset() {
 	*x = DrawFlowResponse{}
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[4]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -252,7 +482,7 @@ func (x *DrawFlowResponse) String() string {
 func (*DrawFlowResponse) ProtoMessage() {}
 
 func (x *DrawFlowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[4]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -265,7 +495,7 @@ func (x *DrawFlowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrawFlowResponse.ProtoReflect.Descriptor instead.
 func (*DrawFlowResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{4}
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *DrawFlowResponse) GetMermaid() string {
@@ -285,7 +515,7 @@ type ImportFlowRequest struct {
 
 func (x *ImportFlowRequest) Reset() {
 	*x = ImportFlowRequest{}
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[5]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -297,7 +527,7 @@ func (x *ImportFlowRequest) String() string {
 func (*ImportFlowRequest) ProtoMessage() {}
 
 func (x *ImportFlowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[5]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -310,7 +540,7 @@ func (x *ImportFlowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportFlowRequest.ProtoReflect.Descriptor instead.
 func (*ImportFlowRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{5}
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ImportFlowRequest) GetSource() *v1.Source {
@@ -340,7 +570,7 @@ type ImportFlowResponse struct {
 
 func (x *ImportFlowResponse) Reset() {
 	*x = ImportFlowResponse{}
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[6]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -352,7 +582,7 @@ func (x *ImportFlowResponse) String() string {
 func (*ImportFlowResponse) ProtoMessage() {}
 
 func (x *ImportFlowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[6]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -365,7 +595,7 @@ func (x *ImportFlowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportFlowResponse.ProtoReflect.Descriptor instead.
 func (*ImportFlowResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{6}
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ImportFlowResponse) GetFormat() string {
@@ -431,7 +661,7 @@ type ImportedNode struct {
 
 func (x *ImportedNode) Reset() {
 	*x = ImportedNode{}
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[7]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -443,7 +673,7 @@ func (x *ImportedNode) String() string {
 func (*ImportedNode) ProtoMessage() {}
 
 func (x *ImportedNode) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[7]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -456,7 +686,7 @@ func (x *ImportedNode) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportedNode.ProtoReflect.Descriptor instead.
 func (*ImportedNode) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{7}
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ImportedNode) GetId() string {
@@ -509,7 +739,7 @@ type GetCatalogRequest struct {
 
 func (x *GetCatalogRequest) Reset() {
 	*x = GetCatalogRequest{}
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[8]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -521,7 +751,7 @@ func (x *GetCatalogRequest) String() string {
 func (*GetCatalogRequest) ProtoMessage() {}
 
 func (x *GetCatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[8]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -534,7 +764,7 @@ func (x *GetCatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCatalogRequest.ProtoReflect.Descriptor instead.
 func (*GetCatalogRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{8}
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{12}
 }
 
 // The flow language, for editors.
@@ -549,7 +779,7 @@ type Catalog struct {
 
 func (x *Catalog) Reset() {
 	*x = Catalog{}
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[9]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -561,7 +791,7 @@ func (x *Catalog) String() string {
 func (*Catalog) ProtoMessage() {}
 
 func (x *Catalog) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[9]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -574,7 +804,7 @@ func (x *Catalog) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Catalog.ProtoReflect.Descriptor instead.
 func (*Catalog) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{9}
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Catalog) GetKinds() []*NodeKind {
@@ -608,7 +838,7 @@ type NodeKind struct {
 
 func (x *NodeKind) Reset() {
 	*x = NodeKind{}
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[10]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -620,7 +850,7 @@ func (x *NodeKind) String() string {
 func (*NodeKind) ProtoMessage() {}
 
 func (x *NodeKind) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[10]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -633,7 +863,7 @@ func (x *NodeKind) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeKind.ProtoReflect.Descriptor instead.
 func (*NodeKind) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{10}
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *NodeKind) GetName() string {
@@ -704,7 +934,7 @@ type CatalogField struct {
 
 func (x *CatalogField) Reset() {
 	*x = CatalogField{}
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[11]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -716,7 +946,7 @@ func (x *CatalogField) String() string {
 func (*CatalogField) ProtoMessage() {}
 
 func (x *CatalogField) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[11]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -729,7 +959,7 @@ func (x *CatalogField) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CatalogField.ProtoReflect.Descriptor instead.
 func (*CatalogField) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{11}
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *CatalogField) GetName() string {
@@ -806,7 +1036,7 @@ var File_headrace_registry_v1_flows_proto protoreflect.FileDescriptor
 
 const file_headrace_registry_v1_flows_proto_rawDesc = "" +
 	"\n" +
-	" headrace/registry/v1/flows.proto\x12\x14headrace.registry.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a&headrace/registry/v1/definitions.proto\",\n" +
+	" headrace/registry/v1/flows.proto\x12\x14headrace.registry.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a&headrace/registry/v1/definitions.proto\",\n" +
 	"\x0eGetFlowRequest\x12\x1a\n" +
 	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\"W\n" +
 	"\x10ListFlowsRequest\x12$\n" +
@@ -815,7 +1045,25 @@ const file_headrace_registry_v1_flows_proto_rawDesc = "" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\"s\n" +
 	"\x11ListFlowsResponse\x126\n" +
 	"\x05flows\x18\x01 \x03(\v2 .headrace.registry.v1.DefinitionR\x05flows\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"W\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"1\n" +
+	"\x13GetSignatureRequest\x12\x1a\n" +
+	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\"\\\n" +
+	"\x15ListSignaturesRequest\x12$\n" +
+	"\tpage_size\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\"\x81\x01\n" +
+	"\x16ListSignaturesResponse\x12?\n" +
+	"\n" +
+	"signatures\x18\x01 \x03(\v2\x1f.headrace.registry.v1.SignatureR\n" +
+	"signatures\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xbd\x01\n" +
+	"\tSignature\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
+	"\brevision\x18\x02 \x01(\x05R\brevision\x12 \n" +
+	"\vdescription\x18\x03 \x01(\tR\vdescription\x12!\n" +
+	"\finput_schema\x18\x04 \x01(\tR\vinputSchema\x12;\n" +
+	"\vcreate_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"createTime\"W\n" +
 	"\x0fDrawFlowRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x120\n" +
 	"\x06source\x18\x02 \x01(\v2\x18.headrace.flow.v1.SourceR\x06source\",\n" +
@@ -860,14 +1108,20 @@ const file_headrace_registry_v1_flows_proto_rawDesc = "" +
 	"\achoices\x18\b \x03(\tR\achoices\x12\x1b\n" +
 	"\trefers_to\x18\t \x01(\tR\brefersTo\x12:\n" +
 	"\x06fields\x18\n" +
-	" \x03(\v2\".headrace.registry.v1.CatalogFieldR\x06fields2\xcb\x05\n" +
+	" \x03(\v2\".headrace.registry.v1.CatalogFieldR\x06fields2\xf5\a\n" +
 	"\vFlowService\x12\x7f\n" +
 	"\aGetFlow\x12$.headrace.registry.v1.GetFlowRequest\x1a .headrace.registry.v1.Definition\",\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
 	"\x06viewer\x82\xd3\xe4\x93\x02\x12\x12\x10/v1/flows/{name}\x12\x83\x01\n" +
 	"\tListFlows\x12&.headrace.registry.v1.ListFlowsRequest\x1a'.headrace.registry.v1.ListFlowsResponse\"%\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
-	"\x06viewer\x82\xd3\xe4\x93\x02\v\x12\t/v1/flows\x12\xa2\x01\n" +
+	"\x06viewer\x82\xd3\xe4\x93\x02\v\x12\t/v1/flows\x12\x8d\x01\n" +
+	"\fGetSignature\x12).headrace.registry.v1.GetSignatureRequest\x1a\x1f.headrace.registry.v1.Signature\"1\xa2\x9f\x19\x10\n" +
+	"\x06editor\n" +
+	"\x06caller\x82\xd3\xe4\x93\x02\x17\x12\x15/v1/signatures/{name}\x12\x97\x01\n" +
+	"\x0eListSignatures\x12+.headrace.registry.v1.ListSignaturesRequest\x1a,.headrace.registry.v1.ListSignaturesResponse\"*\xa2\x9f\x19\x10\n" +
+	"\x06editor\n" +
+	"\x06caller\x82\xd3\xe4\x93\x02\x10\x12\x0e/v1/signatures\x12\xa2\x01\n" +
 	"\bDrawFlow\x12%.headrace.registry.v1.DrawFlowRequest\x1a&.headrace.registry.v1.DrawFlowResponse\"G\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
 	"\x06viewer\x82\xd3\xe4\x93\x02-Z\x13:\x01*\"\x0e/v1/flows:draw\x12\x16/v1/flows/{name}/graph\x12\x90\x01\n" +
@@ -892,48 +1146,59 @@ func file_headrace_registry_v1_flows_proto_rawDescGZIP() []byte {
 	return file_headrace_registry_v1_flows_proto_rawDescData
 }
 
-var file_headrace_registry_v1_flows_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_headrace_registry_v1_flows_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_headrace_registry_v1_flows_proto_goTypes = []any{
-	(*GetFlowRequest)(nil),     // 0: headrace.registry.v1.GetFlowRequest
-	(*ListFlowsRequest)(nil),   // 1: headrace.registry.v1.ListFlowsRequest
-	(*ListFlowsResponse)(nil),  // 2: headrace.registry.v1.ListFlowsResponse
-	(*DrawFlowRequest)(nil),    // 3: headrace.registry.v1.DrawFlowRequest
-	(*DrawFlowResponse)(nil),   // 4: headrace.registry.v1.DrawFlowResponse
-	(*ImportFlowRequest)(nil),  // 5: headrace.registry.v1.ImportFlowRequest
-	(*ImportFlowResponse)(nil), // 6: headrace.registry.v1.ImportFlowResponse
-	(*ImportedNode)(nil),       // 7: headrace.registry.v1.ImportedNode
-	(*GetCatalogRequest)(nil),  // 8: headrace.registry.v1.GetCatalogRequest
-	(*Catalog)(nil),            // 9: headrace.registry.v1.Catalog
-	(*NodeKind)(nil),           // 10: headrace.registry.v1.NodeKind
-	(*CatalogField)(nil),       // 11: headrace.registry.v1.CatalogField
-	(*Definition)(nil),         // 12: headrace.registry.v1.Definition
-	(*v1.Source)(nil),          // 13: headrace.flow.v1.Source
+	(*GetFlowRequest)(nil),         // 0: headrace.registry.v1.GetFlowRequest
+	(*ListFlowsRequest)(nil),       // 1: headrace.registry.v1.ListFlowsRequest
+	(*ListFlowsResponse)(nil),      // 2: headrace.registry.v1.ListFlowsResponse
+	(*GetSignatureRequest)(nil),    // 3: headrace.registry.v1.GetSignatureRequest
+	(*ListSignaturesRequest)(nil),  // 4: headrace.registry.v1.ListSignaturesRequest
+	(*ListSignaturesResponse)(nil), // 5: headrace.registry.v1.ListSignaturesResponse
+	(*Signature)(nil),              // 6: headrace.registry.v1.Signature
+	(*DrawFlowRequest)(nil),        // 7: headrace.registry.v1.DrawFlowRequest
+	(*DrawFlowResponse)(nil),       // 8: headrace.registry.v1.DrawFlowResponse
+	(*ImportFlowRequest)(nil),      // 9: headrace.registry.v1.ImportFlowRequest
+	(*ImportFlowResponse)(nil),     // 10: headrace.registry.v1.ImportFlowResponse
+	(*ImportedNode)(nil),           // 11: headrace.registry.v1.ImportedNode
+	(*GetCatalogRequest)(nil),      // 12: headrace.registry.v1.GetCatalogRequest
+	(*Catalog)(nil),                // 13: headrace.registry.v1.Catalog
+	(*NodeKind)(nil),               // 14: headrace.registry.v1.NodeKind
+	(*CatalogField)(nil),           // 15: headrace.registry.v1.CatalogField
+	(*Definition)(nil),             // 16: headrace.registry.v1.Definition
+	(*timestamppb.Timestamp)(nil),  // 17: google.protobuf.Timestamp
+	(*v1.Source)(nil),              // 18: headrace.flow.v1.Source
 }
 var file_headrace_registry_v1_flows_proto_depIdxs = []int32{
-	12, // 0: headrace.registry.v1.ListFlowsResponse.flows:type_name -> headrace.registry.v1.Definition
-	13, // 1: headrace.registry.v1.DrawFlowRequest.source:type_name -> headrace.flow.v1.Source
-	13, // 2: headrace.registry.v1.ImportFlowRequest.source:type_name -> headrace.flow.v1.Source
-	7,  // 3: headrace.registry.v1.ImportFlowResponse.nodes:type_name -> headrace.registry.v1.ImportedNode
-	10, // 4: headrace.registry.v1.Catalog.kinds:type_name -> headrace.registry.v1.NodeKind
-	11, // 5: headrace.registry.v1.Catalog.node_fields:type_name -> headrace.registry.v1.CatalogField
-	11, // 6: headrace.registry.v1.NodeKind.fields:type_name -> headrace.registry.v1.CatalogField
-	11, // 7: headrace.registry.v1.NodeKind.keys:type_name -> headrace.registry.v1.CatalogField
-	11, // 8: headrace.registry.v1.CatalogField.fields:type_name -> headrace.registry.v1.CatalogField
-	0,  // 9: headrace.registry.v1.FlowService.GetFlow:input_type -> headrace.registry.v1.GetFlowRequest
-	1,  // 10: headrace.registry.v1.FlowService.ListFlows:input_type -> headrace.registry.v1.ListFlowsRequest
-	3,  // 11: headrace.registry.v1.FlowService.DrawFlow:input_type -> headrace.registry.v1.DrawFlowRequest
-	5,  // 12: headrace.registry.v1.FlowService.ImportFlow:input_type -> headrace.registry.v1.ImportFlowRequest
-	8,  // 13: headrace.registry.v1.FlowService.GetCatalog:input_type -> headrace.registry.v1.GetCatalogRequest
-	12, // 14: headrace.registry.v1.FlowService.GetFlow:output_type -> headrace.registry.v1.Definition
-	2,  // 15: headrace.registry.v1.FlowService.ListFlows:output_type -> headrace.registry.v1.ListFlowsResponse
-	4,  // 16: headrace.registry.v1.FlowService.DrawFlow:output_type -> headrace.registry.v1.DrawFlowResponse
-	6,  // 17: headrace.registry.v1.FlowService.ImportFlow:output_type -> headrace.registry.v1.ImportFlowResponse
-	9,  // 18: headrace.registry.v1.FlowService.GetCatalog:output_type -> headrace.registry.v1.Catalog
-	14, // [14:19] is the sub-list for method output_type
-	9,  // [9:14] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	16, // 0: headrace.registry.v1.ListFlowsResponse.flows:type_name -> headrace.registry.v1.Definition
+	6,  // 1: headrace.registry.v1.ListSignaturesResponse.signatures:type_name -> headrace.registry.v1.Signature
+	17, // 2: headrace.registry.v1.Signature.create_time:type_name -> google.protobuf.Timestamp
+	18, // 3: headrace.registry.v1.DrawFlowRequest.source:type_name -> headrace.flow.v1.Source
+	18, // 4: headrace.registry.v1.ImportFlowRequest.source:type_name -> headrace.flow.v1.Source
+	11, // 5: headrace.registry.v1.ImportFlowResponse.nodes:type_name -> headrace.registry.v1.ImportedNode
+	14, // 6: headrace.registry.v1.Catalog.kinds:type_name -> headrace.registry.v1.NodeKind
+	15, // 7: headrace.registry.v1.Catalog.node_fields:type_name -> headrace.registry.v1.CatalogField
+	15, // 8: headrace.registry.v1.NodeKind.fields:type_name -> headrace.registry.v1.CatalogField
+	15, // 9: headrace.registry.v1.NodeKind.keys:type_name -> headrace.registry.v1.CatalogField
+	15, // 10: headrace.registry.v1.CatalogField.fields:type_name -> headrace.registry.v1.CatalogField
+	0,  // 11: headrace.registry.v1.FlowService.GetFlow:input_type -> headrace.registry.v1.GetFlowRequest
+	1,  // 12: headrace.registry.v1.FlowService.ListFlows:input_type -> headrace.registry.v1.ListFlowsRequest
+	3,  // 13: headrace.registry.v1.FlowService.GetSignature:input_type -> headrace.registry.v1.GetSignatureRequest
+	4,  // 14: headrace.registry.v1.FlowService.ListSignatures:input_type -> headrace.registry.v1.ListSignaturesRequest
+	7,  // 15: headrace.registry.v1.FlowService.DrawFlow:input_type -> headrace.registry.v1.DrawFlowRequest
+	9,  // 16: headrace.registry.v1.FlowService.ImportFlow:input_type -> headrace.registry.v1.ImportFlowRequest
+	12, // 17: headrace.registry.v1.FlowService.GetCatalog:input_type -> headrace.registry.v1.GetCatalogRequest
+	16, // 18: headrace.registry.v1.FlowService.GetFlow:output_type -> headrace.registry.v1.Definition
+	2,  // 19: headrace.registry.v1.FlowService.ListFlows:output_type -> headrace.registry.v1.ListFlowsResponse
+	6,  // 20: headrace.registry.v1.FlowService.GetSignature:output_type -> headrace.registry.v1.Signature
+	5,  // 21: headrace.registry.v1.FlowService.ListSignatures:output_type -> headrace.registry.v1.ListSignaturesResponse
+	8,  // 22: headrace.registry.v1.FlowService.DrawFlow:output_type -> headrace.registry.v1.DrawFlowResponse
+	10, // 23: headrace.registry.v1.FlowService.ImportFlow:output_type -> headrace.registry.v1.ImportFlowResponse
+	13, // 24: headrace.registry.v1.FlowService.GetCatalog:output_type -> headrace.registry.v1.Catalog
+	18, // [18:25] is the sub-list for method output_type
+	11, // [11:18] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_headrace_registry_v1_flows_proto_init() }
@@ -948,7 +1213,7 @@ func file_headrace_registry_v1_flows_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_registry_v1_flows_proto_rawDesc), len(file_headrace_registry_v1_flows_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,11 +19,13 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	FlowService_GetFlow_FullMethodName    = "/headrace.registry.v1.FlowService/GetFlow"
-	FlowService_ListFlows_FullMethodName  = "/headrace.registry.v1.FlowService/ListFlows"
-	FlowService_DrawFlow_FullMethodName   = "/headrace.registry.v1.FlowService/DrawFlow"
-	FlowService_ImportFlow_FullMethodName = "/headrace.registry.v1.FlowService/ImportFlow"
-	FlowService_GetCatalog_FullMethodName = "/headrace.registry.v1.FlowService/GetCatalog"
+	FlowService_GetFlow_FullMethodName        = "/headrace.registry.v1.FlowService/GetFlow"
+	FlowService_ListFlows_FullMethodName      = "/headrace.registry.v1.FlowService/ListFlows"
+	FlowService_GetSignature_FullMethodName   = "/headrace.registry.v1.FlowService/GetSignature"
+	FlowService_ListSignatures_FullMethodName = "/headrace.registry.v1.FlowService/ListSignatures"
+	FlowService_DrawFlow_FullMethodName       = "/headrace.registry.v1.FlowService/DrawFlow"
+	FlowService_ImportFlow_FullMethodName     = "/headrace.registry.v1.FlowService/ImportFlow"
+	FlowService_GetCatalog_FullMethodName     = "/headrace.registry.v1.FlowService/GetCatalog"
 )
 
 // FlowServiceClient is the client API for FlowService service.
@@ -36,6 +38,10 @@ type FlowServiceClient interface {
 	GetFlow(ctx context.Context, in *GetFlowRequest, opts ...grpc.CallOption) (*Definition, error)
 	// Lists the current revisions of the flows by name, without their sources.
 	ListFlows(ctx context.Context, in *ListFlowsRequest, opts ...grpc.CallOption) (*ListFlowsResponse, error)
+	// Tells those who may run a flow how to call it, and nothing of how it works.
+	GetSignature(ctx context.Context, in *GetSignatureRequest, opts ...grpc.CallOption) (*Signature, error)
+	// Lists by name the flows that the caller may run, at their current revisions.
+	ListSignatures(ctx context.Context, in *ListSignaturesRequest, opts ...grpc.CallOption) (*ListSignaturesResponse, error)
 	// Draws a flow.
 	DrawFlow(ctx context.Context, in *DrawFlowRequest, opts ...grpc.CallOption) (*DrawFlowResponse, error)
 	// Translates a Langflow or Dify export into a flow file, with a report. It stores nothing and runs nothing.
@@ -66,6 +72,26 @@ func (c *flowServiceClient) ListFlows(ctx context.Context, in *ListFlowsRequest,
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListFlowsResponse)
 	err := c.cc.Invoke(ctx, FlowService_ListFlows_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *flowServiceClient) GetSignature(ctx context.Context, in *GetSignatureRequest, opts ...grpc.CallOption) (*Signature, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Signature)
+	err := c.cc.Invoke(ctx, FlowService_GetSignature_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *flowServiceClient) ListSignatures(ctx context.Context, in *ListSignaturesRequest, opts ...grpc.CallOption) (*ListSignaturesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListSignaturesResponse)
+	err := c.cc.Invoke(ctx, FlowService_ListSignatures_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -112,6 +138,10 @@ type FlowServiceServer interface {
 	GetFlow(context.Context, *GetFlowRequest) (*Definition, error)
 	// Lists the current revisions of the flows by name, without their sources.
 	ListFlows(context.Context, *ListFlowsRequest) (*ListFlowsResponse, error)
+	// Tells those who may run a flow how to call it, and nothing of how it works.
+	GetSignature(context.Context, *GetSignatureRequest) (*Signature, error)
+	// Lists by name the flows that the caller may run, at their current revisions.
+	ListSignatures(context.Context, *ListSignaturesRequest) (*ListSignaturesResponse, error)
 	// Draws a flow.
 	DrawFlow(context.Context, *DrawFlowRequest) (*DrawFlowResponse, error)
 	// Translates a Langflow or Dify export into a flow file, with a report. It stores nothing and runs nothing.
@@ -133,6 +163,12 @@ func (UnimplementedFlowServiceServer) GetFlow(context.Context, *GetFlowRequest) 
 }
 func (UnimplementedFlowServiceServer) ListFlows(context.Context, *ListFlowsRequest) (*ListFlowsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListFlows not implemented")
+}
+func (UnimplementedFlowServiceServer) GetSignature(context.Context, *GetSignatureRequest) (*Signature, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetSignature not implemented")
+}
+func (UnimplementedFlowServiceServer) ListSignatures(context.Context, *ListSignaturesRequest) (*ListSignaturesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListSignatures not implemented")
 }
 func (UnimplementedFlowServiceServer) DrawFlow(context.Context, *DrawFlowRequest) (*DrawFlowResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DrawFlow not implemented")
@@ -196,6 +232,42 @@ func _FlowService_ListFlows_Handler(srv interface{}, ctx context.Context, dec fu
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(FlowServiceServer).ListFlows(ctx, req.(*ListFlowsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _FlowService_GetSignature_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetSignatureRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(FlowServiceServer).GetSignature(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: FlowService_GetSignature_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(FlowServiceServer).GetSignature(ctx, req.(*GetSignatureRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _FlowService_ListSignatures_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListSignaturesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(FlowServiceServer).ListSignatures(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: FlowService_ListSignatures_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(FlowServiceServer).ListSignatures(ctx, req.(*ListSignaturesRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -268,6 +340,14 @@ var FlowService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListFlows",
 			Handler:    _FlowService_ListFlows_Handler,
+		},
+		{
+			MethodName: "GetSignature",
+			Handler:    _FlowService_GetSignature_Handler,
+		},
+		{
+			MethodName: "ListSignatures",
+			Handler:    _FlowService_ListSignatures_Handler,
 		},
 		{
 			MethodName: "DrawFlow",

@@ -2,9 +2,13 @@ package definitions
 
 import (
 	"context"
+	"crypto/sha256"
 	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	"github.com/headrace-dev/headrace/internal/cache"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/flow"
 	"github.com/headrace-dev/headrace/internal/flow/catalog"
@@ -17,11 +21,13 @@ type FlowServer struct {
 
 	definitions *Server
 	catalog     func() (*registryv1.Catalog, error)
+	// schemas holds input schemas by the digest of their flow's source.
+	schemas *lru.Cache[[sha256.Size]byte, string]
 }
 
 // NewFlowServer returns a server of the flows among definitions.
 func NewFlowServer(definitions *Server) *FlowServer {
-	return &FlowServer{definitions: definitions, catalog: sync.OnceValues(catalog.Load)}
+	return &FlowServer{definitions: definitions, catalog: sync.OnceValues(catalog.Load), schemas: cache.NewLRU[[sha256.Size]byte, string](keptSchemas)}
 }
 
 // GetFlow implements FlowService.

@@ -1,0 +1,151 @@
+package openai
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/headrace-dev/headrace/gateway/internal/flows"
+	"github.com/headrace-dev/headrace/gateway/internal/wire"
+	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/value"
+)
+
+const historyHeader = "Headrace-History"
+
+// call turns the messages into a run's input and files. It leaves none out unless the caller has said so.
+func (c *chatRequest) call(header http.Header, schema *value.Object) (call flows.Call, _ error) {
+	turns, err := conversation(c.Messages)
+	if err != nil {
+		return call, err
+	}
+	if i := slices.IndexFunc(c.Messages, func(m message) bool { return m.Role == "tool" || len(m.ToolCalls) > 0 }); i >= 0 {
+		return call, within("messages", i, badField("role", "a flow takes no tool calls or their results"))
+	}
+	last := len(turns) - 1
+	if turns[last].GetRole() != "user" {
+		return call, within("messages", last, badField("role", "the last message to a flow must be the user's"))
+	}
+	call.Session = cmp.Or(c.Metadata.SessionID, header.Get(flows.SessionHeader))
+	if !utf8.ValidString(call.Session) {
+		return call, wire.Invalid("%s is not valid UTF-8", flows.SessionHeader)
+	}
+	history := cmp.Or(c.Metadata.History, header.Get(historyHeader))
+	takesAll := value.Field(value.Field(properties(schema), "messages"), "type") == "array"
+	switch {
+	case history != "" && history != "last" && history != "transcript":
+		return call, badField("metadata.history", `must be "last" or "transcript", not %s`, fault.Quote(history))
+	case history == "last":
+		turns = turns[last:]
+	case takesAll, history == "transcript", last == 0:
+	case slices.ContainsFunc(turns, func(m *modelv1.Message) bool { return m.GetRole() == "system" }):
+		return call, undecided("a system message", "")
+	case call.Session == "":
+		return call, undecided("earlier turns", "name a session in "+flows.SessionHeader+" if the flow remembers them, or ")
+	default:
+		turns = turns[last:]
+	}
+	call.Files = attachments(turns)
+	switch {
+	case takesAll:
+		call.Input = value.NewObject(1).Set("messages", listed(turns))
+	case len(turns) > 1:
+		call.Input, err = shaped(transcript(turns), schema)
+	default:
+		call.Input, err = shaped(said(turns[0]), schema)
+	}
+	return call, err
+}
+
+func undecided(what, remedy string) error {
+	return badField("messages", "this flow takes one message, and has no place for %s; %sset the header %s (or metadata.history) "+
+		`to "last" to send only the last message, or to "transcript" to send them all as one text`, what, remedy, historyHeader)
+}
+
+func properties(schema *value.Object) *value.Object {
+	if schema != nil {
+		if found, ok := value.Field(schema, "properties").(*value.Object); ok {
+			return found
+		}
+	}
+	return value.NewObject(0)
+}
+
+// shaped reads a text as the input that a schema asks for. The executor checks it.
+func shaped(text string, schema *value.Object) (value.Value, error) {
+	if schema == nil || value.Field(schema, "type") == "string" {
+		return text, nil
+	}
+	parsed, err := value.Parse([]byte(strings.TrimPrefix(text, "\uFEFF")))
+	_, isObject := parsed.(*value.Object)
+	kind, field := value.Field(schema, "type"), onlyText(schema)
+	kinds, _ := kind.([]value.Value)
+	switch {
+	case field != "" && !isObject && !strings.HasPrefix(strings.TrimSpace(text), `{"`): // Broken JSON is a mistake, and no text.
+		return value.NewObject(1).Set(field, text), nil
+	case err == nil:
+		return parsed, nil
+	case kind == nil && properties(schema).Len() == 0, slices.Contains(kinds, value.Value("string")):
+		return text, nil
+	default:
+		return nil, badField("messages", "this flow has an input_schema, so the message must be JSON that fits it: %v", err)
+	}
+}
+
+// onlyText names the field that a plain text can only be meant for: the one that is required, or the only one.
+func onlyText(schema *value.Object) string {
+	fields := properties(schema)
+	var name string
+	if required, _ := value.Field(schema, "required").([]value.Value); len(required) == 1 {
+		name, _ = required[0].(string)
+	} else if len(required) == 0 && fields.Len() == 1 {
+		name = fields.Keys()[0]
+	}
+	if value.Field(value.Field(fields, name), "type") != "string" {
+		return ""
+	}
+	return name
+}
+
+// said is a message's texts, a line apart.
+func said(turn *modelv1.Message) string {
+	var lines []string
+	for _, part := range turn.GetParts() {
+		if text := part.GetText(); text != "" {
+			lines = append(lines, text)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func listed(turns []*modelv1.Message) []value.Value {
+	list := make([]value.Value, len(turns))
+	for i, turn := range turns {
+		list[i] = value.NewObject(2).Set("role", turn.GetRole()).Set("content", said(turn))
+	}
+	return list
+}
+
+func transcript(turns []*modelv1.Message) string {
+	paragraphs := make([]string, len(turns))
+	for i, turn := range turns {
+		paragraphs[i] = turn.GetRole() + ": " + said(turn)
+	}
+	return strings.Join(paragraphs, "\n\n")
+}
+
+func attachments(turns []*modelv1.Message) (files []*modelv1.Attachment) {
+	for _, turn := range turns {
+		for _, part := range turn.GetParts() {
+			if file := part.GetAttachment(); file != nil {
+				file.Name = cmp.Or(file.GetName(), fmt.Sprintf("attachment-%d", len(files)+1))
+				files = append(files, file)
+			}
+		}
+	}
+	return files
+}
