@@ -100,8 +100,8 @@ func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
 	keys := registryv1.NewKeyServiceClient(deps.Registry)
 	published := &flows.Client{Flows: registryv1.NewFlowServiceClient(deps.Registry), Runs: g.runs, Files: g.files}
 	face := &openai.Face{Models: modelv1.NewModelServiceClient(deps.Models), Flows: published, RequestBytes: g.requestBytes, Log: g.log}
-	tools := &mcp.Face{Flows: published, Keys: keys, RequestBytes: g.requestBytes, Log: g.log}
-	return deps.Telemetry.Handler(withDocuments(wire.BoundBodies(cfg.BytesInFlight, identifier(keys), face.Before(tools.Before(g.mux))))), nil
+	tools := &mcp.Face{Flows: published, Identify: identifier(keys, mcpMemory), RequestBytes: g.requestBytes, Log: g.log}
+	return deps.Telemetry.Handler(withDocuments(wire.BoundBodies(cfg.BytesInFlight, identifier(keys, shareMemory), face.Before(tools.Before(g.mux))))), nil
 }
 
 // streamHandler serves a route over a streaming call made in ctx, which ends when it returns.

@@ -16,13 +16,15 @@ import (
 
 const (
 	knownKeys = 10_000
-	// keyMemory is how long a key's workspace is remembered. That only picks a share: the services check every call's key.
-	keyMemory = time.Minute
+	// What is remembered of a key lets nobody in, since the services check every call's. For shareMemory it picks
+	// the share that a body counts against, and for mcpMemory it decides between a 401 and a tool's error.
+	shareMemory = time.Minute
+	mcpMemory   = time.Second
 )
 
 // identifier asks the registry whose a key is. If the registry is down or busy, the call goes on to its own service.
-func identifier(keys registryv1.KeyServiceClient) wire.Identify {
-	known := cache.NewRecent[string](knownKeys, keyMemory)
+func identifier(keys registryv1.KeyServiceClient, memory time.Duration) wire.Identify {
+	known := cache.NewRecent[string](knownKeys, memory)
 	return func(r *http.Request) (string, error) {
 		digest := sha256.Sum256([]byte(r.Header.Get("Authorization")))
 		workspace, err := known.Get(wire.WithKey(r.Context(), r), string(digest[:]), func(ctx context.Context) (string, error) {

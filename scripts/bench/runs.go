@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -27,6 +26,8 @@ const (
 // workload is a flow, and the same thing as the peer knows it by name.
 type workload struct {
 	name, flow, input, want, mockURL string
+	// faces are the ways in that it is measured through, beside gRPC and REST.
+	faces []string
 }
 
 // chainOf returns a flow of count nodes between a start and an output. In node, # stands for the last digit of its position.
@@ -43,7 +44,7 @@ func chain10(ctx context.Context, l *lab) error { return l.compareWithDBOS(ctx, 
 func chain10Workload() workload {
 	text := strings.Repeat("x", 200)
 	flow := chainOf("chain10", 10, `transform: {template: "{{ current_output }}#"}`)
-	return workload{name: "chain10", flow: flow, input: strconv.Quote(text), want: strconv.Quote(text + "0123456789")}
+	return workload{name: "chain10", flow: flow, input: strconv.Quote(text), want: strconv.Quote(text + "0123456789"), faces: []string{"flow-model", "mcp"}}
 }
 
 const mockReply = `{"ok":true}`
@@ -85,9 +86,13 @@ func (l *lab) compareWithDBOS(ctx context.Context, w workload) error {
 
 func (l *lab) compare(ctx context.Context, w workload, peer *contender) error {
 	contenders := []*contender{peer}
-	for _, c := range []*contender{
+	ours := []*contender{
 		l.headrace(ctx, w, onPostgres, "gRPC"), l.headrace(ctx, w, onPostgres, "REST"), l.headrace(ctx, w, split, "gRPC"), l.headrace(ctx, w, onSQLite, "gRPC"),
-	} {
+	}
+	for _, face := range w.faces {
+		ours = append(ours, l.headrace(ctx, w, onPostgres, face))
+	}
+	for _, c := range ours {
 		if l.wants(c.name) {
 			contenders = append(contenders, c)
 		}
@@ -139,9 +144,9 @@ func (l *lab) headrace(ctx context.Context, w workload, as layout, through strin
 		}
 		defer p.stop()
 		once := func() error { return p.run(ctx, w) }
-		if through == "REST" {
+		if call, ok := httpCallOf(w, through); ok {
 			client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: busyCallers}}
-			once = func() error { return p.runByREST(ctx, client, w) }
+			once = func() error { return p.runByHTTP(ctx, client, call) }
 		}
 		if _, err = load.Drive(1, warmUp, once); err == nil {
 			alone, err = load.Drive(1, l.duration, once)
@@ -164,25 +169,6 @@ func (p *platform) run(ctx context.Context, w workload) error {
 	run, err := p.api.Runs.StartRun(ctx, &executorv1.StartRunRequest{Flow: w.name, InputJson: w.input, Wait: true})
 	if err == nil && run.GetOutputJson() != w.want {
 		err = fmt.Errorf("a run was %v (%v) and gave %.300s, not %.300s", run.GetState(), run.GetError(), run.GetOutputJson(), w.want)
-	}
-	return err
-}
-
-func (p *platform) runByREST(ctx context.Context, client *http.Client, w workload) error {
-	address := "http://" + p.Gateway.HTTPAddr + "/v1/flows/" + w.name + "/runs"
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(`{"wait":true,"input":`+w.input+`}`))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Authorization", "Bearer "+p.key)
-	response, err := client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err == nil && !bytes.Contains(body, []byte(`"output":`+w.want+`,`)) {
-		err = fmt.Errorf("a run gave %s", body)
 	}
 	return err
 }

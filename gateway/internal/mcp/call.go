@@ -27,7 +27,7 @@ const (
 )
 
 // call answers tools/call. Notifications must be sent in the SDK's context, by which it finds their stream.
-func (e *exchange) call(notifying context.Context, req *sdk.CallToolRequest) (sdk.Result, error) {
+func (e *exchange) call(notifying context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 	arguments, err := argumentsIn(req.Params)
 	if err != nil {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}

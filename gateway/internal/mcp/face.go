@@ -33,8 +33,8 @@ const (
 
 // Face translates requests and replies. Like the rest of the gateway, it passes on the caller's key and decides nothing.
 type Face struct {
-	Flows *flows.Client
-	Keys  registryv1.KeyServiceClient
+	Flows    *flows.Client
+	Identify wire.Identify
 	// RequestBytes is the largest body.
 	RequestBytes int
 	Log          *slog.Logger
@@ -59,7 +59,7 @@ func (f *Face) Before(next http.Handler) http.Handler {
 		telemetry.Route(r.Context(), func() string { return path })
 		ctx, cancel := context.WithCancel(wire.WithKey(r.Context(), r))
 		defer cancel()
-		body, err := f.admit(ctx, w, r)
+		body, err := f.admit(w, r)
 		if err != nil {
 			wire.Refuse(w, r, func() { f.refuse(ctx, w, err) })
 			return
@@ -73,11 +73,11 @@ func (f *Face) Before(next http.Handler) http.Handler {
 }
 
 // admit checks the key first, since MCP wants a 401 also for the requests that reach no service.
-func (f *Face) admit(ctx context.Context, w http.ResponseWriter, r *http.Request) ([]byte, error) {
+func (f *Face) admit(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if origin := r.Header.Get("Origin"); origin != "" && !ownOrigin(r, origin) {
 		return nil, fault.New(codes.PermissionDenied, "ORIGIN_DENIED", "pages from %s may not call this server", fault.Quote(origin))
 	}
-	if _, err := f.Keys.GetMe(ctx, &registryv1.GetMeRequest{}); err != nil {
+	if _, err := f.Identify(r); err != nil {
 		return nil, err
 	}
 	if r.Method != http.MethodPost {
@@ -134,10 +134,10 @@ func (e *exchange) server(about *sdk.Implementation) *sdk.Server {
 			case *sdk.ListToolsRequest:
 				return e.list(req)
 			case *sdk.CallToolRequest:
-				return e.call(ctx, req)
-			default:
-				return next(ctx, method, req)
+				// The SDK completes a result only for a tool that it knows. Whether there is such a flow is for the call to find.
+				server.AddTool(&sdk.Tool{Name: req.Params.Name, InputSchema: map[string]any{"type": "object"}}, e.call)
 			}
+			return next(ctx, method, req)
 		}
 	})
 	return server

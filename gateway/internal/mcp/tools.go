@@ -137,6 +137,6 @@ func (e *exchange) declareHeaders(server *sdk.Server) {
 	// The call itself reports a failure.
 	if e.found, _ = e.find(e.header.Get("Mcp-Name")); strings.Contains(e.found.GetInputSchema(), `"x-mcp-header"`) {
 		defer func() { _ = recover() }() // AddTool panics at a malformed annotation, for which clients send no header.
-		server.AddTool(toolOf(e.found), nil)
+		server.AddTool(toolOf(e.found), e.call)
 	}
 }
