@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"bufio"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"os/exec"
 	"strings"
@@ -10,6 +12,7 @@ import (
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	"github.com/headrace-dev/headrace/internal/testenv"
+	"github.com/headrace-dev/headrace/internal/testenv/scripted"
 )
 
 const asksModel = `{name: Ask, model: {prompt: "{input}"}}`
@@ -110,4 +113,42 @@ func TestAFlowsStreamOutlivesItsExecutor(t *testing.T) {
 	w.awaitModel(0)
 	p.crash(t)
 	same(t, "answers", strings.Count((<-replies).expect(t, http.StatusOK, "[DONE]"), `"content":"HI"`), 1)
+}
+
+func TestBothFacesGiveAnAnswersSources(t *testing.T) {
+	inBoth(t, func(t *testing.T, w *workspace) {
+		w.publishWithSecret(fmt.Sprintf("{kind: connection, name: vectors, type: local, base_url: %q, secret_env: SECRET}", otherModels(t)), scripted.APIKey)
+		w.rest(http.MethodPost, "/v1/knowledgeBases/manual:ingest", `{"documents": [{"id": "page-7", "text": "Some text."}], "embedding_model": "vectors/m"}`).expect(t, http.StatusOK)
+		w.publish(chain("cited", `{name: Find, retrieve: {knowledge_base: manual}}`, asksModel))
+		for _, stream := range []bool{false, true} {
+			request := fmt.Sprintf(`{"model": "flow/cited", "stream": %t, "messages": [{"role": "user", "content": "text"}]}`, stream)
+			w.rest(http.MethodPost, "/v1/chat/completions", request).expect(t, http.StatusOK, `"sources":[`, "page-7")
+		}
+		const call = `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "cited", "arguments": {"input": "text"}}}`
+		w.rest(http.MethodPost, "/mcp", call, mcpHeaders...).expect(t, http.StatusOK, `"dev.headrace/sources":[`, "page-7")
+	})
+}
+
+func TestAFlowsTextIsSentBeforeItsRunEnds(t *testing.T) {
+	inBoth(t, func(t *testing.T, w *workspace) {
+		w.publish(`{name: early, nodes: [{name: Start, start: {}}, ` + asksModel + `, {name: Out, output: {}}, {name: Log, http: {url: "BASE/echo"}}],
+  edges: [{from: Start, to: Ask}, {from: Ask, to: Out}, {from: Start, to: Log}]}`)
+		release := w.server.HoldHit(0)
+		req, err := http.NewRequestWithContext(w.ctx, http.MethodPost, "http://"+w.replica.Gateway.HTTPAddr+"/v1/chat/completions",
+			strings.NewReader(`{"model": "flow/early", "stream": true, "messages": [{"role": "user", "content": "hi"}]}`))
+		check(t, err)
+		req.Header.Set("Authorization", "Bearer "+w.key)
+		resp, err := http.DefaultClient.Do(req)
+		check(t, err)
+		defer resp.Body.Close()
+		events := bufio.NewReader(resp.Body)
+		for line := ""; !strings.Contains(line, `"content":"HI"`); {
+			line, err = events.ReadString('\n')
+			check(t, err)
+		}
+		release()
+		rest, err := io.ReadAll(events)
+		check(t, err)
+		mentions(t, string(rest), `"finish_reason":"stop"`, "[DONE]")
+	})
 }

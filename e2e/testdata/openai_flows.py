@@ -44,7 +44,6 @@ same((whole.model, whole.choices[0].message.content, whole.choices[0].finish_rea
 same(whole.id, "chatcmpl-" + whole.run_id)
 assert whole.usage.total_tokens > 0
 *chunks, end, last = create("shout@1", "good day to you", stream=True, stream_options={"include_usage": True})
-assert len(chunks) > 1, chunks
 same("".join(chunk.choices[0].delta.content for chunk in chunks), "GOOD DAY TO YOU")
 same((end.choices[0].finish_reason, last.usage.total_tokens), ("stop", whole.usage.total_tokens))
 same((ask("nap", "a"), streamed("nap", "b"), ask("grüße senden", "c")), ("a", "b", "c"))

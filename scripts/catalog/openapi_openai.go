@@ -112,7 +112,7 @@ func (c components) addOpenAIChat() {
 		"response_format": record("type", object{"type": among("text", "json_object", "json_schema"), "json_schema": record("schema", object{"schema": anyObject})}),
 	}), "Other fields go to the provider as they are, except those that ask for what cannot be returned, which are refused.")
 	c["OpenAICompletion"] = record("id object created model choices usage", object{
-		"id": text, "object": among("chat.completion"), "run_id": text, "created": whole, "model": text, "usage": reference("OpenAIUsage"),
+		"id": text, "object": among("chat.completion"), "run_id": text, "sources": listOf(anyObject), "created": whole, "model": text, "usage": reference("OpenAIUsage"),
 		"choices": listOf(record("index message finish_reason", object{
 			"index": whole, "message": reference("OpenAIMessage"), "finish_reason": among("stop", "length", "tool_calls"),
 		})),

@@ -28,6 +28,9 @@ func metaOf(id string, run *executorv1.Run) sdk.Meta {
 	if run != nil {
 		meta[metaPrefix+"state"] = run.GetState().String()
 	}
+	if sources := run.GetSourcesJson(); sources != "" {
+		meta[metaPrefix+"sources"] = json.RawMessage(sources)
+	}
 	return meta
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
 )
 
@@ -21,13 +23,14 @@ type answerStream interface {
 
 // completion is a whole answer, or one chunk of it.
 type completion struct {
-	ID      string   `json:"id"`
-	Object  string   `json:"object"`
-	Created int64    `json:"created"`
-	Model   string   `json:"model"`
-	Choices []choice `json:"choices"`
-	Usage   *usage   `json:"usage,omitzero"`
-	RunID   string   `json:"run_id,omitzero"`
+	ID      string         `json:"id"`
+	Object  string         `json:"object"`
+	Created int64          `json:"created"`
+	Model   string         `json:"model"`
+	Choices []choice       `json:"choices"`
+	Usage   *usage         `json:"usage,omitzero"`
+	RunID   string         `json:"run_id,omitzero"`
+	Sources jsontext.Value `json:"sources,omitzero"`
 }
 
 type choice struct {
@@ -108,6 +111,7 @@ func whole(w http.ResponseWriter, stream answerStream, c completion) error {
 		message.Content = &text
 	}
 	c.Object, c.Model, c.Usage = "chat.completion", finish.GetModel(), usageOf(finish.GetUsage())
+	c.Sources = sourcesOf(stream)
 	c.Choices = []choice{{Message: message, FinishReason: &finish.Reason}}
 	return reply(w, &c)
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/headrace-dev/headrace/gateway/internal/flows"
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
@@ -31,7 +33,8 @@ type followed struct {
 // runAnswer is a run as an answerStream.
 type runAnswer struct {
 	chunks chan *modelv1.ChatChunk
-	// err may be read once chunks is closed.
+	// sources may be read once the finish has been received, and err once chunks is closed.
+	sources  string
 	err      error
 	patience <-chan time.Time
 }
@@ -48,6 +51,14 @@ func (a *runAnswer) Recv() (*modelv1.ChatChunk, error) {
 		}
 		return chunk, nil
 	}
+}
+
+// sourcesOf returns the passages that a finished answer cites, or nil.
+func sourcesOf(stream answerStream) jsontext.Value {
+	if run, ok := stream.(*runAnswer); ok && run.sources != "" {
+		return jsontext.Value(run.sources)
+	}
+	return nil
 }
 
 // follow reads the run until it settles or ctx ends.
@@ -83,6 +94,7 @@ func (f *Face) follow(ctx context.Context, r followed) *runAnswer {
 			a.err = runError{err, r.id, true}
 			return
 		}
+		a.sources = run.GetSourcesJson()
 		send(&modelv1.ChatChunk{Content: &modelv1.ChatChunk_Finish{Finish: &modelv1.Finish{
 			Model: r.model, Reason: "stop", Usage: run.GetUsage(), Message: &modelv1.Message{Parts: []*modelv1.Part{textPart(answer)}},
 		}}})

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/headrace-dev/headrace/gateway/internal/flows"
 	"github.com/headrace-dev/headrace/gateway/internal/wire"
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
@@ -30,11 +32,18 @@ func (c *chatRequest) call(header http.Header, schema *value.Object) (call flows
 	if turns[last].GetRole() != "user" {
 		return call, within("messages", last, badField("role", "the last message to a flow must be the user's"))
 	}
-	call.Session = cmp.Or(c.Metadata.SessionID, header.Get(flows.SessionHeader))
+	var metadata struct {
+		SessionID string `json:"session_id"`
+		History   string `json:"history"`
+	}
+	if given(c.Metadata) && json.Unmarshal(c.Metadata, &metadata) != nil {
+		return call, badField("metadata", "must be an object whose session_id and history are texts")
+	}
+	call.Session = cmp.Or(metadata.SessionID, header.Get(flows.SessionHeader))
 	if !utf8.ValidString(call.Session) {
 		return call, wire.Invalid("%s is not valid UTF-8", flows.SessionHeader)
 	}
-	history := cmp.Or(c.Metadata.History, header.Get(historyHeader))
+	history := cmp.Or(metadata.History, header.Get(historyHeader))
 	takesAll := value.Field(value.Field(properties(schema), "messages"), "type") == "array"
 	switch {
 	case history != "" && history != "last" && history != "transcript":

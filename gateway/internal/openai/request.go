@@ -29,12 +29,9 @@ type chatRequest struct {
 	StreamOptions       struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
-	// Metadata says how a flow is called. Its other keys, and all of them for a model, are ignored.
-	Metadata struct {
-		SessionID string `json:"session_id"`
-		History   string `json:"history"`
-	} `json:"metadata"`
-	Others map[string]jsontext.Value `json:",embed"`
+	// Metadata is read only for a flow.
+	Metadata jsontext.Value            `json:"metadata"`
+	Others   map[string]jsontext.Value `json:",embed"`
 }
 
 type tool struct {

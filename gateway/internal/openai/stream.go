@@ -40,6 +40,9 @@ func (f *Face) stream(ctx context.Context, w http.ResponseWriter, stream answerS
 	wire.Relay(ctx, w, first, nil, stream.Recv, func(batch []byte, chunk *modelv1.ChatChunk, err error) ([]byte, bool) {
 		switch {
 		case err == nil:
+			if chunk.GetFinish() != nil {
+				c.head.Sources = sourcesOf(stream)
+			}
 			if batch, err = c.add(batch, chunk); err == nil {
 				return batch, true
 			}
@@ -71,7 +74,7 @@ func (c *chunker) add(batch []byte, chunk *modelv1.ChatChunk) ([]byte, error) {
 	if err != nil || !c.includeUsage {
 		return batch, err
 	}
-	c.head.Choices, c.head.Usage = nil, usageOf(finish.GetUsage())
+	c.head.Choices, c.head.Sources, c.head.Usage = nil, nil, usageOf(finish.GetUsage())
 	return c.addHead(batch)
 }
 
