@@ -7,6 +7,7 @@ import (
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/flow/tree"
+	"github.com/headrace-dev/headrace/internal/importer/dify"
 	"github.com/headrace-dev/headrace/internal/importer/draft"
 	"github.com/headrace-dev/headrace/internal/limits"
 )
@@ -25,7 +26,7 @@ type format struct {
 
 func formats() []format {
 	return []format{
-		// Each importer has a line here.
+		{"dify", dify.Matches, []string{"workflow", "graph", "nodes"}, dify.Convert},
 	}
 }
 

@@ -1,0 +1,170 @@
+package dify
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/importer/draft"
+	"github.com/headrace-dev/headrace/internal/value"
+)
+
+var (
+	origin    = regexp.MustCompile(`^(?i:https?)://([^/?#{}\s@]+)([/?#]|$)`)
+	parameter = regexp.MustCompile(`[?&]([^=&?]+)=([^&#{]+)`)
+	// keyWithScheme splits a header's value into a scheme, such as Bearer, and the rest.
+	keyWithScheme = regexp.MustCompile(`^([A-Za-z]+ +)?(.*)$`)
+	// usualErrors are the statuses that a request passes on where Dify would pass on any.
+	usualErrors = []int{400, 401, 403, 404, 405, 408, 409, 410, 422, 429, 500, 502, 503, 504}
+)
+
+type pair struct{ name, text string }
+
+// pairsOf reads lines of the form NAME:VALUE.
+func pairsOf(text string) (pairs []pair) {
+	for line := range strings.Lines(text) {
+		if name, rest, _ := strings.Cut(line, ":"); strings.TrimSpace(name) != "" {
+			pairs = append(pairs, pair{strings.TrimSpace(name), strings.TrimSpace(rest)})
+		}
+	}
+	return pairs
+}
+
+func (c *converter) request(n *node) {
+	address := c.withConstants(strings.TrimSpace(n.data.Get("url").String()))
+	headers, connection, problem := c.headers(n, address, requestHeaders(n))
+	fields := draft.Fields("method", strings.ToUpper(cmp.Or(n.data.Get("method").String(), "get")), "url", c.address(n, address), "connection", connection,
+		"query", c.formOf(n, pairsOf(n.data.Get("params").String())))
+	if problem = cmp.Or(problem, c.body(n, fields, headers)); problem != "" {
+		c.unsupported(n, "%s", problem)
+		return
+	}
+	if headers.Len() > 0 {
+		fields.Set("headers", headers)
+	}
+	if n.data.Get("error_strategy").Empty() && !n.data.Get("retry_config", "retry_enabled").Bool() {
+		var statuses []value.Value
+		for _, status := range usualErrors {
+			statuses = append(statuses, value.Int(status))
+		}
+		fields.Set("accept_status", statuses)
+		n.entry.Differs("Dify goes on after any status; here only those in accept_status do not fail the node.")
+	}
+	if verify := n.data.Get("ssl_verify"); verify.Value != nil && !verify.Bool() {
+		n.entry.Differs("The server's certificate is verified.")
+	}
+	c.work(n, "http", fields.Set("raw", true))
+	if timeout := n.data.Get("timeout"); timeout.Get("read").Int(0) > 0 {
+		n.main.Settings.Set("timeout", strconv.Itoa(timeout.Get("read").Int(0)+max(timeout.Get("connect").Int(0), 0)+max(timeout.Get("write").Int(0), 0))+"s")
+	}
+	n.passes, n.outputs = "body", map[string]output{
+		"body":        {key: []string{n.name, "output"}},
+		"status_code": {kind: kindNumber, key: []string{n.name, "status"}},
+		"headers":     {kind: kindObject, key: []string{n.name, "headers"}},
+		"files":       {kind: kindArray, template: "[]", differs: "A request gives no files: a reply that is not text fails it."},
+	}
+}
+
+// withConstants fills in the environment's variables, where the host or a key must be known now.
+func (c *converter) withConstants(text string) string {
+	return placeholder.ReplaceAllStringFunc(text, func(found string) string {
+		if s := whole(found); len(s) == 2 && s[0] == "env" {
+			if constant, ok := c.constants[s[1]]; ok {
+				return constant
+			}
+		}
+		return found
+	})
+}
+
+// address translates a URL. A value in its path keeps its slashes, as in Dify.
+func (c *converter) address(n *node, written string) string {
+	for _, match := range parameter.FindAllStringSubmatch(written, -1) {
+		c.hide(n, match[1], match[2])
+	}
+	text := c.text(n, strings.TrimSpace(written))
+	template, before, inPath := "", "", false
+	for _, part := range text {
+		if part.Key == nil {
+			template, before = template+draft.EscapeTemplate(part.Literal), before+part.Literal
+			continue
+		}
+		filter := ""
+		if _, rest, _ := strings.Cut(before, "://"); strings.ContainsAny(rest, "/?") {
+			filter = " | urlencode"
+		}
+		template, inPath = template+"{{ "+draft.Variable(part.Key...)+filter+" }}", inPath || !strings.Contains(before, "?")
+		if before == "" {
+			before = "https://host"
+		}
+	}
+	if !inPath || len(text) == 1 {
+		return text.Field()
+	}
+	n.entry.Differs("Values in the URL's path are percent-encoded, but for their slashes.")
+	return c.render(n, "URL", template).Field()
+}
+
+// hide removes a key that stands where a connection cannot put it.
+func (c *converter) hide(n *node, name, text string) {
+	if draft.IsSecretName(name) && !placeholder.MatchString(text) {
+		if c.Secret(text); c.Scrub(text) != text {
+			n.entry.Differs("The value of %s is removed. A flow holds no keys, and a connection sends its secret only in headers.", fault.Quote(name))
+		}
+	}
+}
+
+// requestHeaders returns a request's headers, that of its authorization first.
+func requestHeaders(n *node) []pair {
+	headers, config := pairsOf(n.data.Get("headers").String()), n.data.Get("authorization", "config")
+	if n.data.Get("authorization", "type").String() != "api-key" {
+		return headers
+	}
+	kind := config.Get("type").String()
+	if kind == "basic" {
+		n.entry.Note("The secret of its connection is USER:PASSWORD in base64.")
+	}
+	key := map[string]string{"bearer": "Bearer ", "basic": "Basic "}[kind] + cmp.Or(strings.TrimSpace(config.Get("api_key").String()), draft.Removed)
+	return append([]pair{{authorized + cmp.Or(config.Get("header").String(), "Authorization"), key}}, headers...)
+}
+
+// authorized marks the name of a header that is known to hold a key.
+const authorized = ":"
+
+// headers translates headers. The first that holds a key goes to a connection, whose name it returns.
+func (c *converter) headers(n *node, address string, written []pair) (headers *value.Object, connection, problem string) {
+	headers = draft.Fields()
+	for _, header := range written {
+		name, marked := strings.CutPrefix(header.name, authorized)
+		text := c.withConstants(header.text)
+		parts := append(keyWithScheme.FindStringSubmatch(text), "", "", "")
+		scheme, key, variable := parts[1], parts[2], ""
+		if s := whole(key); len(s) == 2 && s[0] == "env" {
+			if _, secret := c.secrets[s[1]]; secret {
+				variable = s[1]
+			}
+		}
+		literal := (marked || draft.IsSecretName(name)) && key != "" && !placeholder.MatchString(key)
+		if literal && key != draft.Removed {
+			c.Secret(key)
+		}
+		switch host := origin.FindStringSubmatch(address); {
+		case variable == "" && !literal:
+			headers.Set(name, c.text(n, header.text).Field())
+		case connection != "":
+			headers.Set(name, draft.Escape(scheme)+draft.Removed)
+			n.entry.Differs("The key in the header %s is removed: a connection holds one secret.", fault.Quote(name))
+		case host == nil:
+			problem = "It sends a key to a host that is chosen as the flow runs, but a connection's secret goes to one host alone."
+		default:
+			connection = c.Connection(draft.Connection{
+				Name: host[1], Type: map[bool]string{true: "mcp", false: "http"}[n.kind == "agent"], BaseURL: strings.TrimRight(host[0], "/?#"),
+				Headers: draft.Fields(name, scheme+"{secret}"), SecretEnv: cmp.Or(variable, host[1]+"_key"),
+			})
+			n.entry.Note("Its key is the secret of the connection %s.", connection)
+		}
+	}
+	return headers, connection, problem
+}
