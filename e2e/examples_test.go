@@ -24,6 +24,13 @@ var examples = map[string]example{
 		same(t, "answer", run("Ada").expect(t, 0), "Hello, Ada!\n")
 		same(t, "answer", run().expect(t, 0), "Hello, world!\n")
 	}},
+	"triggers.yaml": {play: func(t *testing.T, w *workspace, _ func(...string) outcome) {
+		sh := w.shell()
+		sh.env = append(sh.env, "SHOP_SECRET="+signingSecret)
+		sh.headrace("apply", "examples/triggers.yaml").expect(t, 0)
+		const body = `{"order": "A-17"}`
+		succeeded(t, w.settled(w.deliver(w.trigger("order-paid").GetUrl(), body, signed(t, "a", 0, body)...).RunID), "Order A-17: paid")
+	}},
 	"invoice.yaml": {play: func(t *testing.T, _ *workspace, run func(...string) outcome) {
 		const order = `{"customer": "Ada", "lines": [{"name": "Tea", "price": 4, "quantity": 3}, {"name": "Pot", "price": 28, "quantity": 1}]}`
 		sameJSON(t, "answer", run("--input-json", order).expect(t, 0), `{"customer": "Ada", "net": 40, "total": 50}`)

@@ -81,6 +81,10 @@ func walkCases() map[string]walkCase {
 		"RunService.DeleteRun":     {roles: editors, request: `{"id": "$ENDED"}`},
 		"RunService.DeleteSession": {roles: editors, request: `{"id": "$SESSION", "runs": true}`},
 
+		"TriggerService.ListTriggers":   {roles: readers, request: `{}`, shows: "ours-trigger"},
+		"TriggerService.ListCallbacks":  {roles: "editor viewer caller", request: `{"id": "$ENDED"}`},
+		"WebhookService.ReceiveWebhook": {roles: servicesOnly},
+
 		"ApprovalService.ListApprovals": {roles: overseers, request: `{"page_size": 1000}`, shows: "$RUN"},
 		"ApprovalService.GetApproval":   {roles: overseers, request: `{"id": "$APPROVAL"}`},
 		"ApprovalService.Approve":       {roles: "approver", request: `{"id": "$APPROVAL"}`},
@@ -132,7 +136,7 @@ func walkCases() map[string]walkCase {
 	}
 	for _, name := range []string{
 		"Authenticate", "GetWorkspace", "GetIdentity", "RecordAudit", "RecordDenials", "ResolveBundle",
-		"OpenConnection", "GetModel", "GetKnowledgeBase", "GetGuardrail", "ListNames",
+		"OpenConnection", "GetModel", "GetKnowledgeBase", "GetGuardrail", "ListNames", "ListTriggerOwners", "ReadTriggers",
 	} {
 		cases["LookupService."+name] = walkCase{roles: servicesOnly}
 	}

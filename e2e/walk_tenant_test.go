@@ -73,6 +73,7 @@ func newTenant(t *testing.T, w *workspace) *tenant {
 	}
 	w.publish(strings.Replace(gatedFlow, "gated", "ours-gated", 1))
 	w.publish(chain("ours-echo"))
+	w.publish("{kind: trigger, name: ours-trigger, flow: ours-echo, cron: 0 0 29 2 *}")
 	w.publish("{kind: guardrail, name: ours-policy, rules: [{words: {list: [falcon]}}]}")
 	o.name = o.do("KeyService.GetMe", `{}`, "workspace")
 	o.lastingRun = w.submit(&executorv1.StartRunRequest{Flow: "ours-gated", InputJson: `"x"`, SessionId: "ours-session", Wait: true}).GetId()

@@ -84,6 +84,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
 		registryv1.RegisterAuditServiceHandlerClient(ctx, g.mux, registryv1.NewAuditServiceClient(deps.Registry)),
 		executorv1.RegisterApprovalServiceHandlerClient(ctx, g.mux, executorv1.NewApprovalServiceClient(deps.Executor)),
 		executorv1.RegisterFileServiceHandlerClient(ctx, g.mux, g.files),
+		executorv1.RegisterTriggerServiceHandlerClient(ctx, g.mux, executorv1.NewTriggerServiceClient(deps.Executor)),
 		executorv1.RegisterRunServiceHandlerClient(ctx, g.mux, g.runs),
 		modelv1.RegisterSpendingServiceHandlerClient(ctx, g.mux, modelv1.NewSpendingServiceClient(deps.Models)),
 		retrievalv1.RegisterRetrievalServiceHandlerClient(ctx, g.mux, retrievalv1.NewRetrievalServiceClient(deps.Retrieval)),
@@ -101,7 +102,8 @@ func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
 	published := &flows.Client{Flows: registryv1.NewFlowServiceClient(deps.Registry), Runs: g.runs, Files: g.files}
 	face := &openai.Face{Models: modelv1.NewModelServiceClient(deps.Models), Flows: published, RequestBytes: g.requestBytes, Log: g.log}
 	tools := &mcp.Face{Flows: published, Identify: identifier(keys, mcpMemory), RequestBytes: g.requestBytes, Log: g.log}
-	return deps.Telemetry.Handler(withDocuments(wire.BoundBodies(cfg.BytesInFlight, identifier(keys, shareMemory), face.Before(tools.Before(g.mux))))), nil
+	rest := g.withWebhooks(executorv1.NewWebhookServiceClient(deps.Executor), g.mux)
+	return deps.Telemetry.Handler(withDocuments(wire.BoundBodies(cfg.BytesInFlight, identifier(keys, shareMemory), face.Before(tools.Before(rest))))), nil
 }
 
 // streamHandler serves a route over a streaming call made in ctx, which ends when it returns.

@@ -75,6 +75,8 @@ func (p *process) buildExecutor(ctx context.Context) ([]rpc.Service, error) {
 		Connections: connection.NewClient(lookup),
 		Telemetry:   p.telemetry,
 		Workspaces:  p.workspaces,
+		Rates:       p.internal.Admission.Rates,
+		SharedBus:   p.cfg.NATSURL != "",
 		Pacer:       p.internal.Admission.Pacer,
 		Egress:      p.egress,
 		Log:         p.log.With("service", executorTarget),

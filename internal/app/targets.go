@@ -92,7 +92,7 @@ func table() targetSet {
 		usesDatabase: true,
 		usesBus:      true,
 		calls:        []string{registryTarget, modelTarget, retrievalTarget, guardrailTarget, sandboxTarget},
-		public:       []*grpc.ServiceDesc{&executorv1.RunService_ServiceDesc, &executorv1.ApprovalService_ServiceDesc, &executorv1.FileService_ServiceDesc},
+		public:       []*grpc.ServiceDesc{&executorv1.RunService_ServiceDesc, &executorv1.ApprovalService_ServiceDesc, &executorv1.FileService_ServiceDesc, &executorv1.TriggerService_ServiceDesc},
 		addrFlag:     "executor-addr",
 		addr:         func(c *ServerConfig) *string { return &c.ExecutorAddr },
 		build:        (*process).buildExecutor,

@@ -92,7 +92,7 @@ func (c *cli) root() *cobra.Command {
 	root := group("headrace", "Run, check and serve AI agent flows",
 		c.runCommand(), c.chatCommand(), c.validateCommand(), c.importCommand(), c.applyCommand(), c.serveCommand(),
 		c.migrateCommand(), c.backupCommand(), c.restoreCommand(), c.sessionsCommand(),
-		c.runsCommand(), c.approvalsCommand(), c.flowsCommand(), c.filesCommand(), c.kbCommand(), c.guardrailsCommand(),
+		c.runsCommand(), c.approvalsCommand(), c.triggersCommand(), c.flowsCommand(), c.filesCommand(), c.kbCommand(), c.guardrailsCommand(),
 		c.modelsCommand(), c.connectionsCommand(), c.budgetsCommand(),
 		c.keysCommand(), c.workspacesCommand(), c.auditCommand(), c.encryptionCommand(), c.whoamiCommand(), c.certsCommand(), c.doctorCommand(), c.schemaCommand(), c.versionCommand(),
 	)

@@ -25,6 +25,7 @@ type api struct {
 
 	runs        executorv1.RunServiceClient
 	approvals   executorv1.ApprovalServiceClient
+	triggers    executorv1.TriggerServiceClient
 	files       executorv1.FileServiceClient
 	definitions registryv1.DefinitionServiceClient
 	flows       registryv1.FlowServiceClient
@@ -51,6 +52,7 @@ func (c *cli) calling(do func(ctx context.Context, api *api, args []string) erro
 			patience:    patience,
 			runs:        executorv1.NewRunServiceClient(conn),
 			approvals:   executorv1.NewApprovalServiceClient(conn),
+			triggers:    executorv1.NewTriggerServiceClient(conn),
 			files:       executorv1.NewFileServiceClient(conn),
 			definitions: registryv1.NewDefinitionServiceClient(conn),
 			flows:       registryv1.NewFlowServiceClient(conn),

@@ -30,12 +30,13 @@ approvals are asked there. Ctrl-C cancels the run.`,
 	cmd.Flags().StringVar(&req.InputJson, "input-json", "", "the input as a `JSON` value, or - to read that from standard input")
 	cmd.Flags().StringArrayVar(&files, "file", nil, "upload the file at `PATH` and attach it to the run; may be repeated")
 	cmd.Flags().StringVar(&req.SessionId, "session", "", "the `ID` of a session, whose runs share variables and memory")
+	callback := cmd.Flags().String("callback", "", "tell a published webhook connection when the run ends or needs approval: its `NAME`, or NAME/PATH")
 	following := declareFollowing(cmd.Flags())
 	cmd.RunE = c.calling(func(ctx context.Context, api *api, args []string) (err error) {
 		if req.Source, req.Flow, err = c.fileOrName(ctx, args[0]); err != nil {
 			return err
 		}
-		req.Secrets = c.secrets(req.GetSource())
+		req.Secrets, req.Callback = c.secrets(req.GetSource()), callbackOf(*callback)
 		if req.InputJson, err = c.input(ctx, args[1:], req.GetInputJson()); err != nil {
 			return err
 		}

@@ -12,7 +12,7 @@ import (
 
 func (c *cli) runsCommand() *cobra.Command {
 	return group("runs", "List, inspect, follow, cancel, fork and delete runs",
-		c.runsList(), c.runsGet(), c.runsWatch(), c.runsCancel(), c.runsFork(), c.runsDelete())
+		c.runsList(), c.runsCallbacks(), c.runsGet(), c.runsWatch(), c.runsCancel(), c.runsFork(), c.runsDelete())
 }
 
 func (c *cli) runsList() *cobra.Command {
@@ -25,6 +25,7 @@ func (c *cli) runsList() *cobra.Command {
 	req := &executorv1.ListRunsRequest{}
 	cmd := &cobra.Command{Use: "list", Short: "List runs, newest first"}
 	cmd.Flags().StringVar(&req.Flow, "flow", "", "only runs of the flow with this `NAME`")
+	cmd.Flags().StringVar(&req.Trigger, "trigger", "", "only runs that the trigger with this `NAME` started")
 	cmd.Flags().StringVar(&req.SessionId, "session", "", "only runs of the session with this `ID`")
 	cmd.Flags().Var(oneOf(&state, states...), "state", "only runs in this `STATE`: "+strings.Join(states, ", "))
 	cmd.Flags().Var(count(&limit), "limit", "the most runs to list")

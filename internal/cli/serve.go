@@ -35,6 +35,7 @@ an admin key. Logs go to standard error. With --json, both are JSON.`,
 	declareSecurityFlags(flags, &cfg)
 	flags.Var(age(&c.platform.Executor.Retention), "retention", "delete runs this long after their end, such as 30d; never if omitted")
 	flags.Var(age(&c.platform.Executor.UploadRetention), "upload-retention", "delete uploads of this age that no run holds; never if omitted")
+	flags.StringVar(&c.platform.Executor.PublicURL, "public-url", "", "the `URL` at which others reach the HTTP port, for the addresses of webhooks that are shown")
 	migrate := flags.Bool("migrate", true, "bring the tables up to date at the start; with --migrate=false, refuse tables that are behind")
 	for _, peer := range app.Peers(&cfg) {
 		flags.StringVar(peer.Addr, peer.Flag, "", "the internal `ADDRESS` of "+peer.Target+", if it runs elsewhere")

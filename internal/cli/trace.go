@@ -76,6 +76,7 @@ func (t *trace) run(run *executorv1.Run) {
 	fmt.Fprintf(t, "Run %s  %s\n", run.GetId(), stateName(run.GetState()))
 	t.field("flow", flowOf(run))
 	t.field("session", run.GetSessionId())
+	t.field("trigger", run.GetTrigger())
 	t.field("fork of", run.GetForkedFrom())
 	t.field("trace", run.GetTraceId())
 	t.field("started", localTime(run.GetCreateTime()))

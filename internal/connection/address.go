@@ -42,6 +42,9 @@ func parseAddress(kind, address string) (*url.URL, error) {
 	if databaseSchemes[kind] != nil {
 		return databaseURL(kind, address)
 	}
+	if kind == NATS {
+		return natsURL(address)
+	}
 	base, err := url.Parse(address)
 	switch {
 	case err != nil || base.Scheme != "http" && base.Scheme != "https":
@@ -82,6 +85,8 @@ func defaultPort(scheme string) string {
 		return "443"
 	case "postgres":
 		return "5432"
+	case "nats", "tls":
+		return "4222"
 	case "mysql":
 		return "3306"
 	case "redis", "rediss":

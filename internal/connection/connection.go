@@ -41,7 +41,7 @@ func New(name string, document *flowv1.Connection, secret string) (*Connection, 
 	c := &Connection{Name: name, Type: document.GetType(), BaseURL: base, Region: document.GetRegion(), origin: Origin(base), headers: http.Header{}, secret: secret}
 	c.DefaultAddress = document.GetBaseUrl() == ""
 	c.MaxConcurrency, c.RequestsPerMinute = int(document.GetMaxConcurrency()), int(document.GetRequestsPerMinute())
-	placed := isAWS(c.Type) || databaseSchemes[c.Type] != nil // Their secrets go in no header.
+	placed := isAWS(c.Type) || databaseSchemes[c.Type] != nil || c.Type == Webhook || c.Type == NATS // Their secrets go in no header.
 	for header, text := range document.GetHeaders() {
 		mentions := strings.Contains(text, placeholder)
 		placed = placed || mentions

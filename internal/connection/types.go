@@ -33,6 +33,8 @@ func defaultAddress(document *flowv1.Connection) string {
 		return "https://api.tavily.com"
 	case "brave":
 		return "https://api.search.brave.com"
+	case Webhook:
+		return "https://webhook.invalid" // A secret needs an origin, and this one leads nowhere.
 	case "ollama":
 		return "http://localhost:11434/v1"
 	default:

@@ -70,7 +70,7 @@ func compileUnit(pinned *flowv1.Pinned, links map[string]*Unit, r *reporter, nes
 	case *flowv1.Document_Glossary:
 		r.checkGlossary(kind.Glossary)
 	case *flowv1.Document_Trigger:
-		r.checkTrigger(kind.Trigger, pinned.GetDocument().GetTrigger(), links["flow"])
+		r.checkTrigger(kind.Trigger, pinned.GetDocument().GetTrigger(), links)
 	}
 	return unit
 }

@@ -136,7 +136,7 @@ func TestTriggerFaults(t *testing.T) {
 	trigger := func(fields string) string { return "{kind: trigger, name: g, flow: f, " + fields + "}\n" + named("f") }
 	verdicts{
 		"no source":  {"‸" + trigger(""), "one of these is needed: cron, webhook, nats"},
-		"two":        {trigger("webhook: {}, ‸cron: '@daily'"), "webhook and cron cannot stand together; keep one"},
+		"two":        {trigger("nats: {subject: a}, ‸cron: '@daily'"), "nats and cron cannot stand together; keep one"},
 		"descriptor": {trigger("cron: '@Daily'")},
 		"leap day":   {trigger("cron: 0 0 29 FEB *")},
 		"Sunday":     {trigger("cron: 0 0 * * 7")},
@@ -144,7 +144,9 @@ func TestTriggerFaults(t *testing.T) {
 		"interval":   {trigger("cron: ‸'@every 5m'"), `"@every 5m" names no times of day; write five fields, as in "*/15 * * * *"`},
 		"zone":       {trigger("cron: '@daily', time_zone: ‸Oslo"), `no time zone "Oslo"; use an IANA name such as Europe/Oslo`},
 		"inner zone": {trigger("cron: ‸TZ=UTC 0 0 * * *"), "write the zone as time_zone, not inside cron"},
-		"idle zone":  {trigger("webhook: {}, time_zone: ‸UTC"), "time_zone counts only with cron"},
+		"idle zone":  {trigger("nats: {subject: a}, time_zone: ‸UTC"), "time_zone counts only with cron"},
+		"no body":    {trigger("cron: '@daily', input: '‸{body}'"), `no key "body"; this trigger's input can read time`},
+		"wrong type": {trigger("webhook: {connection: ‸c}") + "\n---\n{kind: connection, name: c, type: openai}", `the connection "c" has the type openai, and this needs one of type webhook`},
 		"wildcards":  {trigger("nats: {subject: 'orders.*.>'}")},
 		"subject":    {trigger("nats: {subject: ‸'a.>.b'}"), `"a.>.b" is not a NATS subject, such as orders.created or orders.*`},
 		"input":      {trigger("cron: '@daily', input: ‸{a: 1}") + "input_schema: {required: [b]}", `input does not fit the input_schema of "f": missing property 'b'`},

@@ -1,42 +1,54 @@
 package flow
 
 import (
+	"context"
 	"regexp"
-	"strings"
 	"time"
 
-	cron "github.com/netresearch/go-cron"
-
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
+	"github.com/headrace-dev/headrace/internal/connection"
 	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/value"
 )
 
-// cronSyntax is that of crontab, where a day matches if either its date or its weekday does.
-const cronSyntax = cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.DowOrDom | cron.Descriptor
+// KindTrigger is the kind of a trigger's document.
+const KindTrigger = "trigger"
 
-var natsSubject = regexp.MustCompile(`^((\*|[^\s.*>]+)\.)*([*>]|[^\s.*>]+)$`)
+var (
+	natsSubject = regexp.MustCompile(`^((\*|[^\s\pC.*>]+)\.)*([*>]|[^\s\pC.*>]+)$`)
+	// reservedSubject matches what could reach Headrace's own subjects, a workspace's, the server's API or inboxes.
+	reservedSubject = regexp.MustCompile(`^([*>$_]|headrace(\.|$))`)
+)
 
-// checkTrigger checks a trigger. Its target is nil if that flow was not found.
-func (r *reporter) checkTrigger(trigger, written *flowv1.Trigger, target *Unit) {
+// checkTrigger checks a trigger. Its links lack the documents that were not found.
+func (r *reporter) checkTrigger(trigger, written *flowv1.Trigger, links map[string]*Unit) {
 	if _, err := TimeZone(trigger.GetTimeZone()); err != nil {
 		r.report("time_zone", "%v", err)
 	}
-	switch source := trigger.GetSource().(type) {
-	case nil:
+	if trigger.GetSource() == nil {
 		return
+	}
+	input, problems := CompileTriggerInput(trigger)
+	for _, problem := range problems {
+		r.reportProblem("input", problem)
+	}
+	r.checkTriggerConnections(links)
+	if _, err := connection.CallbackPath(trigger.GetCallback().GetPath()); err != nil {
+		r.report("callback.path", "%v", err)
+	}
+	switch source := trigger.GetSource().(type) {
 	case *flowv1.Trigger_Cron:
-		r.checkCron(source.Cron)
-		if target != nil && target.Flow.Input != nil {
-			input, _ := value.Parse([]byte(trigger.GetInput())) // Null if it is absent.
-			if err := target.Flow.Input.Validate(target.Flow.Input.Fill(input)); err != nil {
-				r.report("input", "input does not fit the input_schema of %s: %v", fault.Quote(target.Flow.Name), err)
-			}
+		if _, err := ParseSchedule(source.Cron, time.UTC); err != nil {
+			r.report("cron", "%v", err)
+		}
+		if target := links["flow"]; target != nil && target.Flow.Input != nil && len(problems) == 0 {
+			r.checkTickInput(input, target.Flow)
 		}
 		return
 	case *flowv1.Trigger_Nats:
-		if subject := source.Nats.GetSubject(); !natsSubject.MatchString(subject) {
-			r.report("nats.subject", "%s is not a NATS subject, such as orders.created or orders.*", fault.Quote(subject))
+		if err := CheckSubject(source.Nats); err != nil {
+			r.report("nats.subject", "%v", err)
 		}
 	}
 	if written.GetTimeZone() != "" {
@@ -44,22 +56,43 @@ func (r *reporter) checkTrigger(trigger, written *flowv1.Trigger, target *Unit) 
 	}
 }
 
-func (r *reporter) checkCron(text string) {
-	text = strings.TrimSpace(text)
-	if strings.Contains(text, "TZ=") {
-		r.report("cron", "write the zone as time_zone, not inside cron")
-		return
+func (r *reporter) checkTickInput(input TriggerInput, target *Flow) {
+	lim := limits.Default()
+	sample, err := input.Of(context.Background(), value.NewObject(1).Set("time", "2028-01-01T00:00:00Z"), &lim)
+	if err == nil {
+		err = target.Input.Validate(target.Input.Fill(sample))
 	}
-	schedule, err := cron.MustNewParser(cronSyntax).Parse(strings.ToLower(text))
-	calendar, _ := schedule.(*cron.SpecSchedule)
-	// The search looks only a few years ahead, so it starts in a leap year.
-	leapYear := time.Date(2028, time.January, 1, 0, 0, 0, 0, time.UTC)
-	switch {
-	case err != nil:
-		r.report("cron", "%s is not a cron expression such as \"30 8 * * MON-FRI\": %s", fault.Quote(text), fault.Clip(err.Error(), 200))
-	case calendar == nil:
-		r.report("cron", "%s names no times of day; write five fields, as in \"*/15 * * * *\"", fault.Quote(text))
-	case calendar.Next(leapYear).IsZero():
-		r.report("cron", "the cron expression %s matches no date", fault.Quote(text))
+	if err != nil {
+		r.report("input", "input does not fit the input_schema of %s: %v", fault.Quote(target.Name), err)
 	}
+}
+
+func (r *reporter) checkTriggerConnections(links map[string]*Unit) {
+	for _, field := range []struct{ path, kind string }{
+		{"webhook.connection", connection.Webhook}, {"nats.connection", connection.NATS}, {"callback.connection", connection.Webhook},
+	} {
+		linked := links[field.path]
+		if linked == nil {
+			continue
+		}
+		switch conn, name := linked.Document.GetConnection(), fault.Quote(linked.Document.GetName()); {
+		case conn.GetType() != field.kind:
+			r.report(field.path, "the connection %s has the type %s, and this needs one of type %s", name, conn.GetType(), field.kind)
+		case field.kind == connection.Webhook && conn.GetSecretEnv() == "":
+			r.report(field.path, "the connection %s needs a secret_env, for the secret that requests are signed with", name)
+		case field.path == "callback.connection" && conn.GetBaseUrl() == "":
+			r.report(field.path, "the connection %s needs a base_url, to which callbacks go", name)
+		}
+	}
+}
+
+// CheckSubject refuses a subject that is malformed, or that no trigger may read on the server's own NATS.
+func CheckSubject(source *flowv1.NatsSource) error {
+	switch subject := source.GetSubject(); {
+	case len(subject) > 1024 || !natsSubject.MatchString(subject):
+		return fault.Invalid("BAD_SUBJECT", "%s is not a NATS subject, such as orders.created or orders.*", fault.Quote(subject))
+	case source.GetConnection() == "" && reservedSubject.MatchString(subject):
+		return fault.Invalid("BAD_SUBJECT", "without a connection, a subject cannot start with a wildcard, $, _ or headrace")
+	}
+	return nil
 }

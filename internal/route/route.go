@@ -88,3 +88,6 @@ func bind(method protoreflect.MethodDescriptor, rule *annotations.HttpRule) Rout
 func (r Route) Pattern() *regexp.Regexp {
 	return regexp.MustCompile("^" + variable.ReplaceAllLiteralString(r.Path, "[^/]*") + "$")
 }
+
+// Hooks is what the path of every webhook starts with. A workspace and a trigger follow it.
+const Hooks = "/hooks/"

@@ -140,6 +140,11 @@ func TraceID(traceParent string) string {
 	return id
 }
 
+// Untraced returns a context for polling, whose calls begin no trace in any process: their parent is one that was not sampled.
+func Untraced(ctx context.Context) context.Context {
+	return trace.ContextWithSpanContext(ctx, trace.NewSpanContext(trace.SpanContextConfig{TraceID: trace.TraceID{1}, SpanID: trace.SpanID{1}}))
+}
+
 // under makes a span of another process the parent. One that is malformed is ignored, and baggage is never read.
 func under(ctx context.Context, traceParent, traceState string) context.Context {
 	if traceParent == "" {

@@ -25,6 +25,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/userdb"
 	"github.com/headrace-dev/headrace/services/executor/internal/api"
 	"github.com/headrace-dev/headrace/services/executor/internal/bundles"
+	"github.com/headrace-dev/headrace/services/executor/internal/callbacks"
 	"github.com/headrace-dev/headrace/services/executor/internal/driver"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 	"github.com/headrace-dev/headrace/services/executor/internal/janitor"
@@ -32,6 +33,7 @@ import (
 	"github.com/headrace-dev/headrace/services/executor/internal/memory"
 	"github.com/headrace-dev/headrace/services/executor/internal/notify"
 	"github.com/headrace-dev/headrace/services/executor/internal/store"
+	"github.com/headrace-dev/headrace/services/executor/internal/triggers"
 )
 
 // bufferBytes is what all histories in the memory store buffer may take together.
@@ -52,7 +54,9 @@ type Config struct {
 	DrainTimeout time.Duration
 	// Retention is how long a run is kept after its end, and UploadRetention how long an upload that no run holds. Zero is for ever.
 	Retention, UploadRetention time.Duration
-	// OneShot drives only the runs that this process starts, decides, cancels or follows.
+	// PublicURL is the address at which the senders of webhooks reach the gateway. It is only shown.
+	PublicURL string
+	// OneShot drives only the runs that this process starts, decides, cancels or follows, and runs no triggers.
 	OneShot bool
 }
 
@@ -74,8 +78,11 @@ type Deps struct {
 	Connections *connection.Client
 	Egress      *egress.Guard
 	Workspaces  *fair.Workspaces
+	Rates       *fair.Rates
 	Pacer       *fair.Pacer
 	Log         *slog.Logger
+	// SharedBus says that Bus leads to a server on which others can publish.
+	SharedBus bool
 	// Telemetry may be nil.
 	Telemetry *telemetry.Telemetry
 }
@@ -84,6 +91,8 @@ type Deps struct {
 type Service struct {
 	server    *api.Server
 	databases *userdb.Pools
+	triggers  *triggers.Runner
+	callbacks *callbacks.Sender
 	janitor   *janitor.Janitor // nil in a one-shot command
 }
 
@@ -94,7 +103,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 		return nil, err
 	}
 	server := &api.Server{Store: st, Bundles: bundles.New(deps.Lookup, st), Bus: notify.New(deps.Bus), Limits: cfg.Limits}
-	server.Sandbox = deps.Sandbox
+	server.Sandbox, server.Connections = deps.Sandbox, deps.Connections
 	databases := userdb.New(deps.Egress.DialContext, cfg.Limits.ReplyBytes)
 	transport := deps.Telemetry.Transport(deps.Egress.Transport())
 	stores := &memory.Stores{
@@ -113,6 +122,17 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 		driver.Deps{Workspaces: deps.Workspaces, Pacer: deps.Pacer, Engine: eng, Store: st, Bundles: server.Bundles, Bus: server.Bus, Log: deps.Log})
 	deps.Telemetry.WatchBacklog(server.Driver.Backlog)
 	service := &Service{server: server, databases: databases}
+	service.triggers = triggers.New(triggers.Deps{
+		Lookup: deps.Lookup, Store: st, Start: server.StartTriggered, Rates: deps.Rates, Dial: deps.Egress.DialContext,
+		Limits: cfg.Limits, PublicURL: cfg.PublicURL, Log: deps.Log,
+	})
+	if deps.SharedBus {
+		service.triggers.Bus = deps.Bus
+	}
+	service.callbacks = callbacks.New(callbacks.Deps{
+		Store: st, Connections: deps.Connections, Transport: transport, Body: server.CallbackBody, Log: deps.Log, OneShot: cfg.OneShot,
+	})
+	st.OnCallback = service.callbacks.Committed
 	if !cfg.OneShot {
 		service.janitor = &janitor.Janitor{Store: st, Runs: cfg.Retention, Uploads: cfg.UploadRetention, Log: deps.Log}
 	}
@@ -120,18 +140,25 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 }
 
 // Services lists what to register.
-func (s *Service) Services() []rpc.Service { return s.server.Services() }
+func (s *Service) Services() []rpc.Service {
+	return append(s.server.Services(), s.triggers.Services()...)
+}
 
 // Run drives runs until ctx ends. It then ends the event streams as UNAVAILABLE, commits the calls in flight and releases its runs.
 // Calls that wait for a run end the same way, but not before DrainTimeout if another executor can go on with it.
 func (s *Service) Run(ctx context.Context) error {
 	defer s.databases.Close()
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	// Runs that end during the drain still have their callbacks sent.
+	sending, stopSending := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopSending()
+	chores.Go(func() { s.callbacks.Run(sending) })
 	if s.janitor != nil {
 		ctx, stop := context.WithCancel(ctx)
-		var cleaning sync.WaitGroup
-		cleaning.Go(func() { s.janitor.Run(ctx) })
-		defer cleaning.Wait()
 		defer stop()
+		chores.Go(func() { s.janitor.Run(ctx) })
+		chores.Go(func() { s.triggers.Run(ctx) })
 	}
 	return s.server.Driver.Run(ctx)
 }

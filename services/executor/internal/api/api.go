@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"google.golang.org/grpc/codes"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	sandboxv1 "github.com/headrace-dev/headrace/gen/headrace/sandbox/v1"
 	"github.com/headrace-dev/headrace/internal/auth"
+	"github.com/headrace-dev/headrace/internal/connection"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/rpc"
@@ -37,6 +37,8 @@ type Server struct {
 	Bus     notify.Bus
 	Sandbox sandboxv1.SandboxServiceClient
 	Limits  limits.Limits
+	// Connections is asked about callbacks only.
+	Connections *connection.Client
 }
 
 // Services lists what to register.
@@ -54,22 +56,15 @@ func stopping(runID string) error {
 	return fault.New(codes.Unavailable, "SERVER_STOPPING", "this server is stopping; the run %s is not lost, so ask for it again", runID)
 }
 
-func timestamp(micros int64) *timestamppb.Timestamp {
-	if micros == 0 {
-		return nil
-	}
-	return timestamppb.New(time.UnixMicro(micros))
-}
-
 // summary is a run as lists show it.
 func summary(row *store.Run) *executorv1.Run {
 	run := &executorv1.Run{
-		Id: row.ID, State: row.State, Flow: row.Flow, Revision: row.Revision, SessionId: row.SessionID, ForkedFrom: row.ForkedFrom,
-		Error: row.Outcome.GetError(), Usage: row.Outcome.GetUsage(), CreateTime: timestamp(row.CreatedAt), EndTime: timestamp(row.EndedAt),
+		Id: row.ID, State: row.State, Flow: row.Flow, Revision: row.Revision, SessionId: row.SessionID, ForkedFrom: row.ForkedFrom, Trigger: row.Trigger,
+		Error: row.Outcome.GetError(), Usage: row.Outcome.GetUsage(), CreateTime: store.Timestamp(row.CreatedAt), EndTime: store.Timestamp(row.EndedAt),
 		TraceId: telemetry.TraceID(row.TraceParent),
 	}
 	if row.State == executorv1.Run_WAITING {
-		run.WakeTime = timestamp(row.DueAt)
+		run.WakeTime = store.Timestamp(row.DueAt)
 	}
 	return run
 }

@@ -22,6 +22,17 @@ import (
 
 // ForkRun implements RunService.
 func (s *Server) ForkRun(ctx context.Context, req *executorv1.ForkRunRequest) (*executorv1.Run, error) {
+	run, err := s.fork(ctx, req)
+	if err != nil && req.GetRequestId() != "" {
+		// A request that was accepted stays so, even if its origin or its flow has gone since.
+		if earlier, _ := s.Store.RunOfRequest(ctx, workspace(ctx), req.GetRequestId()); earlier != nil && earlier.ForkedFrom == req.GetId() && fault.Reason(err) != "REQUEST_ID_USED" {
+			return s.answer(ctx, earlier, req.GetWait())
+		}
+	}
+	return run, err
+}
+
+func (s *Server) fork(ctx context.Context, req *executorv1.ForkRunRequest) (*executorv1.Run, error) {
 	origin, err := s.Store.Spec(ctx, workspace(ctx), req.GetId())
 	if err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/telemetry"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/bundles"
+	"github.com/headrace-dev/headrace/services/executor/internal/callbacks"
 	"github.com/headrace-dev/headrace/services/executor/internal/driver"
 	"github.com/headrace-dev/headrace/services/executor/internal/journal"
 	"github.com/headrace-dev/headrace/services/executor/internal/kinds"
@@ -63,7 +64,7 @@ func (s *Server) used(ctx context.Context, requestID string) bool {
 	return err == nil
 }
 
-// admit checks a request's flow, input and files.
+// admit checks a request's flow, input, callback and files.
 func (s *Server) admit(ctx context.Context, req *executorv1.StartRunRequest) (*bundles.Bundle, driver.NewRun, error) {
 	var n driver.NewRun
 	bundle, err := s.resolve(ctx, req.GetFlow(), req.GetSource(), req.GetSecrets())
@@ -77,6 +78,11 @@ func (s *Server) admit(ctx context.Context, req *executorv1.StartRunRequest) (*b
 	}
 	if n.Input, err = kinds.Admit(bundle.Flow, n.Input); err != nil {
 		return nil, n, err
+	}
+	if n.Callback = req.GetCallback(); n.Callback != nil {
+		if _, err := callbacks.Open(ctx, s.Connections, n.Callback.GetConnection(), n.Callback.GetPath()); err != nil {
+			return nil, n, err
+		}
 	}
 	files := make([]value.Value, len(req.GetFiles()))
 	for i, id := range req.GetFiles() {
@@ -103,8 +109,8 @@ func (s *Server) resolve(ctx context.Context, ref string, source *flowv1.Source,
 	}
 }
 
-// start completes a new run's row and starts it.
-func (s *Server) start(ctx context.Context, bundle *bundles.Bundle, n driver.NewRun, wait bool) (*executorv1.Run, error) {
+// prepare completes a new run's row, and stores what that refers to.
+func (s *Server) prepare(ctx context.Context, bundle *bundles.Bundle, n *driver.NewRun) error {
 	caller, row := auth.From(ctx), n.Row
 	row.Workspace, row.Flow, row.Revision, row.Bundle, row.CreatedAt = caller.Workspace, bundle.Flow.Name, bundle.Revision, bundle.Digest, time.Now().UnixMicro()
 	row.TraceParent = telemetry.TraceParent(ctx)
@@ -115,9 +121,18 @@ func (s *Server) start(ctx context.Context, bundle *bundles.Bundle, n driver.New
 		err = s.Bundles.Save(ctx, bundle)
 	}
 	if err != nil {
+		return err
+	}
+	n.Flow, row.Spec = bundle.Flow, &journal.Spec{Input: input, Files: value.JSON(n.Files), Key: caller.Key, Role: caller.Role, Callback: n.Callback}
+	return nil
+}
+
+// start starts a run that a caller has asked for.
+func (s *Server) start(ctx context.Context, bundle *bundles.Bundle, n driver.NewRun, wait bool) (*executorv1.Run, error) {
+	if err := s.prepare(ctx, bundle, &n); err != nil {
 		return nil, err
 	}
-	n.Flow, row.Spec = bundle.Flow, &journal.Spec{Input: input, Files: value.JSON(n.Files), Key: caller.Key, Role: caller.Role}
+	row := n.Row
 	started, err := s.Driver.Start(ctx, n, wait)
 	if errors.Is(err, store.ErrDuplicate) || fault.Reason(err) == fault.ReasonQueueFull {
 		s.forget(ctx, n)

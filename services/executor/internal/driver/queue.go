@@ -44,7 +44,7 @@ func (d *Driver) arrive(ctx context.Context, n NewRun, limits fair.Limits) (*sto
 	}
 	a := &store.Arrival{
 		Commit:     &store.Commit{Run: row, New: true, Events: n.Inherited, Last: int64(len(n.Inherited))},
-		MaxRunning: limits.RunningRuns, MaxQueued: limits.QueuedRuns, Queued: door.queued,
+		MaxRunning: limits.RunningRuns, MaxQueued: limits.QueuedRuns, Queued: door.queued, Event: n.Event,
 	}
 	if door.queued < longQueue || time.Since(door.counted) > countedFor {
 		a.Queued, door.counted = -1, time.Now()

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	"github.com/headrace-dev/headrace/internal/flow"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
@@ -20,6 +21,9 @@ type NewRun struct {
 	InputBytes int
 	// Inherited is what a fork keeps.
 	Inherited []*journal.Event
+	// Callback and Event, which is what triggered the run, may be nil.
+	Callback *flowv1.Callback
+	Event    *store.TriggerEvent
 }
 
 // Start stores a run, and returns it once that is committed; with wait, once it has left this executor.
@@ -33,7 +37,8 @@ func (d *Driver) Start(ctx context.Context, n NewRun, wait bool) (*store.Run, er
 		return nil, err
 	}
 	// A command claims only the runs that it follows, so none may queue for another's end.
-	if limits.RunningRuns > 0 && !d.cfg.OneShot {
+	// An event's receipt needs the workspace's lock, as a limit does.
+	if limits.RunningRuns > 0 && !d.cfg.OneShot || n.Event != nil {
 		return d.arrive(ctx, n, limits)
 	}
 	l, places := d.reserve(row.Workspace, 1)

@@ -49,10 +49,8 @@ func (j Janitor) Pass(ctx context.Context, now time.Time) (err error) {
 		for {
 			began := time.Now()
 			count, failed := batch(ctx, at)
-			if err = errors.Join(err, failed); failed != nil {
-				return total
-			}
-			if total += count; count == 0 || !rest(ctx, time.Since(began)) {
+			err = errors.Join(err, failed)
+			if total += count; count == 0 || failed != nil && !errors.Is(failed, store.ErrBlobKept) || !rest(ctx, time.Since(began)) {
 				return total
 			}
 		}
@@ -69,6 +67,7 @@ func (j Janitor) Pass(ctx context.Context, now time.Time) (err error) {
 		uploads = chore(j.Store.ExpireUploads, now.Add(-j.Uploads))
 	}
 	chore(j.Store.ExpireBundle, now)
+	chore(j.Store.ExpireReceipts, now)
 	chore(j.Store.EmptyTrash, now)
 	if runs+uploads > 0 {
 		j.Log.InfoContext(ctx, "deleted what was past its retention", "runs", runs, "uploads", uploads)

@@ -19,7 +19,7 @@ var (
 	ErrStale = errors.New("the run has another owner")
 	// ErrSignalled says that the run cannot be parked, because it has been sent something.
 	ErrSignalled = errors.New("the run has been signalled")
-	// ErrDuplicate says that another run has the new run's request_id.
+	// ErrDuplicate says that another run has the new run's request_id, or that its event has a receipt.
 	ErrDuplicate = errors.New("the request_id has been used")
 )
 
@@ -38,13 +38,14 @@ type Commit struct {
 	// Err is set to the result.
 	Err error
 
-	decisive int // the position of the statement that changes a row if the commit is made
+	decisive  int // the position of the statement that changes a row if the commit is made
+	callsBack bool
 }
 
 const (
 	insertRun = `INSERT INTO runs (id, workspace, flow, revision, session_id, request_id, forked_from, bundle, engine, spec, created_at,
-		epoch, owner, state, due_at, ended_at, outcome, outputs, trace_parent)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19) ON CONFLICT DO NOTHING`
+		epoch, owner, state, due_at, ended_at, outcome, outputs, trace_parent, trigger_name)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20) ON CONFLICT DO NOTHING`
 
 	// held is true of a run's row while the commit may be made. The first statement of a commit locks that row.
 	held        = `id = $1 AND epoch = $2 AND signal_seq <= $3`
@@ -78,7 +79,9 @@ func (s *Store) Commit(ctx context.Context, commits []*Commit) error {
 		case fault.Unavailable(err) || ctx.Err() != nil:
 			return fault.ErrUnavailable
 		case err == nil && changed[c.decisive] > 0:
-			c.Err = nil
+			if c.Err = nil; c.callsBack && s.OnCallback != nil {
+				s.OnCallback(c.Run.ID)
+			}
 		case err == nil:
 			if c.Err = s.whyUnchanged(ctx, c); fault.Unavailable(c.Err) || ctx.Err() != nil {
 				return fault.ErrUnavailable
@@ -119,7 +122,7 @@ func (c *Commit) statements(list []sqldb.Statement, e *encoder) []sqldb.Statemen
 		appendEvents = appendNew
 		list = append(list, sqldb.Statement{Query: insertRun, Args: []any{
 			r.ID, r.Workspace, r.Flow, r.Revision, r.SessionID, r.RequestID, r.ForkedFrom, r.Bundle, engine.Version, e.bytes(r.Spec), r.CreatedAt,
-			r.Epoch, orNull(owner), int32(status.State), orNull(status.DueAt), status.EndedAt, e.bytes(status.Outcome), e.bytes(status.Outputs), r.TraceParent,
+			r.Epoch, orNull(owner), int32(status.State), orNull(status.DueAt), status.EndedAt, e.bytes(status.Outcome), e.bytes(status.Outputs), r.TraceParent, r.Trigger,
 		}})
 	}
 	if len(c.Events) > 0 {
@@ -129,10 +132,14 @@ func (c *Commit) statements(list []sqldb.Statement, e *encoder) []sqldb.Statemen
 		if started := event.GetWaitStarted(); started.GetApproval() != nil {
 			_, number := engine.SplitApprovalID(started.GetApproval().GetId())
 			add(askApproval, number, e.bytes(started.GetApproval()), started.GetUntil())
+			c.callBack(add, number, false)
 		} else if decision := event.GetWaitEnded().GetDecision(); decision.GetState() == executorv1.Approval_WITHDRAWN {
 			_, number := engine.SplitApprovalID(decision.GetApprovalId())
 			add(withdrawApproval, number, int32(decision.GetState()))
 		}
+	}
+	if c.Release != nil && Ended(c.Release.State) {
+		c.callBack(add, c.Last, true)
 	}
 	if status := c.Release; status != nil && !c.New {
 		add(releaseRun, int32(status.State), orNull(status.DueAt), status.EndedAt, e.bytes(status.Outcome), e.bytes(status.Outputs))

@@ -37,7 +37,7 @@ func (s *Store) deleteRuns(ctx context.Context, which string, args ...any) (ids 
 			return err
 		}
 		in, list := among(ids)
-		for _, rows := range []string{`runs WHERE id`, `journal WHERE run_id`, `approvals WHERE run_id`, `session_writes WHERE run_id`} {
+		for _, rows := range []string{`runs WHERE id`, `journal WHERE run_id`, `approvals WHERE run_id`, `session_writes WHERE run_id`, `callbacks WHERE run_id`} {
 			if _, err := tx.Exec(ctx, `DELETE FROM `+rows+in, list...); err != nil {
 				return err
 			}

@@ -1,13 +1,16 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/oklog/ulid/v2"
 
+	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/sqldb"
 )
 
@@ -94,7 +97,14 @@ func (s *Store) ExpireBundle(ctx context.Context, now time.Time) (int, error) {
 	return 1, err
 }
 
+// ErrBlobKept says that a batch of trash went through, but for a blob that could not be deleted.
+var ErrBlobKept = errors.New("a blob could not be deleted")
+
+// trashRetry is how long a blob that could not be deleted is left alone.
+const trashRetry = 10 * time.Minute
+
 // EmptyTrash deletes blobs that no row names, and returns how many. It deletes none while a backup, which may need them, is being taken.
+// One that cannot be deleted is tried again later, and its error comes with the count of the others.
 func (s *Store) EmptyTrash(ctx context.Context, now time.Time) (int, error) {
 	var listed, unnamed []string
 	err := s.db.Each(ctx, func(row sqldb.Row) error {
@@ -113,12 +123,23 @@ func (s *Store) EmptyTrash(ctx context.Context, now time.Time) (int, error) {
 	if busy, err := s.db.InSnapshot(ctx); busy || err != nil {
 		return 0, err
 	}
+	var failure error
 	for _, key := range unnamed {
-		if err := s.blobs.Delete(ctx, key); err != nil {
-			return 0, err
+		err := s.blobs.Delete(ctx, key)
+		if err == nil {
+			continue
 		}
+		// It steps back behind all others. Where the whole store is down, trying those now would only take long.
+		_, postponing := s.db.Exec(ctx, `UPDATE blob_trash SET due_at = $2 WHERE key = $1 AND due_at < $2`, key, now.Add(trashRetry).UnixMicro())
+		if postponing != nil || fault.Unavailable(err) {
+			return 0, errors.Join(err, postponing)
+		}
+		listed, failure = slices.DeleteFunc(listed, func(other string) bool { return other == key }), errors.Join(ErrBlobKept, err)
+	}
+	if len(listed) == 0 {
+		return 0, failure
 	}
 	in, list := among(listed)
 	_, err = s.db.Exec(ctx, `DELETE FROM blob_trash WHERE key`+in, list...)
-	return len(listed), err
+	return len(listed), cmp.Or(err, failure)
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	"github.com/headrace-dev/headrace/internal/sqldb"
@@ -25,12 +26,15 @@ type Arrival struct {
 	MaxRunning, MaxQueued int
 	// Queued is how many runs were queued before this one. If it is not negative, they are not counted again.
 	Queued int
+	// Event is what triggered the run, or nil.
+	Event *TriggerEvent
 }
 
 // Arrive inserts a run, as its executor's or as queued, and reports false if the queue has no room for it.
-// A run goes to its executor only if none is queued ahead of it. The error is ErrDuplicate if the request_id has been used.
+// A run goes to its executor only if none is queued ahead of it. The error is ErrDuplicate if the request_id has been used
+// or the event has a receipt, and ErrOverlap if the event is skipped.
 func (s *Store) Arrive(ctx context.Context, a *Arrival) (accepted bool, err error) {
-	run := a.Run
+	run, skipped := a.Run, false
 	err = s.db.Tx(ctx, func(tx sqldb.Querier) error {
 		free, err := placesLeft(ctx, tx, run.Workspace, a.MaxRunning, 1)
 		if err == nil && a.Queued < 0 {
@@ -46,9 +50,22 @@ func (s *Store) Arrive(ctx context.Context, a *Arrival) (accepted bool, err erro
 		default:
 			run.State, run.DueAt = executorv1.Run_QUEUED, run.CreatedAt
 		}
-		accepted = true
-		return a.insert(ctx, tx)
+		if a.Event != nil {
+			taken, err := a.Event.take(ctx, tx, run)
+			if skipped = !taken; skipped || err != nil {
+				return err
+			}
+		}
+		err = a.insert(ctx, tx)
+		accepted = err == nil
+		return err
 	})
+	switch {
+	case err == nil && skipped:
+		return false, ErrOverlap
+	case err != nil && accepted && a.Event != nil:
+		return false, errors.Join(ErrUncertain, err)
+	}
 	return accepted, err
 }
 

@@ -18,6 +18,8 @@ type Run struct {
 	ID, Workspace, Flow              string
 	Revision                         int32
 	SessionID, RequestID, ForkedFrom string
+	// Trigger is the trigger that started it, if one did.
+	Trigger string
 	// Bundle is the digest of what it runs.
 	Bundle    string
 	CreatedAt int64
@@ -47,7 +49,7 @@ type Status struct {
 func Ended(state executorv1.Run_State) bool { return state > executorv1.Run_WAITING }
 
 const (
-	runColumns = `id, workspace, flow, revision, session_id, request_id, forked_from, bundle, created_at, trace_parent,
+	runColumns = `id, workspace, flow, revision, session_id, request_id, forked_from, bundle, created_at, trace_parent, trigger_name,
 		state, coalesce(due_at, 0), ended_at, coalesce(owner, ''), epoch, signal_seq, outcome`
 	withOutputs = runColumns + `, outputs, NULL`
 	withSpec    = runColumns + `, NULL, spec`
@@ -57,7 +59,7 @@ const (
 func scanRun(row sqldb.Row) (*Run, error) {
 	r := &Run{Stored: true, Spec: &journal.Spec{}, Status: Status{Outcome: &journal.Outcome{}, Outputs: &journal.Payload{}}}
 	var outcome, outputs, spec []byte
-	err := row.Scan(&r.ID, &r.Workspace, &r.Flow, &r.Revision, &r.SessionID, &r.RequestID, &r.ForkedFrom, &r.Bundle, &r.CreatedAt, &r.TraceParent,
+	err := row.Scan(&r.ID, &r.Workspace, &r.Flow, &r.Revision, &r.SessionID, &r.RequestID, &r.ForkedFrom, &r.Bundle, &r.CreatedAt, &r.TraceParent, &r.Trigger,
 		(*int32)(&r.State), &r.DueAt, &r.EndedAt, &r.Owner, &r.Epoch, &r.SignalSeq, &outcome, &outputs, &spec)
 	return r, errors.Join(err, proto.Unmarshal(outcome, r.Outcome), proto.Unmarshal(outputs, r.Outputs), proto.Unmarshal(spec, r.Spec))
 }
@@ -102,6 +104,7 @@ func (s *Store) Runs(ctx context.Context, workspace string, filter *executorv1.L
 	where(before != "", "id < $%d", before)
 	where(filter.GetFlow() != "", "flow = $%d", filter.GetFlow())
 	where(filter.GetSessionId() != "", "session_id = $%d AND session_id <> ''", filter.GetSessionId())
+	where(filter.GetTrigger() != "", "trigger_name = $%d AND trigger_name <> ''", filter.GetTrigger())
 	where(state == executorv1.Run_SUCCEEDED, "state = $%d", int32(state))
 	where(state != executorv1.Run_SUCCEEDED && state != 0, "state = $%d AND state <> 4", int32(state))
 	return sqldb.All(ctx, s.db, scanRun, query+` ORDER BY id DESC LIMIT $2`, args...)

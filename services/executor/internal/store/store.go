@@ -10,9 +10,11 @@ import (
 	"encoding/hex"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/oklog/ulid/v2"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/headrace-dev/headrace/internal/blob"
 	"github.com/headrace-dev/headrace/internal/limits"
@@ -31,11 +33,13 @@ type Store struct {
 	db     sqldb.DB
 	blobs  blob.Store
 	limits limits.Limits
+	// OnCallback, if set before the first commit, hears of each run that has committed a callback. It must not block.
+	OnCallback func(runID string)
 }
 
 // Open brings the tables up to date.
 func Open(ctx context.Context, db sqldb.DB, blobs blob.Store, lim limits.Limits) (*Store, error) {
-	return &Store{db, blobs, lim}, Schema().Migrate(ctx, db)
+	return &Store{db: db, blobs: blobs, limits: lim}, Schema().Migrate(ctx, db)
 }
 
 // Writers is how many commits are worth making at once.
@@ -90,6 +94,14 @@ func (s *Store) SaveBundle(ctx context.Context, workspace, digest, flow string, 
 // Bundle returns what SaveBundle stored.
 func (s *Store) Bundle(ctx context.Context, workspace, digest string) ([]byte, error) {
 	return sqldb.One(ctx, s.db, sqldb.Column[[]byte], `SELECT bundle FROM bundles WHERE workspace = $1 AND digest = $2`, workspace, digest)
+}
+
+// Timestamp is a time of a row as the API gives it: nil for 0.
+func Timestamp(micros int64) *timestamppb.Timestamp {
+	if micros == 0 {
+		return nil
+	}
+	return timestamppb.New(time.UnixMicro(micros))
 }
 
 // encoder marshals messages and keeps the first error.
