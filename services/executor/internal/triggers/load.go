@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
+
+	"google.golang.org/grpc/codes"
 
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
@@ -47,8 +50,10 @@ func (r *Runner) load(ctx context.Context, owner *registryv1.TriggerOwner) (*wor
 			name: one.GetName(), revision: one.GetRevision(), spec: one.GetTrigger(), since: one.GetCreateTime().AsTime(),
 		}
 		if err := t.compile(ctx, connections); err != nil {
+			// Only a change to the workspace brings another look at a broken trigger, so nothing that may pass counts.
 			var known bool
-			if t.broken, known = errors.AsType[*fault.Error](err); !known || fault.Unavailable(err) {
+			t.broken, known = errors.AsType[*fault.Error](err)
+			if !known || !slices.Contains([]codes.Code{codes.InvalidArgument, codes.FailedPrecondition, codes.NotFound}, t.broken.Code) {
 				return nil, err
 			}
 		}

@@ -59,6 +59,8 @@ type Runner struct {
 	wake    chan struct{}
 	// waiting has an entry for each webhook that waits for a refresh.
 	waiting chan struct{}
+	// starting counts, by workspace, the webhooks whose signature has passed and whose run is not yet stored.
+	starting *fair.Shares
 
 	mu sync.RWMutex
 	// workspaces is nil until the first refresh has succeeded. Only refresh changes it.
@@ -75,7 +77,10 @@ type workspace struct {
 
 // New returns a runner, which starts nothing until Run.
 func New(deps Deps) *Runner {
-	return &Runner{Deps: deps, wake: make(chan struct{}, 1), waiting: make(chan struct{}, mostWaiting), refreshed: make(chan struct{})}
+	return &Runner{
+		Deps: deps, wake: make(chan struct{}, 1), refreshed: make(chan struct{}),
+		waiting: make(chan struct{}, mostWaiting), starting: fair.NewShares(mostStarting),
+	}
 }
 
 // Services lists what to register.

@@ -22,6 +22,8 @@ const (
 	mostWaiting = 32
 	// refreshPatience is how long they wait.
 	refreshPatience = 2 * time.Second
+	// mostStarting is how many that have passed may wait for the database, of all workspaces together.
+	mostStarting = 2048
 )
 
 // ReceiveWebhook implements WebhookService. Until a signature has passed, it reads only memory, and gives one answer for every failure.
@@ -41,6 +43,10 @@ func (r *Runner) ReceiveWebhook(ctx context.Context, req *executorv1.ReceiveWebh
 		}
 		return nil, fault.New(codes.Unauthenticated, "SIGNATURE_INVALID", "no webhook at this address accepts the request's signature and timestamp")
 	}
+	if !r.starting.Take(t.workspace, 1) {
+		return nil, fault.TurnedAway(fault.ReasonOverloaded, time.Second, "the server has no room for more of this workspace's webhooks; try again shortly")
+	}
+	defer r.starting.Give(t.workspace, 1)
 	event := store.TriggerEvent{Key: "webhook " + signed.ID}
 	if signed.Dated {
 		event.Remember = redeliveries
