@@ -9,6 +9,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/flow/tree"
 	"github.com/headrace-dev/headrace/internal/importer/dify"
 	"github.com/headrace-dev/headrace/internal/importer/draft"
+	"github.com/headrace-dev/headrace/internal/importer/langflow"
 	"github.com/headrace-dev/headrace/internal/limits"
 )
 
@@ -18,15 +19,19 @@ const notKnown = "not a Langflow or Dify export"
 type format struct {
 	name    string
 	matches func(export draft.Any) bool
-	// nodes is the path of its list of nodes.
-	nodes []string
+	// size counts its nodes and edges.
+	size func(export draft.Any) (nodes, edges int)
 	// convert's errors are for the user.
 	convert func(export draft.Any) (*draft.Draft, error)
 }
 
 func formats() []format {
 	return []format{
-		{"dify", dify.Matches, []string{"workflow", "graph", "nodes"}, dify.Convert},
+		{"dify", dify.Matches, func(export draft.Any) (nodes, edges int) {
+			graph := export.Get("workflow", "graph")
+			return len(graph.Get("nodes").List()), len(graph.Get("edges").List())
+		}, dify.Convert},
+		{"langflow", langflow.Matches, langflow.Size, langflow.Convert},
 	}
 }
 

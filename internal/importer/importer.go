@@ -21,6 +21,9 @@ const (
 	ReasonInvalidExport = "INVALID_EXPORT"
 )
 
+// edgesPerNode is how many edges an export may have for each node that it may have.
+const edgesPerNode = 4
+
 // Import translates an export. The file that it returns is valid.
 func Import(source *flowv1.Source, lim limits.Limits) (*registryv1.ImportFlowResponse, error) {
 	export, err := read(source, lim)
@@ -31,8 +34,9 @@ func Import(source *flowv1.Source, lim limits.Limits) (*registryv1.ImportFlowRes
 	if err != nil {
 		return nil, err
 	}
-	if n := len(export.Get(format.nodes...).List()); n > lim.Nodes {
-		return nil, fault.Invalid(ReasonInvalidExport, "the export has %d nodes, more than the limit of %d (--max-nodes)", n, lim.Nodes)
+	if nodes, edges := format.size(export); nodes > lim.Nodes || edges > edgesPerNode*lim.Nodes {
+		return nil, fault.Invalid(ReasonInvalidExport, "the export has %d nodes and %d edges, and the limits are %d and %d (--max-nodes)",
+			nodes, edges, lim.Nodes, edgesPerNode*lim.Nodes)
 	}
 	d, err := format.convert(export)
 	if err != nil {
