@@ -55,7 +55,7 @@
     - {input: pay, expect: {state: FAILED, reason: UNSUPPORTED}}
 
 - name: an unsupported tool tells the model its reason
-  model: [{tool_calls: [{name: pay, arguments: {}}]}, {text: sorry}]
+  model: [{tools: [[pay, {}]]}, {text: sorry}]
   flow: |
     name: t
     nodes:

@@ -13,6 +13,8 @@ func (c *converter) answer(n *node) {
 	source := n.data.Get("answer").String()
 	if only := whole(source); n.parent == nil && len(n.in) == 1 && c.arrives(n, only) && zero(c.kindOf(only).kind) == "" {
 		c.work(n, "transform", nil) // A model's text streams through this.
+	} else if kind := c.kindOf(only); len(only) > 1 && !kind.isList() && kind.kind != kindFile {
+		c.work(n, "transform", draft.Fields().Set("value", c.onlyText(n, source)))
 	} else {
 		c.work(n, "transform", draft.Fields().Set("value", c.answerText(n, source).Field()))
 	}
@@ -41,6 +43,7 @@ func (c *converter) answerText(n *node, source string) draft.Text {
 		case out.kind == kindFile || out.kind == "array[file]":
 			n.entry.Differs("Files are shown as JSON, not as links or images.")
 		case out.isList():
+			n.entry.Differs(`A list is shown with an item on each line. Some versions of Dify put "- " before each.`)
 			return c.render(n, s[1], "{% for item in "+c.expression(n, s)+` or [] %}{{ item if item is string else item | tojson }}{{ "\n" if not loop.last }}{% endfor %}`), true
 		}
 		return c.read(n, s), true
@@ -92,8 +95,11 @@ func (c *converter) end(n *node) {
 
 // endReply joins the answers into the run's output, and remembers the turn if some model reads the conversation.
 func (c *converter) endReply() {
-	ended := slices.ContainsFunc(c.placed, func(n *node) bool { return n.main != nil && n.main.Kind == "output" })
-	if ended && len(c.answers) == 0 {
+	ends := slices.DeleteFunc(slices.Clone(c.placed), func(n *node) bool { return n.main == nil || n.main.Kind != "output" })
+	if len(ends) > 1 {
+		c.Note("It has several end nodes. A run's outputs has each that was reached, by name, and its output is the first of those.")
+	}
+	if len(ends) > 0 && len(c.answers) == 0 {
 		return
 	}
 	reply := &node{name: "Reply"}

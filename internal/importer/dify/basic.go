@@ -43,12 +43,12 @@ func (c *converter) basicApp(config draft.Any) draft.Any {
 			return found
 		})
 	}
-	query, context := []string{"sys", "query"}, []string(nil)
+	query, context := []value.Value{"sys", "query"}, []string(nil)
 	if !c.chat {
-		query = []string{"Start", config.Get("dataset_query_variable").String()}
+		query = []value.Value{"Start", config.Get("dataset_query_variable").String()}
 	}
 	if search := basicSearch(config.Get("dataset_configs")); search != nil {
-		add("Knowledge", "knowledge-retrieval", search.Set("query_variable_selector", value.Field(draft.Fields("", query), "")))
+		add("Knowledge", "knowledge-retrieval", search.Set("query_variable_selector", query))
 		context = []string{"Knowledge", "result"}
 	}
 	data := draft.Fields("vision", draft.Fields("enabled", config.Get("file_upload", "image", "enabled").Bool() || config.Get("file_upload", "enabled").Bool()))

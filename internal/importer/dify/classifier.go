@@ -76,6 +76,7 @@ func (c *converter) extractor(n *node) {
 	if n.data.Get("error_strategy").Empty() {
 		// Dify goes on with empty values, and says so in __is_success.
 		n.main.Settings.Set("on_error", "default").Set("default_value", empty)
+		n.entry.Differs("After a failure the flow goes on with empty values, even if the model could not be reached.")
 	}
 	n.outputs["__is_success"] = output{kind: kindNumber, template: "{{ 0 if " + draft.Variable(n.name, "error") + " else 1 }}"}
 	n.outputs["__reason"] = output{key: []string{n.name, "error"}}

@@ -17,7 +17,9 @@ var (
 		"requests": "requests", "httpx": "httpx", "jinja2": "jinja2", "numpy": "numpy", "pandas": "pandas", "matplotlib": "matplotlib", "scipy": "scipy",
 		"yaml": "pyyaml", "bs4": "beautifulsoup4", "json_repair": "json-repair", "PIL": "pillow", "pytz": "pytz", "dateutil": "python-dateutil", "openpyxl": "openpyxl",
 	}
-	usesNetwork = regexp.MustCompile(`\b(requests|httpx|urllib\.request|http\.client|socket)\b[. ]|\bfetch\(`)
+	// assignedToken matches a name that is given a long word with a digit in it.
+	assignedToken = regexp.MustCompile(`([\w-]+)["']?\s*[:=]\s*["']([\w.+/=-]{8,}\d[\w.+/=-]{7,})["']`)
+	usesNetwork   = regexp.MustCompile(`\b(requests|httpx|urllib\.request|http\.client|socket)\b[. ]|\bfetch\(`)
 )
 
 func (c *converter) code(n *node) {
@@ -48,6 +50,9 @@ func (c *converter) code(n *node) {
 		if usesJSON.MatchString(source) && !slices.Contains(modules, "json") {
 			source = strings.TrimRight(source, "\n") + "\n\n\nimport json  # Dify imports it for every script.\n"
 		}
+	}
+	for _, match := range assignedToken.FindAllStringSubmatch(source, -1) {
+		c.hide(n, match[1], match[2])
 	}
 	if usesNetwork.MatchString(source) {
 		n.entry.Differs("The code seems to use the network, which the sandbox shuts off. Read it, and then set network: true or use an http node.")

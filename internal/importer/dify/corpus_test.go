@@ -22,6 +22,10 @@ func TestCorpus(t *testing.T) {
 			switch data := n.Get("data"); data.Get("type").String() {
 			case "code":
 				standIn(b, data)
+			case "agent":
+				if !data.Get("agent_parameters", "mcp_server").Empty() {
+					b.Web = echoServer().ServeHTTP
+				}
 			case "knowledge-retrieval":
 				name := importtest.Import(t, text).GetName() + "-knowledge"
 				b.Run("name: fill\nnodes: [{name: S, start: {}}, {name: I, ingest: {knowledge_base: "+name+"}}, {name: O, output: {}}]", "A question, and some text.")

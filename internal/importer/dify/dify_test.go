@@ -1,6 +1,7 @@
 package dify_test
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
 	"os"
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
 	"github.com/headrace-dev/headrace/internal/testenv"
@@ -146,17 +149,17 @@ func TestToolsKnowledgeFilesAndAgents(t *testing.T) {
 	}
 	f.Run("name: fill\nnodes: [{name: S, start: {}}, {name: I, ingest: {knowledge_base: tools-knowledge}}, {name: O, output: {}}]", "Otters hold hands.")
 	args := []string{"--session", "s1", "--file", f.File("a.txt", "Dear reader")}
-	f.gives(`{"query": "Research otters"}`, `"Research: text"`, args...)
+	f.gives(`"Research otters"`, `"Research: text"`, args...)
 	prompt := f.Chats()[1].Prompt
 	holds(t, prompt, "URL: http", "The text of a page.", "/ Otters hold hands. /", `"content":"Otters hold hands."`)
 	if !regexp.MustCompile(`^20\d\d\|(0[1-9]|1[0-2]) [AP]M /`).MatchString(prompt) {
 		t.Errorf("the time is not formatted in %s", prompt)
 	}
-	f.gives(`{"query": "Files please"}`, `"a.txt: Dear reader"`, args...)
-	sums := f.Run(f.imported.GetText(), append(args, "--input-json", `{"query": "Sums please"}`)...)
+	f.gives(`"Files please"`, `"a.txt: Dear reader"`, args...)
+	sums := f.Run(f.imported.GetText(), append(args, "--input-json", `"Sums please"`)...)
 	said, _ := sums.Output.(string)
 	holds(t, said, "42 & ", "has no equal here")
-	if run := f.Run(f.imported.GetText(), append(args, "--input-json", `{"query": "Payments please"}`)...); run.Error.Reason != "UNSUPPORTED" || run.Error.Node != "pay" {
+	if run := f.Run(f.imported.GetText(), append(args, "--input-json", `"Payments please"`)...); run.Error.Reason != "UNSUPPORTED" || run.Error.Node != "pay" {
 		t.Errorf("the plug-in gives %v", run)
 	}
 	f.reports("pay", "unsupported", "acme/till/till")
@@ -168,6 +171,44 @@ func TestCodeWithDefaultsAndFlattenedResults(t *testing.T) {
 	f := load(t, "code")
 	f.gives(`{"text": "[{\"tags\": [\"a\", \"b\"]}, {\"tags\": [\"c\"]}]"}`, `{"tags":["a","b","c"]}`)
 	f.gives(`{"text": "no JSON"}`, `{"tags":["spare"]}`)
+}
+
+func TestKeysInCodeAndParametersAreRemoved(t *testing.T) {
+	const key = "4f9a7c21e0b35d68aa17"
+	code := load(t, "code", "def main(row)", "APP_KEY = '"+key+"'\\ndef main(row)")
+	request := load(t, "http", "params: '", `params: "sort_key:newest\nkey:`+key+`", unused: '`)
+	for _, f := range []trial{code, request} {
+		if all := f.imported.String(); strings.Contains(all, key) || !strings.Contains(all, "is removed") {
+			t.Errorf("the key is left, or removed silently, in %s", all)
+		}
+	}
+	holds(t, request.imported.GetText(), "sort_key: newest")
+}
+
+func TestAnMCPTool(t *testing.T) {
+	f := load(t, "tools", "provider_id: acme/till/till, tool_name: charge",
+		"provider_type: mcp, provider_id: till, tool_name: echo, tool_parameters: {text: {type: mixed, value: 'for {{#sys.query#}}'}}")
+	f.Web, f.Answer = echoServer().ServeHTTP, func(importtest.Chat) string { return "Payments" }
+	f.gives(`"me"`, `"echo: for me"`)
+	f.reports("pay", "approximate", "set the base_url of the connection till")
+}
+
+func TestAnImageTool(t *testing.T) {
+	f := load(t, "tools", "provider_id: acme/till/till, tool_name: charge", "provider_id: dalle, tool_name: dalle3, tool_parameters: {prompt: {type: mixed, value: '{{#sys.query#}}'}}",
+		"pay.text", "pay.files")
+	holds(t, f.imported.GetText(), `generate_image: {model: openai/dall-e-3, prompt: "{input}"}`, `"{pay.files}"`)
+}
+
+// echoServer is an MCP server whose one tool repeats its text.
+func echoServer() http.Handler {
+	type arguments struct {
+		Text string `json:"text"`
+	}
+	server := mcp.NewServer(&mcp.Implementation{Name: "echo", Version: "1"}, nil)
+	mcp.AddTool(server, &mcp.Tool{Name: "echo"}, func(_ context.Context, _ *mcp.CallToolRequest, in arguments) (*mcp.CallToolResult, any, error) {
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "echo: " + in.Text}}}, nil, nil
+	})
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true})
 }
 
 func TestAppsWithoutAGraph(t *testing.T) {

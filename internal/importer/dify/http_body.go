@@ -2,6 +2,7 @@ package dify
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,33 +37,25 @@ func (c *converter) body(n *node, fields, headers *value.Object) (problem string
 		if fields.Set("form", c.formOf(n, pairs)); kind == "form-data" {
 			fields.Set("multipart", true)
 		}
-		for _, name := range headers.Keys() {
-			if strings.EqualFold(name, "Content-Type") && kind == "form-data" { // It would lack the boundary.
-				*headers = *without(headers, name)
-			}
-		}
 	case "json":
 		if strings.TrimSpace(text) == "" {
 			break
 		}
 		parsed, err := value.Parse([]byte(jsonString.ReplaceAllStringFunc(text, strictJSON)))
 		if err != nil {
-			return "Its body is not JSON with values in it: " + err.Error()
+			n.entry.Differs("Its body is not JSON until its values are in place, so they are pasted in as text, unescaped.")
+			fields.Set("body", c.text(n, text).Field())
+			if !slices.ContainsFunc(headers.Keys(), isContentType) {
+				headers.Set("Content-Type", "application/json")
+			}
+			break
 		}
 		fields.Set("json", c.jsonBody(n, "", parsed))
 	}
 	return ""
 }
 
-func without(object *value.Object, name string) *value.Object {
-	rest := draft.Fields()
-	for key, v := range object.All() {
-		if key != name {
-			rest.Set(key, v)
-		}
-	}
-	return rest
-}
+func isContentType(name string) bool { return strings.EqualFold(name, "Content-Type") }
 
 // strictJSON makes a JSON string of a bare placeholder, or of a string with line breaks, which Dify accepts.
 func strictJSON(token string) string {

@@ -2,7 +2,6 @@ package dify
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,8 +17,7 @@ var (
 		"duckduckgo/ddgo_search": "", "duckduckgo/duckduckgo_search": "", "google/google_search": "", "bing/bing_web_search": "", "serper/serper": "",
 		"searchapi/google_search_api": "", "jina/jina_search": "", "jina_tool/jina_search": "", "websearch/web_search": "", "firecrawl/search": "",
 	}
-	readers   = []string{"webscraper/webscraper", "jina/jina_reader", "jina_tool/jina_reader", "firecrawl/scrape", "spider/scraper_crawler"}
-	directive = regexp.MustCompile(`%-?.`)
+	readers = []string{"webscraper/webscraper", "jina/jina_reader", "jina_tool/jina_reader", "firecrawl/scrape", "spider/scraper_crawler"}
 )
 
 // tool is a use of one of Dify's tools, by a node or by an agent.
@@ -86,6 +84,9 @@ func (c *converter) toolKind(n *node, t tool) (string, *value.Object) {
 	case slices.Contains(readers, id):
 		n.entry.Differs("The page is fetched directly, not through %s: its scripts are not run, and that tool's settings do not apply.", shortName(t.provider))
 		return "load_document", draft.Fields("url", c.address(n, c.withConstants(t.setting("url").String())))
+	case id == "dalle/dalle3" || id == "openai_tool/dalle3" || id == "openai/dalle3":
+		n.entry.Differs("It draws through the connection openai, in the model's default size and style.")
+		return "generate_image", draft.Fields("model", "openai/dall-e-3", "prompt", text("prompt"))
 	case id == "code/simple_code" && n.kind == "agent":
 		return "code", draft.Fields()
 	}
@@ -115,13 +116,15 @@ func (c *converter) toolNode(n *node) {
 	t := toolOf(n.data, "tool_configurations", "tool_parameters")
 	kind, fields := c.toolKind(n, t)
 	passed := draft.Variable(n.name, "output")
-	text, data := output{key: []string{n.name, "output"}}, "[]"
+	text, data, files := output{key: []string{n.name, "output"}}, "[]", output{kind: kindArray, template: "[]"}
 	switch kind {
 	case draft.KindUnsupported:
 		c.unsupported(n, "%s", value.Text(value.Field(fields, "reason")))
 		return
 	case "current_time":
 		text = output{template: asJSON(strftime(n, cmp.Or(t.setting("format").String(), "%Y-%m-%d %H:%M:%S")))}
+	case "generate_image":
+		text, files = output{template: `""`}, output{kind: "array[file]", key: []string{n.name, "files"}}
 	case "calculator":
 		text = output{template: asJSON(passed + " | string")}
 	case "web_search":
@@ -145,36 +148,5 @@ func (c *converter) toolNode(n *node) {
 		n.passes = "text"
 	}
 	c.work(n, kind, fields)
-	n.outputs = map[string]output{"text": text, "json": {kind: "array[object]", template: data}, "files": {kind: kindArray, template: "[]"}}
-}
-
-// strftime is the expression that formats the time of the current_time node n.
-func strftime(n *node, format string) string {
-	date, clock, day := draft.Variable(n.name, "date"), draft.Variable(n.name, "time"), draft.Variable(n.name, "weekday")
-	month := `"January February March April May June July August September October November December".split()[` + date + "[5:7] | int - 1]"
-	known := map[string]string{
-		"%Y": date + "[:4]", "%y": date + "[2:4]", "%m": date + "[5:7]", "%d": date + "[8:]", "%F": date, "%B": month, "%b": month + "[:3]",
-		"%H": clock + "[:2]", "%M": clock + "[3:5]", "%S": clock + "[6:]", "%T": clock, "%A": day, "%a": day + "[:3]", "%s": draft.Variable(n.name, "unix"), "%%": `"%"`,
-		"%I": `"%02d" | format((` + clock + "[:2] | int + 11) % 12 + 1)", "%p": `("AM" if ` + clock + `[:2] < "12" else "PM")`,
-	}
-	format = strings.NewReplacer("%%", "%%", "%Y-%m-%d", "%F", "%H:%M:%S", "%T").Replace(format)
-	parts, end := []string{`""`}, 0
-	for _, match := range directive.FindAllStringIndex(format, -1) {
-		found := format[match[0]:match[1]]
-		if known[found] == "" {
-			n.entry.Differs("%s in the format stays as it is.", found)
-			continue
-		}
-		if match[0] > end {
-			parts = append(parts, draft.Quote(format[end:match[0]]))
-		}
-		parts, end = append(parts, known[found]), match[1]
-	}
-	if end < len(format) {
-		parts = append(parts, draft.Quote(format[end:]))
-	}
-	if len(parts) > 2 {
-		parts = parts[1:]
-	}
-	return strings.Join(parts, " ~ ")
+	n.outputs = map[string]output{"text": text, "json": {kind: "array[object]", template: data}, "files": files}
 }

@@ -55,7 +55,7 @@ func (c *converter) declareVariables() {
 	for _, variable := range c.workflow.Get("environment_variables").List() {
 		name, kind := variable.Get("name").String(), variable.Get("value_type").String()
 		v := typed(variable.Get("value"), kind)
-		if kind == "secret" || kind == kindString && draft.IsSecretName(name) {
+		if kind == "secret" || kind == kindString && holdsKey(name, value.Text(v)) {
 			c.secrets[name] = value.Text(v)
 			c.Secret(value.Text(v))
 			continue
