@@ -105,6 +105,7 @@ func TestWorkspacesAreKeptApart(t *testing.T) {
 			errorOf(w.Runs.StartRun(w.ctx, &executorv1.StartRunRequest{Flow: "echo", Files: []string{file.GetId()}})),
 			errorOf(w.Runs.GetRun(w.ctx, &executorv1.GetRunRequest{Id: id})),
 			errorOf(w.Runs.ListSteps(w.ctx, &executorv1.ListStepsRequest{Id: id})),
+			errorOf(w.Runs.RecordRun(w.ctx, &executorv1.RecordRunRequest{Id: id})),
 			errorOf(w.Runs.CancelRun(w.ctx, &executorv1.CancelRunRequest{Id: id})),
 			errorOf(w.Runs.ForkRun(w.ctx, &executorv1.ForkRunRequest{Id: id, Step: "Gate"})),
 			errorOf(w.Approvals.GetApproval(w.ctx, &executorv1.GetApprovalRequest{Id: approval})),

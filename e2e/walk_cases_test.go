@@ -75,6 +75,7 @@ func walkCases() map[string]walkCase {
 		"RunService.GetRun":        {roles: anyRole, request: `{"id": "$ENDED"}`},
 		"RunService.ListRuns":      {roles: overseers, request: `{"session_id": "ours-session"}`, shows: "$RUN"},
 		"RunService.ListSteps":     {roles: readers, request: `{"id": "$ENDED"}`},
+		"RunService.RecordRun":     {roles: editors, request: `{"id": "$ENDED"}`},
 		"RunService.WatchRun":      {roles: anyRole, request: `{"id": "$ENDED"}`},
 		"RunService.CancelRun":     {roles: runners, request: `{"id": "$WAITING"}`},
 		"RunService.ForkRun":       {roles: editors, request: `{"id": "$WAITING", "step": "Gate"}`},

@@ -21,17 +21,24 @@ const (
 	encryptionKeyBytes = 32
 )
 
+func dataDir(cfg *Config) (string, error) {
+	if cfg.DataDir != "" {
+		return cfg.DataDir, nil
+	}
+	base := userDataDir(cfg.Getenv)
+	if !filepath.IsAbs(base) {
+		return "", misconfigured("your user has no home folder; set --data-dir (HEADRACE_DATA_DIR)")
+	}
+	return filepath.Join(base, "headrace"), nil
+}
+
 // dataPath returns the absolute path of name in the data folder, and makes the folder if it is missing.
 func dataPath(cfg *Config, name string) (string, error) {
-	dir := cfg.DataDir
-	if dir == "" {
-		base := userDataDir(cfg.Getenv)
-		if !filepath.IsAbs(base) {
-			return "", misconfigured("your user has no home folder; set --data-dir (HEADRACE_DATA_DIR)")
-		}
-		dir = filepath.Join(base, "headrace")
+	dir, err := dataDir(cfg)
+	if err != nil {
+		return "", err
 	}
-	dir, err := filepath.Abs(dir)
+	dir, err = filepath.Abs(dir)
 	if err == nil {
 		err = os.MkdirAll(dir, privateFolder)
 	}

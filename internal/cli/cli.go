@@ -91,6 +91,7 @@ func newCLI(process Process) *cli {
 func (c *cli) root() *cobra.Command {
 	root := group("headrace", "Run, check and serve AI agent flows",
 		c.runCommand(), c.chatCommand(), c.validateCommand(), c.importCommand(), c.applyCommand(), c.serveCommand(),
+		c.initCommand(), c.testCommand(),
 		c.migrateCommand(), c.backupCommand(), c.restoreCommand(), c.sessionsCommand(),
 		c.runsCommand(), c.approvalsCommand(), c.triggersCommand(), c.flowsCommand(), c.filesCommand(), c.kbCommand(), c.guardrailsCommand(),
 		c.modelsCommand(), c.connectionsCommand(), c.budgetsCommand(),
@@ -108,6 +109,7 @@ folder. Several such commands may run at once. Every flag has a variable:
 	c.declareGlobalFlags(root.PersistentFlags())
 	c.declarePlatformFlags(root.PersistentFlags())
 	root.SetUsageFunc(usage)
+	c.declareCompletions(root)
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := c.settle(cmd.Flags())
 		c.understood = err == nil

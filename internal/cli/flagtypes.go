@@ -63,13 +63,19 @@ func byteSize[T int | uint32](n T) string {
 	return strings.Replace(humanize.IBytes(uint64(n)), ".0 ", " ", 1)
 }
 
+// wordFlag knows its words, for the shell to complete.
+type wordFlag struct {
+	checkedFlag
+	words []string
+}
+
 // oneOf is a flag for one of some words, in any letter case.
 func oneOf(into *string, words ...string) pflag.Value {
-	return checkedFlag{"WORD", func() string { return *into }, func(text string) error {
+	return wordFlag{words: words, checkedFlag: checkedFlag{"WORD", func() string { return *into }, func(text string) error {
 		if text = strings.ToLower(text); !slices.Contains(words, text) {
 			return errors.New("give one of " + strings.Join(words, ", "))
 		}
 		*into = text
 		return nil
-	}}
+	}}}
 }

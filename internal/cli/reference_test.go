@@ -50,8 +50,8 @@ func TestReferenceIsCurrent(t *testing.T) {
 }
 
 func leaves(cmd *cobra.Command) (found []*cobra.Command) {
-	if !cmd.HasSubCommands() {
-		return []*cobra.Command{cmd}
+	if !strings.HasSuffix(cmd.Use, " COMMAND") {
+		found = append(found, cmd)
 	}
 	for _, sub := range cmd.Commands() {
 		found = append(found, leaves(sub)...)

@@ -32,6 +32,7 @@ import (
 	"github.com/headrace-dev/headrace/services/executor/internal/kinds"
 	"github.com/headrace-dev/headrace/services/executor/internal/memory"
 	"github.com/headrace-dev/headrace/services/executor/internal/notify"
+	"github.com/headrace-dev/headrace/services/executor/internal/rehearsal"
 	"github.com/headrace-dev/headrace/services/executor/internal/store"
 	"github.com/headrace-dev/headrace/services/executor/internal/triggers"
 )
@@ -110,11 +111,15 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 		Platform: memory.Platform(deps.DB), Buffer: memory.Buffer(bufferBytes),
 		Databases: databases, Transport: transport, ReplyBytes: cfg.Limits.ReplyBytes,
 	}
-	eng := &engine.Engine{
-		Kinds: kinds.Table(&kinds.Deps{
+	reach := func() *kinds.Deps {
+		return &kinds.Deps{
 			Lookup: deps.Lookup, Models: deps.Models, Retrieval: deps.Retrieval, Guardrails: deps.Guardrails, Sandbox: deps.Sandbox, Interpreters: st,
 			Connections: deps.Connections, Transport: transport, Files: st, Memory: stores, Databases: databases,
-		}),
+		}
+	}
+	server.Rehearser = &rehearsal.Rehearser{Deps: reach, Bundles: server.Bundles, Limits: cfg.Limits, Log: deps.Log}
+	eng := &engine.Engine{
+		Kinds:  kinds.Table(reach()),
 		Limits: cfg.Limits, Sessions: st, Telemetry: deps.Telemetry, Workers: fair.NewSlots(cfg.Workers), Log: deps.Log,
 	}
 	server.Driver, err = driver.New(ctx,

@@ -472,6 +472,106 @@ func (x *ListStepsResponse) GetNextPageToken() string {
 	return ""
 }
 
+type RecordRunRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The run.
+	Id            string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RecordRunRequest) Reset() {
+	*x = RecordRunRequest{}
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RecordRunRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RecordRunRequest) ProtoMessage() {}
+
+func (x *RecordRunRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RecordRunRequest.ProtoReflect.Descriptor instead.
+func (*RecordRunRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *RecordRunRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+// A run as a test.
+type Recording struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name of the run's flow.
+	Flow string `protobuf:"bytes,1,opt,name=flow,proto3" json:"flow,omitempty"`
+	// One item of a test file's `tests`, as YAML.
+	Test          string `protobuf:"bytes,2,opt,name=test,proto3" json:"test,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Recording) Reset() {
+	*x = Recording{}
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Recording) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Recording) ProtoMessage() {}
+
+func (x *Recording) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Recording.ProtoReflect.Descriptor instead.
+func (*Recording) Descriptor() ([]byte, []int) {
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Recording) GetFlow() string {
+	if x != nil {
+		return x.Flow
+	}
+	return ""
+}
+
+func (x *Recording) GetTest() string {
+	if x != nil {
+		return x.Test
+	}
+	return ""
+}
+
 type WatchRunRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -483,7 +583,7 @@ type WatchRunRequest struct {
 
 func (x *WatchRunRequest) Reset() {
 	*x = WatchRunRequest{}
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[6]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -495,7 +595,7 @@ func (x *WatchRunRequest) String() string {
 func (*WatchRunRequest) ProtoMessage() {}
 
 func (x *WatchRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[6]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -508,7 +608,7 @@ func (x *WatchRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRunRequest.ProtoReflect.Descriptor instead.
 func (*WatchRunRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{6}
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *WatchRunRequest) GetId() string {
@@ -534,7 +634,7 @@ type CancelRunRequest struct {
 
 func (x *CancelRunRequest) Reset() {
 	*x = CancelRunRequest{}
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[7]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -546,7 +646,7 @@ func (x *CancelRunRequest) String() string {
 func (*CancelRunRequest) ProtoMessage() {}
 
 func (x *CancelRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[7]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -559,7 +659,7 @@ func (x *CancelRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelRunRequest.ProtoReflect.Descriptor instead.
 func (*CancelRunRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{7}
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *CancelRunRequest) GetId() string {
@@ -590,7 +690,7 @@ type ForkRunRequest struct {
 
 func (x *ForkRunRequest) Reset() {
 	*x = ForkRunRequest{}
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[8]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -602,7 +702,7 @@ func (x *ForkRunRequest) String() string {
 func (*ForkRunRequest) ProtoMessage() {}
 
 func (x *ForkRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[8]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -615,7 +715,7 @@ func (x *ForkRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForkRunRequest.ProtoReflect.Descriptor instead.
 func (*ForkRunRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{8}
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ForkRunRequest) GetId() string {
@@ -676,7 +776,7 @@ type DeleteRunRequest struct {
 
 func (x *DeleteRunRequest) Reset() {
 	*x = DeleteRunRequest{}
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[9]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -688,7 +788,7 @@ func (x *DeleteRunRequest) String() string {
 func (*DeleteRunRequest) ProtoMessage() {}
 
 func (x *DeleteRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[9]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -701,7 +801,7 @@ func (x *DeleteRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteRunRequest.ProtoReflect.Descriptor instead.
 func (*DeleteRunRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{9}
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *DeleteRunRequest) GetId() string {
@@ -723,7 +823,7 @@ type DeleteSessionRequest struct {
 
 func (x *DeleteSessionRequest) Reset() {
 	*x = DeleteSessionRequest{}
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[10]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -735,7 +835,7 @@ func (x *DeleteSessionRequest) String() string {
 func (*DeleteSessionRequest) ProtoMessage() {}
 
 func (x *DeleteSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[10]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -748,7 +848,7 @@ func (x *DeleteSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSessionRequest.ProtoReflect.Descriptor instead.
 func (*DeleteSessionRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{10}
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *DeleteSessionRequest) GetId() string {
@@ -778,7 +878,7 @@ type DeleteSessionResponse struct {
 
 func (x *DeleteSessionResponse) Reset() {
 	*x = DeleteSessionResponse{}
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[11]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -790,7 +890,7 @@ func (x *DeleteSessionResponse) String() string {
 func (*DeleteSessionResponse) ProtoMessage() {}
 
 func (x *DeleteSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[11]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -803,7 +903,7 @@ func (x *DeleteSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSessionResponse.ProtoReflect.Descriptor instead.
 func (*DeleteSessionResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{11}
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *DeleteSessionResponse) GetVariables() int32 {
@@ -880,7 +980,12 @@ const file_headrace_executor_v1_runs_proto_rawDesc = "" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\"m\n" +
 	"\x11ListStepsResponse\x120\n" +
 	"\x05steps\x18\x01 \x03(\v2\x1a.headrace.executor.v1.StepR\x05steps\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"?\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"*\n" +
+	"\x10RecordRunRequest\x12\x16\n" +
+	"\x02id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02id\"3\n" +
+	"\tRecording\x12\x12\n" +
+	"\x04flow\x18\x01 \x01(\tR\x04flow\x12\x12\n" +
+	"\x04test\x18\x02 \x01(\tR\x04test\"?\n" +
 	"\x0fWatchRunRequest\x12\x16\n" +
 	"\x02id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02id\x12\x14\n" +
 	"\x05after\x18\x02 \x01(\tR\x05after\"*\n" +
@@ -907,8 +1012,7 @@ const file_headrace_executor_v1_runs_proto_rawDesc = "" +
 	"\tvariables\x18\x01 \x01(\x05R\tvariables\x12!\n" +
 	"\fmemory_turns\x18\x02 \x01(\x05R\vmemoryTurns\x12\"\n" +
 	"\finterpreters\x18\x03 \x01(\x05R\finterpreters\x12\x12\n" +
-	"\x04runs\x18\x04 \x01(\x05R\x04runs2\xcd\n" +
-	"\n" +
+	"\x04runs\x18\x04 \x01(\x05R\x04runs2\xd1\v\n" +
 	"\n" +
 	"RunService\x12\xb1\x01\n" +
 	"\bStartRun\x12%.headrace.executor.v1.StartRunRequest\x1a\x19.headrace.executor.v1.Run\"c\xa2\x9f\x19\x10\n" +
@@ -926,7 +1030,9 @@ const file_headrace_executor_v1_runs_proto_rawDesc = "" +
 	"\x12\b/v1/runs\x12\x8d\x01\n" +
 	"\tListSteps\x12&.headrace.executor.v1.ListStepsRequest\x1a'.headrace.executor.v1.ListStepsResponse\"/\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
-	"\x06viewer\x82\xd3\xe4\x93\x02\x15\x12\x13/v1/runs/{id}/steps\x12\x94\x01\n" +
+	"\x06viewer\x82\xd3\xe4\x93\x02\x15\x12\x13/v1/runs/{id}/steps\x12\x81\x01\n" +
+	"\tRecordRun\x12&.headrace.executor.v1.RecordRunRequest\x1a\x1f.headrace.executor.v1.Recording\"+\xa2\x9f\x19\b\n" +
+	"\x06editor\x82\xd3\xe4\x93\x02\x19\x12\x17/v1/runs/{id}/recording\x12\x94\x01\n" +
 	"\bWatchRun\x12%.headrace.executor.v1.WatchRunRequest\x1a\x1b.headrace.executor.v1.Event\"B\xa2\x9f\x19\"\n" +
 	"\x06editor\n" +
 	"\bapprover\n" +
@@ -958,7 +1064,7 @@ func file_headrace_executor_v1_runs_proto_rawDescGZIP() []byte {
 	return file_headrace_executor_v1_runs_proto_rawDescData
 }
 
-var file_headrace_executor_v1_runs_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_headrace_executor_v1_runs_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_headrace_executor_v1_runs_proto_goTypes = []any{
 	(*StartRunRequest)(nil),       // 0: headrace.executor.v1.StartRunRequest
 	(*GetRunRequest)(nil),         // 1: headrace.executor.v1.GetRunRequest
@@ -966,53 +1072,57 @@ var file_headrace_executor_v1_runs_proto_goTypes = []any{
 	(*ListRunsResponse)(nil),      // 3: headrace.executor.v1.ListRunsResponse
 	(*ListStepsRequest)(nil),      // 4: headrace.executor.v1.ListStepsRequest
 	(*ListStepsResponse)(nil),     // 5: headrace.executor.v1.ListStepsResponse
-	(*WatchRunRequest)(nil),       // 6: headrace.executor.v1.WatchRunRequest
-	(*CancelRunRequest)(nil),      // 7: headrace.executor.v1.CancelRunRequest
-	(*ForkRunRequest)(nil),        // 8: headrace.executor.v1.ForkRunRequest
-	(*DeleteRunRequest)(nil),      // 9: headrace.executor.v1.DeleteRunRequest
-	(*DeleteSessionRequest)(nil),  // 10: headrace.executor.v1.DeleteSessionRequest
-	(*DeleteSessionResponse)(nil), // 11: headrace.executor.v1.DeleteSessionResponse
-	nil,                           // 12: headrace.executor.v1.StartRunRequest.SecretsEntry
-	nil,                           // 13: headrace.executor.v1.ForkRunRequest.SecretsEntry
-	(*v1.Source)(nil),             // 14: headrace.flow.v1.Source
-	(*structpb.Value)(nil),        // 15: google.protobuf.Value
-	(*v1.Callback)(nil),           // 16: headrace.flow.v1.Callback
-	(Run_State)(0),                // 17: headrace.executor.v1.Run.State
-	(*Run)(nil),                   // 18: headrace.executor.v1.Run
-	(*Step)(nil),                  // 19: headrace.executor.v1.Step
-	(*Event)(nil),                 // 20: headrace.executor.v1.Event
-	(*emptypb.Empty)(nil),         // 21: google.protobuf.Empty
+	(*RecordRunRequest)(nil),      // 6: headrace.executor.v1.RecordRunRequest
+	(*Recording)(nil),             // 7: headrace.executor.v1.Recording
+	(*WatchRunRequest)(nil),       // 8: headrace.executor.v1.WatchRunRequest
+	(*CancelRunRequest)(nil),      // 9: headrace.executor.v1.CancelRunRequest
+	(*ForkRunRequest)(nil),        // 10: headrace.executor.v1.ForkRunRequest
+	(*DeleteRunRequest)(nil),      // 11: headrace.executor.v1.DeleteRunRequest
+	(*DeleteSessionRequest)(nil),  // 12: headrace.executor.v1.DeleteSessionRequest
+	(*DeleteSessionResponse)(nil), // 13: headrace.executor.v1.DeleteSessionResponse
+	nil,                           // 14: headrace.executor.v1.StartRunRequest.SecretsEntry
+	nil,                           // 15: headrace.executor.v1.ForkRunRequest.SecretsEntry
+	(*v1.Source)(nil),             // 16: headrace.flow.v1.Source
+	(*structpb.Value)(nil),        // 17: google.protobuf.Value
+	(*v1.Callback)(nil),           // 18: headrace.flow.v1.Callback
+	(Run_State)(0),                // 19: headrace.executor.v1.Run.State
+	(*Run)(nil),                   // 20: headrace.executor.v1.Run
+	(*Step)(nil),                  // 21: headrace.executor.v1.Step
+	(*Event)(nil),                 // 22: headrace.executor.v1.Event
+	(*emptypb.Empty)(nil),         // 23: google.protobuf.Empty
 }
 var file_headrace_executor_v1_runs_proto_depIdxs = []int32{
-	14, // 0: headrace.executor.v1.StartRunRequest.source:type_name -> headrace.flow.v1.Source
-	12, // 1: headrace.executor.v1.StartRunRequest.secrets:type_name -> headrace.executor.v1.StartRunRequest.SecretsEntry
-	15, // 2: headrace.executor.v1.StartRunRequest.input:type_name -> google.protobuf.Value
-	16, // 3: headrace.executor.v1.StartRunRequest.callback:type_name -> headrace.flow.v1.Callback
-	17, // 4: headrace.executor.v1.ListRunsRequest.state:type_name -> headrace.executor.v1.Run.State
-	18, // 5: headrace.executor.v1.ListRunsResponse.runs:type_name -> headrace.executor.v1.Run
-	19, // 6: headrace.executor.v1.ListStepsResponse.steps:type_name -> headrace.executor.v1.Step
-	14, // 7: headrace.executor.v1.ForkRunRequest.source:type_name -> headrace.flow.v1.Source
-	13, // 8: headrace.executor.v1.ForkRunRequest.secrets:type_name -> headrace.executor.v1.ForkRunRequest.SecretsEntry
+	16, // 0: headrace.executor.v1.StartRunRequest.source:type_name -> headrace.flow.v1.Source
+	14, // 1: headrace.executor.v1.StartRunRequest.secrets:type_name -> headrace.executor.v1.StartRunRequest.SecretsEntry
+	17, // 2: headrace.executor.v1.StartRunRequest.input:type_name -> google.protobuf.Value
+	18, // 3: headrace.executor.v1.StartRunRequest.callback:type_name -> headrace.flow.v1.Callback
+	19, // 4: headrace.executor.v1.ListRunsRequest.state:type_name -> headrace.executor.v1.Run.State
+	20, // 5: headrace.executor.v1.ListRunsResponse.runs:type_name -> headrace.executor.v1.Run
+	21, // 6: headrace.executor.v1.ListStepsResponse.steps:type_name -> headrace.executor.v1.Step
+	16, // 7: headrace.executor.v1.ForkRunRequest.source:type_name -> headrace.flow.v1.Source
+	15, // 8: headrace.executor.v1.ForkRunRequest.secrets:type_name -> headrace.executor.v1.ForkRunRequest.SecretsEntry
 	0,  // 9: headrace.executor.v1.RunService.StartRun:input_type -> headrace.executor.v1.StartRunRequest
 	1,  // 10: headrace.executor.v1.RunService.GetRun:input_type -> headrace.executor.v1.GetRunRequest
 	2,  // 11: headrace.executor.v1.RunService.ListRuns:input_type -> headrace.executor.v1.ListRunsRequest
 	4,  // 12: headrace.executor.v1.RunService.ListSteps:input_type -> headrace.executor.v1.ListStepsRequest
-	6,  // 13: headrace.executor.v1.RunService.WatchRun:input_type -> headrace.executor.v1.WatchRunRequest
-	7,  // 14: headrace.executor.v1.RunService.CancelRun:input_type -> headrace.executor.v1.CancelRunRequest
-	8,  // 15: headrace.executor.v1.RunService.ForkRun:input_type -> headrace.executor.v1.ForkRunRequest
-	9,  // 16: headrace.executor.v1.RunService.DeleteRun:input_type -> headrace.executor.v1.DeleteRunRequest
-	10, // 17: headrace.executor.v1.RunService.DeleteSession:input_type -> headrace.executor.v1.DeleteSessionRequest
-	18, // 18: headrace.executor.v1.RunService.StartRun:output_type -> headrace.executor.v1.Run
-	18, // 19: headrace.executor.v1.RunService.GetRun:output_type -> headrace.executor.v1.Run
-	3,  // 20: headrace.executor.v1.RunService.ListRuns:output_type -> headrace.executor.v1.ListRunsResponse
-	5,  // 21: headrace.executor.v1.RunService.ListSteps:output_type -> headrace.executor.v1.ListStepsResponse
-	20, // 22: headrace.executor.v1.RunService.WatchRun:output_type -> headrace.executor.v1.Event
-	18, // 23: headrace.executor.v1.RunService.CancelRun:output_type -> headrace.executor.v1.Run
-	18, // 24: headrace.executor.v1.RunService.ForkRun:output_type -> headrace.executor.v1.Run
-	21, // 25: headrace.executor.v1.RunService.DeleteRun:output_type -> google.protobuf.Empty
-	11, // 26: headrace.executor.v1.RunService.DeleteSession:output_type -> headrace.executor.v1.DeleteSessionResponse
-	18, // [18:27] is the sub-list for method output_type
-	9,  // [9:18] is the sub-list for method input_type
+	6,  // 13: headrace.executor.v1.RunService.RecordRun:input_type -> headrace.executor.v1.RecordRunRequest
+	8,  // 14: headrace.executor.v1.RunService.WatchRun:input_type -> headrace.executor.v1.WatchRunRequest
+	9,  // 15: headrace.executor.v1.RunService.CancelRun:input_type -> headrace.executor.v1.CancelRunRequest
+	10, // 16: headrace.executor.v1.RunService.ForkRun:input_type -> headrace.executor.v1.ForkRunRequest
+	11, // 17: headrace.executor.v1.RunService.DeleteRun:input_type -> headrace.executor.v1.DeleteRunRequest
+	12, // 18: headrace.executor.v1.RunService.DeleteSession:input_type -> headrace.executor.v1.DeleteSessionRequest
+	20, // 19: headrace.executor.v1.RunService.StartRun:output_type -> headrace.executor.v1.Run
+	20, // 20: headrace.executor.v1.RunService.GetRun:output_type -> headrace.executor.v1.Run
+	3,  // 21: headrace.executor.v1.RunService.ListRuns:output_type -> headrace.executor.v1.ListRunsResponse
+	5,  // 22: headrace.executor.v1.RunService.ListSteps:output_type -> headrace.executor.v1.ListStepsResponse
+	7,  // 23: headrace.executor.v1.RunService.RecordRun:output_type -> headrace.executor.v1.Recording
+	22, // 24: headrace.executor.v1.RunService.WatchRun:output_type -> headrace.executor.v1.Event
+	20, // 25: headrace.executor.v1.RunService.CancelRun:output_type -> headrace.executor.v1.Run
+	20, // 26: headrace.executor.v1.RunService.ForkRun:output_type -> headrace.executor.v1.Run
+	23, // 27: headrace.executor.v1.RunService.DeleteRun:output_type -> google.protobuf.Empty
+	13, // 28: headrace.executor.v1.RunService.DeleteSession:output_type -> headrace.executor.v1.DeleteSessionResponse
+	19, // [19:29] is the sub-list for method output_type
+	9,  // [9:19] is the sub-list for method input_type
 	9,  // [9:9] is the sub-list for extension type_name
 	9,  // [9:9] is the sub-list for extension extendee
 	0,  // [0:9] is the sub-list for field type_name
@@ -1030,7 +1140,7 @@ func file_headrace_executor_v1_runs_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_executor_v1_runs_proto_rawDesc), len(file_headrace_executor_v1_runs_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -24,6 +24,7 @@ const (
 	RunService_GetRun_FullMethodName        = "/headrace.executor.v1.RunService/GetRun"
 	RunService_ListRuns_FullMethodName      = "/headrace.executor.v1.RunService/ListRuns"
 	RunService_ListSteps_FullMethodName     = "/headrace.executor.v1.RunService/ListSteps"
+	RunService_RecordRun_FullMethodName     = "/headrace.executor.v1.RunService/RecordRun"
 	RunService_WatchRun_FullMethodName      = "/headrace.executor.v1.RunService/WatchRun"
 	RunService_CancelRun_FullMethodName     = "/headrace.executor.v1.RunService/CancelRun"
 	RunService_ForkRun_FullMethodName       = "/headrace.executor.v1.RunService/ForkRun"
@@ -45,6 +46,8 @@ type RunServiceClient interface {
 	ListRuns(ctx context.Context, in *ListRunsRequest, opts ...grpc.CallOption) (*ListRunsResponse, error)
 	// Lists a run's steps in the order in which they began.
 	ListSteps(ctx context.Context, in *ListStepsRequest, opts ...grpc.CallOption) (*ListStepsResponse, error)
+	// Returns a run that has ended or waits as a case for `headrace test`, without secrets. It makes none of the run's calls again.
+	RecordRun(ctx context.Context, in *RecordRunRequest, opts ...grpc.CallOption) (*Recording, error)
 	// Streams a run's events until it ends. Over REST these are server-sent events, named after the field that is set.
 	WatchRun(ctx context.Context, in *WatchRunRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Event], error)
 	// Cancels a run, and waits a few seconds for it to end. A run that has ended is returned unchanged.
@@ -99,6 +102,16 @@ func (c *runServiceClient) ListSteps(ctx context.Context, in *ListStepsRequest, 
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListStepsResponse)
 	err := c.cc.Invoke(ctx, RunService_ListSteps_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *runServiceClient) RecordRun(ctx context.Context, in *RecordRunRequest, opts ...grpc.CallOption) (*Recording, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Recording)
+	err := c.cc.Invoke(ctx, RunService_RecordRun_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -178,6 +191,8 @@ type RunServiceServer interface {
 	ListRuns(context.Context, *ListRunsRequest) (*ListRunsResponse, error)
 	// Lists a run's steps in the order in which they began.
 	ListSteps(context.Context, *ListStepsRequest) (*ListStepsResponse, error)
+	// Returns a run that has ended or waits as a case for `headrace test`, without secrets. It makes none of the run's calls again.
+	RecordRun(context.Context, *RecordRunRequest) (*Recording, error)
 	// Streams a run's events until it ends. Over REST these are server-sent events, named after the field that is set.
 	WatchRun(*WatchRunRequest, grpc.ServerStreamingServer[Event]) error
 	// Cancels a run, and waits a few seconds for it to end. A run that has ended is returned unchanged.
@@ -209,6 +224,9 @@ func (UnimplementedRunServiceServer) ListRuns(context.Context, *ListRunsRequest)
 }
 func (UnimplementedRunServiceServer) ListSteps(context.Context, *ListStepsRequest) (*ListStepsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListSteps not implemented")
+}
+func (UnimplementedRunServiceServer) RecordRun(context.Context, *RecordRunRequest) (*Recording, error) {
+	return nil, status.Error(codes.Unimplemented, "method RecordRun not implemented")
 }
 func (UnimplementedRunServiceServer) WatchRun(*WatchRunRequest, grpc.ServerStreamingServer[Event]) error {
 	return status.Error(codes.Unimplemented, "method WatchRun not implemented")
@@ -318,6 +336,24 @@ func _RunService_ListSteps_Handler(srv interface{}, ctx context.Context, dec fun
 	return interceptor(ctx, in, info, handler)
 }
 
+func _RunService_RecordRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RecordRunRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RunServiceServer).RecordRun(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RunService_RecordRun_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RunServiceServer).RecordRun(ctx, req.(*RecordRunRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _RunService_WatchRun_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(WatchRunRequest)
 	if err := stream.RecvMsg(m); err != nil {
@@ -423,6 +459,10 @@ var RunService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListSteps",
 			Handler:    _RunService_ListSteps_Handler,
+		},
+		{
+			MethodName: "RecordRun",
+			Handler:    _RunService_RecordRun_Handler,
 		},
 		{
 			MethodName: "CancelRun",

@@ -144,7 +144,7 @@ func (l *Loop) admit(s *engine.Step, call *modelv1.ToolCall, position int) (tool
 func (l *Loop) permit(s *engine.Step, tool Tool, arguments *value.Object) (*engine.Step, Result, error) {
 	if tool.RequiresApproval {
 		question := fmt.Sprintf("Allow %s to call %s with %s?", s.Node, tool.Name, value.JSON(arguments))
-		decision, err := s.Ask("(approval)", engine.Question{Message: question, ExpiresAfter: tool.ExpiresAfter})
+		decision, err := s.Ask("(approval)", engine.Question{Message: question, ExpiresAfter: tool.ExpiresAfter, Tool: tool.Name})
 		switch state := decision.GetState(); {
 		case err != nil:
 			return nil, Result{}, err

@@ -19,6 +19,7 @@ import (
 	"github.com/headrace-dev/headrace/services/executor/internal/bundles"
 	"github.com/headrace-dev/headrace/services/executor/internal/driver"
 	"github.com/headrace-dev/headrace/services/executor/internal/notify"
+	"github.com/headrace-dev/headrace/services/executor/internal/rehearsal"
 	"github.com/headrace-dev/headrace/services/executor/internal/store"
 )
 
@@ -39,6 +40,8 @@ type Server struct {
 	Limits  limits.Limits
 	// Connections is asked about callbacks only.
 	Connections *connection.Client
+
+	Rehearser *rehearsal.Rehearser
 }
 
 // Services lists what to register.

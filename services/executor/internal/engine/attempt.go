@@ -11,6 +11,8 @@ import (
 	"github.com/headrace-dev/headrace/services/executor/internal/journal"
 )
 
+const timeoutStep = "~timeout"
+
 // attempts tries the node until it succeeds or may not be retried. Its error is unwinding or a *Failure.
 func (j *job) attempts(ctx context.Context) (Result, error) {
 	r, spec := j.frame.run, j.node.Spec
@@ -51,7 +53,7 @@ func (j *job) timed(s *Step, attempt int) (Result, error) {
 	if timeout <= 0 {
 		return j.attempt(s)
 	}
-	r, name, deadline := j.frame.run, "~timeout"+strconv.Itoa(attempt), after(timeout)
+	r, name, deadline := j.frame.run, timeoutStep+strconv.Itoa(attempt), after(timeout)
 	late := &Failure{Reason: "TIMEOUT", Message: fmt.Sprintf("%s took longer than its timeout of %s", j.node, timeout)}
 	r.mu.Lock()
 	recorded := j.rec.child(name).wait

@@ -85,7 +85,9 @@ func (s *Step) do(name string, to *target, effect Effect) (value.Value, error) {
 		}
 		call = &Call{run: r, step: s, stream: r.openStream(s, to)}
 		r.mu.Unlock()
-		if err = r.Sync(s.ctx); err == nil {
+		if err = r.Sync(s.ctx); err == nil && r.engine.Stage != nil {
+			v, err = r.engine.Stage.Call(s, name, call, effect)
+		} else if err == nil {
 			v, err = effect(s.ctx, call)
 		}
 		// A deadline travels with a call, so the other side, or the transport, may report it before the context does.

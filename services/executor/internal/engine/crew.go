@@ -44,6 +44,9 @@ func (c *crew) drive(ctx context.Context, limit int, source taskSource) error {
 		shared   context.Context
 		cancel   context.CancelCauseFunc
 	)
+	if c.run.engine.Stage != nil {
+		limit = 1
+	}
 	for {
 		for failure == nil && running < limit {
 			if failure = context.Cause(ctx); failure != nil {

@@ -42,6 +42,8 @@ type Engine struct {
 	Log      *slog.Logger
 	// Telemetry may be nil.
 	Telemetry *telemetry.Telemetry
+	// Stage is nil, except in an engine that was made for one test.
+	Stage Stage
 }
 
 // Host stores what one run records.

@@ -21,6 +21,8 @@ type scope struct {
 	// top says that this is the run's own flow. A subflow's answer goes to target, if it may be streamed.
 	top    bool
 	target *target
+	// caller is the job that runs a subflow.
+	caller *job
 }
 
 // Arrival is what came in on one edge.

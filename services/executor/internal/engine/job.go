@@ -143,8 +143,13 @@ func (j *job) begin() {
 	if j.rec.started == 0 {
 		r.emit(j.rec, &journal.Event{Event: &journal.Event_NodeStarted{NodeStarted: &journal.NodeStarted{Kind: j.node.Kind, Input: j.input}}})
 	}
+	j.saveSession()
+}
+
+// saveSession records the variables that the node has read. The caller holds the lock.
+func (j *job) saveSession() {
 	if j.unsaved != nil {
-		r.emit(j.rec.child(sessionStep), &journal.Event{Event: &journal.Event_Ended{Ended: &journal.Ended{Value: j.unsaved}}})
+		j.frame.run.emit(j.rec.child(sessionStep), &journal.Event{Event: &journal.Event_Ended{Ended: &journal.Ended{Value: j.unsaved}}})
 		j.unsaved = nil
 	}
 }
@@ -172,6 +177,9 @@ func (j *job) end(ended *journal.NodeEnded, result *Result) {
 		ended.Kind, ended.Input, ended.Elapsed = j.node.Kind, j.input, time.Since(j.began).Microseconds()
 	} else {
 		ended.Elapsed = time.Now().UnixMicro() - j.rec.started
+	}
+	if j.frame.scope.sessionID != "" {
+		j.saveSession()
 	}
 	r.withdraw(j.rec)
 	if answer != nil {

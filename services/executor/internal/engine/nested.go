@@ -77,7 +77,7 @@ func (s *Step) RunBody(item value.Value, index int) (Result, bool, error) {
 func (s *Step) RunFlow(name string, child *flow.Flow, input value.Value, sessionID string) (Result, error) {
 	rec := s.child(name)
 	build := func() *frame {
-		return newFrame(s.run(), &scope{flow: child, input: input, sessionID: sessionID, target: s.job.target}, child.Graph, rec)
+		return newFrame(s.run(), &scope{flow: child, input: input, sessionID: sessionID, target: s.job.target, caller: s.job}, child.Graph, rec)
 	}
 	output, _, err := s.runGraph(rec, build, func(f *frame) (Result, bool, error) {
 		if first := f.answer(); first != nil {

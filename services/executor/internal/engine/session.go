@@ -18,7 +18,8 @@ func (f *frame) session() Session {
 	return Session{Workspace: f.run.spec.Workspace, Flow: f.scope.flow.Name, ID: f.scope.sessionID, Defaults: f.scope.flow.SessionDefaults}
 }
 
-// readSession loads the variables that the node reads, once. They are recorded only if the node goes on to call or wait.
+// readSession loads the variables that the node reads, once. They are recorded if the node goes on to call or wait, and
+// in a session at its end, since a recording of the run needs them.
 func (j *job) readSession(ctx context.Context) error {
 	r, names, session := j.frame.run, j.node.Session, j.frame.session()
 	if len(names) == 0 || j.session != nil {
@@ -45,7 +46,9 @@ func (j *job) readSession(ctx context.Context) error {
 		j.session = r.fetchObject(recorded.GetValue())
 		return nil
 	}
-	if session.ID != "" {
+	if staged := j.stagedVariables(); staged != nil {
+		variables = staged
+	} else if session.ID != "" {
 		err := outage.Outlast(ctx, func() (err error) {
 			variables, err = r.engine.Sessions.Variables(ctx, session, names)
 			return err

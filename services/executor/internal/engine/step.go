@@ -21,6 +21,8 @@ type Step struct {
 	ctx context.Context
 	job *job
 	rec *record
+	// request is for a stage; see Asking.
+	request func() any
 }
 
 func (s *Step) run() *Run { return s.job.frame.run }

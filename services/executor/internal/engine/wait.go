@@ -37,6 +37,8 @@ type Question struct {
 	Form string
 	// ExpiresAfter is zero for never.
 	ExpiresAfter time.Duration
+	// Tool names the tool whose call is to be approved, if it is one.
+	Tool string
 }
 
 // Ask returns ErrSuspended until the question that was first asked under this name has a decision or expires.
@@ -51,6 +53,13 @@ func (s *Step) Ask(name string, q Question) (*journal.Decision, error) {
 		approval.ExpireTime = timestamppb.New(time.UnixMicro(started.GetUntil()))
 	}
 	ended, err := s.await(name, started)
+	if stage := s.run().engine.Stage; stage != nil && err != nil {
+		if decision := stage.Decide(s, name, q); decision != nil {
+			decision.ApprovalId = approval.GetId()
+			s.run().Decide(decision)
+			ended, err = s.await(name, started)
+		}
+	}
 	return ended.GetDecision(), err
 }
 
@@ -74,6 +83,10 @@ func (s *Step) await(name string, started *journal.WaitStarted) (*journal.WaitEn
 			r.host.Flush(promptly)
 		}
 		r.emit(rec, &journal.Event{Event: &journal.Event_WaitStarted{WaitStarted: started}})
+	}
+	// On a stage no time passes: a pause is over at once, and a deadline never comes.
+	if r.engine.Stage != nil && rec.wait.ended == nil && started.GetApproval() == nil && !strings.HasPrefix(name, timeoutStep) {
+		r.emit(rec, &journal.Event{Event: &journal.Event_WaitEnded{WaitEnded: &journal.WaitEnded{}}})
 	}
 	if rec.wait.ended == nil {
 		return nil, ErrSuspended

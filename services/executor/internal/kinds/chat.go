@@ -72,6 +72,7 @@ func originTo(s *engine.Step, linked *flow.Unit) *modelv1.Origin {
 
 // ask makes a recorded call to a model. If the model answered, the answer is returned even beside an error.
 func (d *Deps) ask(s *engine.Step, q question) (answer, error) {
+	s = s.Asking(func() any { return q.request })
 	do := s.Do
 	if q.streams {
 		do = s.DoStreaming

@@ -112,7 +112,7 @@ func currentTime(s *engine.Step) (engine.Result, error) {
 	if err != nil {
 		return engine.Result{}, err
 	}
-	now := time.Now().In(zone)
+	now := s.Now().In(zone)
 	keys := value.NewObject(4).Set("date", now.Format(time.DateOnly)).Set("time", now.Format(time.TimeOnly)).
 		Set("weekday", now.Weekday().String()).Set("unix", value.Int(now.Unix()))
 	// The node's end records the time, and nothing outside can see it before that is committed.

@@ -75,6 +75,9 @@ func pinPolicy(s *engine.Step, pinned *guardrailv1.Pinned, name string, unit *fl
 
 // check makes one recorded call.
 func (g guard) check(s *engine.Step, name string, in inspection) (verdict, error) {
+	s = s.Asking(func() any {
+		return &guardrailv1.CheckRequest{ApplyTo: in.applyTo, Context: in.context, Text: value.Text(in.subject), Pinned: g.pinned}
+	})
 	recorded, err := s.Do(name, func(ctx context.Context, call *engine.Call) (value.Value, error) {
 		request, err := g.request(ctx, in, s.Limits().RequestBytes)
 		if err != nil {
