@@ -106,6 +106,7 @@ func (w *workspace) furnish() map[string][]string {
 	}
 	w.publishCallable()
 	w.publish(chain("echo") + "description: A second revision.\n")
+	w.publish(`{kind: trigger, name: yearly, flow: echo, cron: "0 0 1 1 *"}`)
 	post("/v1/keys", `{"name": "spare", "role": "viewer"}`)
 	post("/v1/workspaces", `{"name": "spare"}`)
 	post("/v1/flows/notes/runs", `{"input": "x", "session_id": "talk", "wait": true}`)
