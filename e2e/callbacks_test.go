@@ -144,6 +144,21 @@ func TestCallbacksOutlastADeadReceiverAndAKill(t *testing.T) {
 	})
 }
 
+func TestACallbackHoldsNoMoreThanItsStarterMayRead(t *testing.T) {
+	inBoth(t, func(t *testing.T, w *workspace) {
+		r := w.receiver("backend", http.StatusOK)
+		w.publish(chain("echo", `{name: M, model: {prompt: hi}}`, `{name: Ask, approval: {message: "Send {M.response}?"}}`, `{name: G, guardrail: {policies: [pii], apply_to: output}}`))
+		w.startWithCallback("echo", "backend", "")
+		mentions(t, r.await(w.ctx, t, 1)[0].body, "Send a draft?")
+		w.as("caller").startWithCallback("echo", "backend", "")
+		lacks(t, "a caller's callback", r.await(w.ctx, t, 2)[1].body, "a draft")
+		w.publishWithSecret("{kind: connection, name: sender, type: webhook, secret_env: SECRET}", signingSecret)
+		w.publish("{kind: trigger, name: hook, flow: echo, webhook: {connection: sender}, callback: {connection: backend}}")
+		w.deliver(w.trigger("hook").GetUrl(), "", signed(t, "a", 0, "")...)
+		lacks(t, "a trigger's callback", r.await(w.ctx, t, 3)[2].body, "a draft")
+	}, answers("a draft", "a draft", "a draft")...)
+}
+
 func TestACommandSendsItsCallbackThroughTheGuard(t *testing.T) {
 	t.Parallel()
 	r, document := newReceiver(t, "backend", http.StatusOK)
