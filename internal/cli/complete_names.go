@@ -35,8 +35,6 @@ func argumentNames(cmd *cobra.Command, placeholder string, at int) namer {
 	case group == "flows":
 		kind, _ := cmd.Flags().GetString("kind")
 		return definitionNames(kind)
-	case group == "triggers":
-		return definitionNames("trigger")
 	default:
 		return map[string]namer{"approvals": approvalNames, "kb": baseNames, "workspaces": workspaceNames}[group]
 	}
