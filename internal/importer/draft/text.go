@@ -142,7 +142,7 @@ func mapStrings(v value.Value, change func(string) string) value.Value {
 	return v
 }
 
-var templateSyntax = regexp.MustCompile(`\{+[{%#]|\{$|\r`)
+var templateSyntax = regexp.MustCompile(`\{+[{%#\r]|\{$|\r`)
 
 // EscapeTemplate makes text stand for itself in a template.
 func EscapeTemplate(text string) string {

@@ -16,11 +16,17 @@ var operators = map[string]string{
 	"less than": "less_than", "less than or equal": "less_or_equal", "greater than": "greater_than", "greater than or equal": "greater_or_equal",
 }
 
+// routes reports whether an If-Else has a known operator, and wires from its two branches alone.
+func (c *component) routes() bool {
+	return operators[cmp.Or(c.choice("operator"), "equals")] != "" &&
+		!slices.ContainsFunc(c.out, func(w *wire) bool { return w.output != "true_result" && w.output != "false_result" })
+}
+
 func ifElse(c *component) {
 	name := cmp.Or(c.choice("operator"), "equals")
 	operator := operators[name]
-	if operator == "" || c.call != nil {
-		c.unsupported("If-Else cannot be carried over with the operator %q, or as a tool.", name)
+	if !c.routes() || c.call != nil {
+		c.unsupported("If-Else cannot be carried over with the operator %q, with outputs other than its two branches, or as a tool.", name)
 		return
 	}
 	text, match := c.text("input_text"), c.text("match_text")

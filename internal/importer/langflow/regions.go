@@ -99,7 +99,7 @@ func (r *region) cut(downstream func(*component, ...string) map[*component]bool,
 		}
 	}
 	sound := router != nil && !slices.ContainsFunc(r.members, func(c *component) bool {
-		return c.isLoop() || slices.ContainsFunc(consumers[c], func(next *component) bool { return !after[next] && !slices.Contains(r.members, next) })
+		return c.isLoop() || c.isRouter() && !c.routes() || slices.ContainsFunc(consumers[c], func(next *component) bool { return !after[next] && !slices.Contains(r.members, next) })
 	})
 	if !sound {
 		for _, c := range r.members {
