@@ -17,7 +17,7 @@ const longestInline = 80
 var (
 	// plainShaped matches text that reads back as itself without quotes, in braces too.
 	plainShaped = regexp.MustCompile(`^[\pL_/]([\pL\pM\pN_ ./()@+=-]|:[^\s,\[\]{}])*$`)
-	keywords    = []string{"true", "false", "null", "yes", "no", "on", "off", "y", "n"}
+	keywords    = []string{"true", "false", "null", "yes", "no", "on", "off"}
 )
 
 // Span is the lines of the file that hold a node.
