@@ -99,6 +99,17 @@ func TestAConversation(t *testing.T) {
 	holds(t, strings.Join(f.imported.GetNotes(), " "), "moderation")
 }
 
+func TestAStreamedAnswerFollowsTheEarlierOnes(t *testing.T) {
+	f := load(t, "chat", "provider: tongyi", "provider: openai", "source: new, target: say", "source: llm, target: say",
+		"{{#llm.text#}} ({{#conversation.copy#}}, turn {{#sys.dialogue_count#}})", "{{#llm.text#}}")
+	holds(t, f.imported.GetText(), "transform: {}")
+	for _, want := range []string{"Hello {name}! An answer.\n", "An answer.\n"} {
+		if stdout, stderr, _ := f.Command(f.imported.GetText(), "run", "hi", "--session", "s"); stdout != want {
+			t.Errorf("the output is %q, want %q: %s", stdout, want, stderr)
+		}
+	}
+}
+
 func TestListsAndIteration(t *testing.T) {
 	f := load(t, "lists")
 	f.Answer = func(chat importtest.Chat) string { return chat.Prompt }
