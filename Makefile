@@ -26,7 +26,7 @@ test-corpus:
 	scripts/setup-servers.sh presidio
 	HEADRACE_CORPUS="$(abspath $(HEADRACE_CORPUS))" go test -tags corpus -run Corpus ./...
 
-lint: bin/golangci-lint bin/buf
+lint: bin/golangci-lint bin/buf lint-python lint-typescript
 	bin/golangci-lint run ./...
 	bin/buf lint
 
@@ -35,6 +35,8 @@ generate: $(GENERATORS)
 
 check-generated: $(GENERATORS)
 	scripts/generate.sh --check
+
+include clients/clients.mk
 
 bench:
 	scripts/setup-servers.sh postgres sandbox litellm langgraph presidio

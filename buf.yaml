@@ -9,6 +9,9 @@ modules:
         - RPC_REQUEST_RESPONSE_UNIQUE
         - RPC_REQUEST_STANDARD_NAME
         - RPC_RESPONSE_STANDARD_NAME
+    breaking:
+      # The strictest rules, since a moved or renamed definition breaks the code of those who use a generated client.
+      use: [FILE]
   - path: third_party/proto
     lint:
       ignore: [third_party/proto]

@@ -12,11 +12,23 @@ fingerprint() (
   git add --all && git write-tree
 )
 
+# clients rewrites the generated parts of the Python and TypeScript clients. The Go client uses gen/.
+clients() (
+  folder=$(mktemp -d)
+  trap 'rm -rf "$folder"' EXIT
+  scripts/setup-servers.sh clients
+  bin/buf build proto --as-file-descriptor-set --output "$folder/api.binpb"
+  find clients/python/src \( -name '*_pb2*.py' -o -name '*_pb2*.pyi' \) -delete
+  .cache/clients/python/bin/python scripts/generate_clients.py "$folder/api.binpb" clients/python/src
+  bin/buf generate "$folder/api.binpb" --template buf.gen.typescript.yaml --path headrace
+)
+
 [[ ${1-} != --check ]] || before=$(fingerprint)
 
 bin/protodeps third_party/proto
 bin/buf format --write proto
 bin/buf generate
+clients
 bin/buf build proto --as-file-descriptor-set --output - | go run ./scripts/catalog
 go generate ./internal/cli
 

@@ -2,7 +2,7 @@
 # Installs the programs that the tests and benchmarks start, under .cache/.
 # What is already installed is left alone.
 #
-# Usage: scripts/setup-servers.sh [all|postgres|sandbox|mysql|grpcurl|seaweedfs|valkey|prometheus|python|mcp|schemathesis|mermaid|oidc|kubernetes|llama|litellm|langgraph|presidio]...
+# Usage: scripts/setup-servers.sh [all|postgres|sandbox|mysql|grpcurl|seaweedfs|valkey|prometheus|python|mcp|schemathesis|mermaid|oidc|clients|kubernetes|llama|litellm|langgraph|presidio]...
 set -euo pipefail
 umask 022
 
@@ -132,6 +132,17 @@ setup_oidc() {
   ensure_npm oidc oidc-provider@9.13.3
 }
 
+# What generates, checks and packs the Python and TypeScript clients, on the oldest Python and Node.js that they support.
+setup_clients() {
+  local pins=$scripts/../clients/python/requirements-dev.txt tools=$cache/clients/python
+  ensure clients/python python=3.11 pip
+  if ! cmp -s "$pins" "$tools/.requirements"; then
+    "$tools/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore --requirement "$pins"
+    cp "$pins" "$tools/.requirements"
+  fi
+  ensure_npm clients/es @bufbuild/protoc-gen-es@2.17.0
+}
+
 # A peer of the benchmarks, and no part of "all". It lies a folder deeper, where tests do not look for programs.
 # The packages after litellm are what its proxy imports; conda-forge lacks one of them.
 setup_litellm() {
@@ -192,6 +203,7 @@ for target in "${@:-all}"; do
     schemathesis) setup_schemathesis ;;
     mermaid) setup_mermaid ;;
     oidc) setup_oidc ;;
+    clients) setup_clients ;;
     kubernetes) setup_kubernetes ;;
     llama) setup_llama ;;
     minilm) setup_minilm ;;
@@ -211,9 +223,10 @@ for target in "${@:-all}"; do
       setup_schemathesis
       setup_mermaid
       setup_oidc
+      setup_clients
       setup_kubernetes
       setup_llama
       ;;
-    *) fail "no target \"$target\"; choose from all, postgres, sandbox, mysql, grpcurl, seaweedfs, valkey, prometheus, python, mcp, schemathesis, mermaid, oidc, kubernetes, llama, minilm, litellm, langgraph and presidio" ;;
+    *) fail "no target \"$target\"; choose from all, postgres, sandbox, mysql, grpcurl, seaweedfs, valkey, prometheus, python, mcp, schemathesis, mermaid, oidc, clients, kubernetes, llama, minilm, litellm, langgraph and presidio" ;;
   esac
 done

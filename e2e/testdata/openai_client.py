@@ -48,7 +48,7 @@ def tools(model):
         first = ask(QUESTION)
         calls = first.message.tool_calls
         same((first.finish_reason, [c.function.arguments for c in calls]), ("tool_calls", ['{"city":"Oslo"}', '{"city":"Rome"}']))
-        results = [{"role": "tool", "tool_call_id": c.id, "content": weather} for c, weather in zip(calls, ["cold", "warm"])]
+        results = [{"role": "tool", "tool_call_id": c.id, "content": weather} for c, weather in zip(calls, ["cold", "warm"], strict=True)]
         same(ask([*QUESTION, keep(first.message), *results]).message.content, "Go to Rome")
 
 
