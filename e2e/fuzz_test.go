@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -67,7 +68,9 @@ func TestSchemathesisFindsNoServerError(t *testing.T) {
 
 // everyModel returns the base URL of a server that answers chats and embeddings, and the other calls for one text.
 func everyModel(t *testing.T) string {
-	chats, others := scripted.New(t).URL, otherModels(t)
+	// Any caller takes this text, and a judge of grounding takes no other.
+	script := slices.Repeat(answers(`{"grounding": 0.9, "relevance": 0.9}`), 100_000)
+	chats, others := scripted.New(t, script...).URL, otherModels(t)
 	mux := http.NewServeMux()
 	mux.HandleFunc("/v1/embeddings", func(w http.ResponseWriter, r *http.Request) {
 		var asked struct{ Input []string }
