@@ -96,7 +96,7 @@ def before_call(_context, case, _kwargs):
     # What is deleted is gone for the operations that follow, so only the kinds that have spares are.
     deleting = case.method == "DELETE"
     parts = path.split(":")[0].split("/")
-    for before, part in zip(parts, parts[1:]):
+    for before, part in zip(parts, parts[1:], strict=False):
         name, kind = part.strip("{}"), "sandbox" if part == "{session_id}" else IN_PATH.get(before)
         if name not in parameters or name == part or kind is None:
             continue

@@ -80,9 +80,9 @@ same([ask("notes", "a", metadata={"session_id": "s"}), ask("notes", turns, extra
 
 # Runs without an answer
 for call in ask, streamed:
-    error = refused(424, "flow_error", lambda: call("charge", "x"), "declined")
+    error = refused(424, "flow_error", lambda call=call: call("charge", "x"), "declined")
     same(error.response.headers["Headrace-Run-Id"], error.body["run_id"])
-    refused(400, "content_filter", lambda: call("guarded", "a falcon"))
+    refused(400, "content_filter", lambda call=call: call("guarded", "a falcon"))
 key = {"extra_headers": {"Idempotency-Key": "k"}}
 run = refused(424, "run_waiting", lambda: streamed("gated", "this", **key), "Gate").body["run_id"]
 same(refused(424, "run_waiting", lambda: ask("gated", "this", **key)).body["run_id"], run)
