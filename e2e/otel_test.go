@@ -187,7 +187,7 @@ func TestTraceContentShowsTextButNoSecret(t *testing.T) {
 	succeeded(t, w.ended(w.startAsCaller("help").GetId()), "nougat")
 	w.platform.drain(t)
 
-	last := w.named("chat "+scripted.Model)[1].Attributes
+	last := w.named("chat " + scripted.Model)[1].Attributes
 	mentions(t, last["gen_ai.input.messages"], private, `"tool_call_response"`)
 	sameJSON(t, "the answer", last["gen_ai.output.messages"], `[{"role": "assistant", "parts": [{"type": "text", "content": "nougat"}], "finish_reason": "stop"}]`)
 	sameJSON(t, "the arguments", w.only("execute_tool echo").Attributes["gen_ai.tool.call.arguments"], `{"id": "pistachio"}`)

@@ -50,7 +50,7 @@ func walkCases() map[string]walkCase {
 
 		"FlowService.GetFlow":        {roles: readers, request: `{"name": "ours-gated"}`},
 		"FlowService.ListFlows":      {roles: readers, request: `{"page_size": 1000}`, shows: "ours-gated"},
-		"FlowService.ImportFlow":     {roles: readers, request: `{"source": {"text": "{\"data\": {\"nodes\": [{\"id\": \"a\", \"data\": {\"type\": \"ChatOutput\", \"node\": {\"template\": {}}}}], \"edges\": []}}"}}`},
+		"FlowService.ImportFlow":     {roles: readers, request: `{"source": {"text": "{\"data\": {\"nodes\": [{\"id\": \"a\", \"data\": {\"type\": \"ChatOutput\", \"node\": {\"template\": {}}}}], \"edges\": []}}"}}`, namesNothing: true},
 		"FlowService.GetSignature":   {roles: runners, request: `{"name": "ours-gated"}`},
 		"FlowService.ListSignatures": {roles: runners, request: `{"page_size": 1000}`, shows: "ours-gated"},
 		"FlowService.DrawFlow":       {roles: readers, request: `{"name": "ours-gated"}`},

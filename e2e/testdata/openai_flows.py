@@ -70,9 +70,9 @@ assert "From the file" in ask("files", [{"role": "user", "content": [{"type": "t
 # Earlier turns and sessions
 turns = [{"role": "user", "content": "a"}, {"role": "assistant", "content": "b"}, {"role": "user", "content": "c"}]
 system = [{"role": "system", "content": "s"}]
-refused(400, "invalid_request", lambda: ask("echo", turns), "earlier turns")
-refused(400, "invalid_request", lambda: ask("echo", system + turns, metadata={"session_id": "s"}), "system message")
-same(ask("echo", system + turns, extra_headers={"Headrace-History": "last"}), "c")
+same(ask("echo", system + turns), "c")
+same(json.loads(ask("talk", turns, extra_headers={"Headrace-History": "last"})), {"messages": turns[-1:]})
+refused(400, "invalid_request", lambda: ask("echo", turns, metadata={"history": "all"}), "transcript")
 same(ask("echo", turns, metadata={"history": "transcript"}), "user: a\n\nassistant: b\n\nuser: c")
 same(json.loads(ask("talk", system + turns)), {"messages": system + turns})
 same([ask("notes", text, user="u") for text in "ab"], ['["a"]', '["b"]'])

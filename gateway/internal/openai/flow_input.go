@@ -19,7 +19,8 @@ import (
 
 const historyHeader = "Headrace-History"
 
-// call turns the messages into a run's input and files. It leaves none out unless the caller has said so.
+// call turns the messages into a run's input and files. A flow has its own prompts and memory,
+// so it gets only the last message unless its schema or the caller asks for more.
 func (c *chatRequest) call(header http.Header, schema *value.Object) (call flows.Call, _ error) {
 	turns, err := conversation(c.Messages)
 	if err != nil {
@@ -48,14 +49,7 @@ func (c *chatRequest) call(header http.Header, schema *value.Object) (call flows
 	switch {
 	case history != "" && history != "last" && history != "transcript":
 		return call, badField("metadata.history", `must be "last" or "transcript", not %s`, fault.Quote(history))
-	case history == "last":
-		turns = turns[last:]
-	case takesAll, history == "transcript", last == 0:
-	case slices.ContainsFunc(turns, func(m *modelv1.Message) bool { return m.GetRole() == "system" }):
-		return call, undecided("a system message", "")
-	case call.Session == "":
-		return call, undecided("earlier turns", "name a session in "+flows.SessionHeader+" if the flow remembers them, or ")
-	default:
+	case history == "last", history == "" && !takesAll:
 		turns = turns[last:]
 	}
 	call.Files = attachments(turns)
@@ -68,11 +62,6 @@ func (c *chatRequest) call(header http.Header, schema *value.Object) (call flows
 		call.Input, err = shaped(said(turns[0]), schema)
 	}
 	return call, err
-}
-
-func undecided(what, remedy string) error {
-	return badField("messages", "this flow takes one message, and has no place for %s; %sset the header %s (or metadata.history) "+
-		`to "last" to send only the last message, or to "transcript" to send them all as one text`, what, remedy, historyHeader)
 }
 
 func properties(schema *value.Object) *value.Object {
