@@ -1,0 +1,1 @@
+export { TestDrawer } from "./TestDrawer";
