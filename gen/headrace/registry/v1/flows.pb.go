@@ -1036,7 +1036,7 @@ var File_headrace_registry_v1_flows_proto protoreflect.FileDescriptor
 
 const file_headrace_registry_v1_flows_proto_rawDesc = "" +
 	"\n" +
-	" headrace/registry/v1/flows.proto\x12\x14headrace.registry.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a&headrace/registry/v1/definitions.proto\",\n" +
+	" headrace/registry/v1/flows.proto\x12\x14headrace.registry.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a&headrace/registry/v1/definitions.proto\",\n" +
 	"\x0eGetFlowRequest\x12\x1a\n" +
 	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\"W\n" +
 	"\x10ListFlowsRequest\x12$\n" +
@@ -1108,7 +1108,7 @@ const file_headrace_registry_v1_flows_proto_rawDesc = "" +
 	"\achoices\x18\b \x03(\tR\achoices\x12\x1b\n" +
 	"\trefers_to\x18\t \x01(\tR\brefersTo\x12:\n" +
 	"\x06fields\x18\n" +
-	" \x03(\v2\".headrace.registry.v1.CatalogFieldR\x06fields2\xf5\a\n" +
+	" \x03(\v2\".headrace.registry.v1.CatalogFieldR\x06fields2\x8e\b\n" +
 	"\vFlowService\x12\x7f\n" +
 	"\aGetFlow\x12$.headrace.registry.v1.GetFlowRequest\x1a .headrace.registry.v1.Definition\",\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
@@ -1124,11 +1124,11 @@ const file_headrace_registry_v1_flows_proto_rawDesc = "" +
 	"\x06caller\x82\xd3\xe4\x93\x02\x10\x12\x0e/v1/signatures\x12\xa2\x01\n" +
 	"\bDrawFlow\x12%.headrace.registry.v1.DrawFlowRequest\x1a&.headrace.registry.v1.DrawFlowResponse\"G\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
-	"\x06viewer\x82\xd3\xe4\x93\x02-Z\x13:\x01*\"\x0e/v1/flows:draw\x12\x16/v1/flows/{name}/graph\x12\x90\x01\n" +
+	"\x06viewer\x82\xd3\xe4\x93\x02-Z\x13:\x01*\"\x0e/v1/flows:draw\x12\x16/v1/flows/{name}/graph\x12\xa9\x01\n" +
 	"\n" +
-	"ImportFlow\x12'.headrace.registry.v1.ImportFlowRequest\x1a(.headrace.registry.v1.ImportFlowResponse\"/\xa2\x9f\x19\x10\n" +
+	"ImportFlow\x12'.headrace.registry.v1.ImportFlowRequest\x1a(.headrace.registry.v1.ImportFlowResponse\"H\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
-	"\x06viewer\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/flows:import\x12}\n" +
+	"\x06viewer\xf2\x9f\x19\x15\"\x13It changes nothing.\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/flows:import\x12}\n" +
 	"\n" +
 	"GetCatalog\x12'.headrace.registry.v1.GetCatalogRequest\x1a\x1d.headrace.registry.v1.Catalog\"'\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +

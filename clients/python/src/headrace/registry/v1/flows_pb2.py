@@ -24,11 +24,12 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from headrace.api.v1 import access_pb2 as headrace_dot_api_dot_v1_dot_access__pb2
+from headrace.api.v1 import audit_pb2 as headrace_dot_api_dot_v1_dot_audit__pb2
 from headrace.flow.v1 import document_pb2 as headrace_dot_flow_dot_v1_dot_document__pb2
 from headrace.registry.v1 import definitions_pb2 as headrace_dot_registry_dot_v1_dot_definitions__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n headrace/registry/v1/flows.proto\x12\x14headrace.registry.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a&headrace/registry/v1/definitions.proto\"&\n\x0eGetFlowRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\"P\n\x10ListFlowsRequest\x12\x1d\n\tpage_size\x18\x01 \x01(\x05\x42\x00R\x08pageSize\x12\x1d\n\npage_token\x18\x02 \x01(\tR\tpageToken\"s\n\x11ListFlowsResponse\x12\x36\n\x05\x66lows\x18\x01 \x03(\x0b\x32 .headrace.registry.v1.DefinitionR\x05\x66lows\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"+\n\x13GetSignatureRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\"U\n\x15ListSignaturesRequest\x12\x1d\n\tpage_size\x18\x01 \x01(\x05\x42\x00R\x08pageSize\x12\x1d\n\npage_token\x18\x02 \x01(\tR\tpageToken\"\x81\x01\n\x16ListSignaturesResponse\x12?\n\nsignatures\x18\x01 \x03(\x0b\x32\x1f.headrace.registry.v1.SignatureR\nsignatures\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xbd\x01\n\tSignature\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n\x08revision\x18\x02 \x01(\x05R\x08revision\x12 \n\x0b\x64\x65scription\x18\x03 \x01(\tR\x0b\x64\x65scription\x12!\n\x0cinput_schema\x18\x04 \x01(\tR\x0binputSchema\x12;\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\ncreateTime\"W\n\x0f\x44rawFlowRequest\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x30\n\x06source\x18\x02 \x01(\x0b\x32\x18.headrace.flow.v1.SourceR\x06source\",\n\x10\x44rawFlowResponse\x12\x18\n\x07mermaid\x18\x01 \x01(\tR\x07mermaid\"G\n\x11ImportFlowRequest\x12\x32\n\x06source\x18\x01 \x01(\x0b\x32\x18.headrace.flow.v1.SourceB\x00R\x06source\"\xcf\x01\n\x12ImportFlowResponse\x12\x16\n\x06\x66ormat\x18\x01 \x01(\tR\x06\x66ormat\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n\x04text\x18\x03 \x01(\tR\x04text\x12\x38\n\x05nodes\x18\x04 \x03(\x0b\x32\".headrace.registry.v1.ImportedNodeR\x05nodes\x12\x14\n\x05notes\x18\x05 \x03(\tR\x05notes\x12)\n\x10secret_variables\x18\x06 \x03(\tR\x0fsecretVariables\"\x90\x01\n\x0cImportedNode\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x12\n\x04type\x18\x03 \x01(\tR\x04type\x12\x1a\n\x08\x66idelity\x18\x04 \x01(\tR\x08\x66idelity\x12\x14\n\x05nodes\x18\x05 \x03(\tR\x05nodes\x12\x14\n\x05notes\x18\x06 \x03(\tR\x05notes\"\x13\n\x11GetCatalogRequest\"\x84\x01\n\x07\x43\x61talog\x12\x34\n\x05kinds\x18\x01 \x03(\x0b\x32\x1e.headrace.registry.v1.NodeKindR\x05kinds\x12\x43\n\x0bnode_fields\x18\x02 \x03(\x0b\x32\".headrace.registry.v1.CatalogFieldR\nnodeFields\"\xe6\x01\n\x08NodeKind\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n\x08\x63\x61tegory\x18\x02 \x01(\tR\x08\x63\x61tegory\x12 \n\x0b\x64\x65scription\x18\x03 \x01(\tR\x0b\x64\x65scription\x12:\n\x06\x66ields\x18\x04 \x03(\x0b\x32\".headrace.registry.v1.CatalogFieldR\x06\x66ields\x12\x14\n\x05ports\x18\x05 \x03(\tR\x05ports\x12\x36\n\x04keys\x18\x06 \x03(\x0b\x32\".headrace.registry.v1.CatalogFieldR\x04keys\"\xa7\x02\n\x0c\x43\x61talogField\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12 \n\x0b\x64\x65scription\x18\x02 \x01(\tR\x0b\x64\x65scription\x12\x12\n\x04type\x18\x03 \x01(\tR\x04type\x12\x12\n\x04list\x18\x04 \x01(\x08R\x04list\x12\x10\n\x03map\x18\x05 \x01(\x08R\x03map\x12\x1a\n\x08required\x18\x06 \x01(\x08R\x08required\x12\x18\n\x07\x64\x65\x66\x61ult\x18\x07 \x01(\tR\x07\x64\x65\x66\x61ult\x12\x18\n\x07\x63hoices\x18\x08 \x03(\tR\x07\x63hoices\x12\x1b\n\trefers_to\x18\t \x01(\tR\x08refersTo\x12:\n\x06\x66ields\x18\n \x03(\x0b\x32\".headrace.registry.v1.CatalogFieldR\x06\x66ields2\xa7\x05\n\x0b\x46lowService\x12S\n\x07GetFlow\x12$.headrace.registry.v1.GetFlowRequest\x1a .headrace.registry.v1.Definition\"\x00\x12^\n\tListFlows\x12&.headrace.registry.v1.ListFlowsRequest\x1a\'.headrace.registry.v1.ListFlowsResponse\"\x00\x12\\\n\x0cGetSignature\x12).headrace.registry.v1.GetSignatureRequest\x1a\x1f.headrace.registry.v1.Signature\"\x00\x12m\n\x0eListSignatures\x12+.headrace.registry.v1.ListSignaturesRequest\x1a,.headrace.registry.v1.ListSignaturesResponse\"\x00\x12[\n\x08\x44rawFlow\x12%.headrace.registry.v1.DrawFlowRequest\x1a&.headrace.registry.v1.DrawFlowResponse\"\x00\x12\x61\n\nImportFlow\x12\'.headrace.registry.v1.ImportFlowRequest\x1a(.headrace.registry.v1.ImportFlowResponse\"\x00\x12V\n\nGetCatalog\x12\'.headrace.registry.v1.GetCatalogRequest\x1a\x1d.headrace.registry.v1.Catalog\"\x00\x42\x46ZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n headrace/registry/v1/flows.proto\x12\x14headrace.registry.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a&headrace/registry/v1/definitions.proto\"&\n\x0eGetFlowRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\"P\n\x10ListFlowsRequest\x12\x1d\n\tpage_size\x18\x01 \x01(\x05\x42\x00R\x08pageSize\x12\x1d\n\npage_token\x18\x02 \x01(\tR\tpageToken\"s\n\x11ListFlowsResponse\x12\x36\n\x05\x66lows\x18\x01 \x03(\x0b\x32 .headrace.registry.v1.DefinitionR\x05\x66lows\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"+\n\x13GetSignatureRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\"U\n\x15ListSignaturesRequest\x12\x1d\n\tpage_size\x18\x01 \x01(\x05\x42\x00R\x08pageSize\x12\x1d\n\npage_token\x18\x02 \x01(\tR\tpageToken\"\x81\x01\n\x16ListSignaturesResponse\x12?\n\nsignatures\x18\x01 \x03(\x0b\x32\x1f.headrace.registry.v1.SignatureR\nsignatures\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xbd\x01\n\tSignature\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n\x08revision\x18\x02 \x01(\x05R\x08revision\x12 \n\x0b\x64\x65scription\x18\x03 \x01(\tR\x0b\x64\x65scription\x12!\n\x0cinput_schema\x18\x04 \x01(\tR\x0binputSchema\x12;\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\ncreateTime\"W\n\x0f\x44rawFlowRequest\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x30\n\x06source\x18\x02 \x01(\x0b\x32\x18.headrace.flow.v1.SourceR\x06source\",\n\x10\x44rawFlowResponse\x12\x18\n\x07mermaid\x18\x01 \x01(\tR\x07mermaid\"G\n\x11ImportFlowRequest\x12\x32\n\x06source\x18\x01 \x01(\x0b\x32\x18.headrace.flow.v1.SourceB\x00R\x06source\"\xcf\x01\n\x12ImportFlowResponse\x12\x16\n\x06\x66ormat\x18\x01 \x01(\tR\x06\x66ormat\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n\x04text\x18\x03 \x01(\tR\x04text\x12\x38\n\x05nodes\x18\x04 \x03(\x0b\x32\".headrace.registry.v1.ImportedNodeR\x05nodes\x12\x14\n\x05notes\x18\x05 \x03(\tR\x05notes\x12)\n\x10secret_variables\x18\x06 \x03(\tR\x0fsecretVariables\"\x90\x01\n\x0cImportedNode\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n\x05title\x18\x02 \x01(\tR\x05title\x12\x12\n\x04type\x18\x03 \x01(\tR\x04type\x12\x1a\n\x08\x66idelity\x18\x04 \x01(\tR\x08\x66idelity\x12\x14\n\x05nodes\x18\x05 \x03(\tR\x05nodes\x12\x14\n\x05notes\x18\x06 \x03(\tR\x05notes\"\x13\n\x11GetCatalogRequest\"\x84\x01\n\x07\x43\x61talog\x12\x34\n\x05kinds\x18\x01 \x03(\x0b\x32\x1e.headrace.registry.v1.NodeKindR\x05kinds\x12\x43\n\x0bnode_fields\x18\x02 \x03(\x0b\x32\".headrace.registry.v1.CatalogFieldR\nnodeFields\"\xe6\x01\n\x08NodeKind\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n\x08\x63\x61tegory\x18\x02 \x01(\tR\x08\x63\x61tegory\x12 \n\x0b\x64\x65scription\x18\x03 \x01(\tR\x0b\x64\x65scription\x12:\n\x06\x66ields\x18\x04 \x03(\x0b\x32\".headrace.registry.v1.CatalogFieldR\x06\x66ields\x12\x14\n\x05ports\x18\x05 \x03(\tR\x05ports\x12\x36\n\x04keys\x18\x06 \x03(\x0b\x32\".headrace.registry.v1.CatalogFieldR\x04keys\"\xa7\x02\n\x0c\x43\x61talogField\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12 \n\x0b\x64\x65scription\x18\x02 \x01(\tR\x0b\x64\x65scription\x12\x12\n\x04type\x18\x03 \x01(\tR\x04type\x12\x12\n\x04list\x18\x04 \x01(\x08R\x04list\x12\x10\n\x03map\x18\x05 \x01(\x08R\x03map\x12\x1a\n\x08required\x18\x06 \x01(\x08R\x08required\x12\x18\n\x07\x64\x65\x66\x61ult\x18\x07 \x01(\tR\x07\x64\x65\x66\x61ult\x12\x18\n\x07\x63hoices\x18\x08 \x03(\tR\x07\x63hoices\x12\x1b\n\trefers_to\x18\t \x01(\tR\x08refersTo\x12:\n\x06\x66ields\x18\n \x03(\x0b\x32\".headrace.registry.v1.CatalogFieldR\x06\x66ields2\xa7\x05\n\x0b\x46lowService\x12S\n\x07GetFlow\x12$.headrace.registry.v1.GetFlowRequest\x1a .headrace.registry.v1.Definition\"\x00\x12^\n\tListFlows\x12&.headrace.registry.v1.ListFlowsRequest\x1a\'.headrace.registry.v1.ListFlowsResponse\"\x00\x12\\\n\x0cGetSignature\x12).headrace.registry.v1.GetSignatureRequest\x1a\x1f.headrace.registry.v1.Signature\"\x00\x12m\n\x0eListSignatures\x12+.headrace.registry.v1.ListSignaturesRequest\x1a,.headrace.registry.v1.ListSignaturesResponse\"\x00\x12[\n\x08\x44rawFlow\x12%.headrace.registry.v1.DrawFlowRequest\x1a&.headrace.registry.v1.DrawFlowResponse\"\x00\x12\x61\n\nImportFlow\x12\'.headrace.registry.v1.ImportFlowRequest\x1a(.headrace.registry.v1.ImportFlowResponse\"\x00\x12V\n\nGetCatalog\x12\'.headrace.registry.v1.GetCatalogRequest\x1a\x1d.headrace.registry.v1.Catalog\"\x00\x42\x46ZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,38 +37,38 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'headrace.registry.v1.flows_
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1'
-  _globals['_GETFLOWREQUEST']._serialized_start=194
-  _globals['_GETFLOWREQUEST']._serialized_end=232
-  _globals['_LISTFLOWSREQUEST']._serialized_start=234
-  _globals['_LISTFLOWSREQUEST']._serialized_end=314
-  _globals['_LISTFLOWSRESPONSE']._serialized_start=316
-  _globals['_LISTFLOWSRESPONSE']._serialized_end=431
-  _globals['_GETSIGNATUREREQUEST']._serialized_start=433
-  _globals['_GETSIGNATUREREQUEST']._serialized_end=476
-  _globals['_LISTSIGNATURESREQUEST']._serialized_start=478
-  _globals['_LISTSIGNATURESREQUEST']._serialized_end=563
-  _globals['_LISTSIGNATURESRESPONSE']._serialized_start=566
-  _globals['_LISTSIGNATURESRESPONSE']._serialized_end=695
-  _globals['_SIGNATURE']._serialized_start=698
-  _globals['_SIGNATURE']._serialized_end=887
-  _globals['_DRAWFLOWREQUEST']._serialized_start=889
-  _globals['_DRAWFLOWREQUEST']._serialized_end=976
-  _globals['_DRAWFLOWRESPONSE']._serialized_start=978
-  _globals['_DRAWFLOWRESPONSE']._serialized_end=1022
-  _globals['_IMPORTFLOWREQUEST']._serialized_start=1024
-  _globals['_IMPORTFLOWREQUEST']._serialized_end=1095
-  _globals['_IMPORTFLOWRESPONSE']._serialized_start=1098
-  _globals['_IMPORTFLOWRESPONSE']._serialized_end=1305
-  _globals['_IMPORTEDNODE']._serialized_start=1308
-  _globals['_IMPORTEDNODE']._serialized_end=1452
-  _globals['_GETCATALOGREQUEST']._serialized_start=1454
-  _globals['_GETCATALOGREQUEST']._serialized_end=1473
-  _globals['_CATALOG']._serialized_start=1476
-  _globals['_CATALOG']._serialized_end=1608
-  _globals['_NODEKIND']._serialized_start=1611
-  _globals['_NODEKIND']._serialized_end=1841
-  _globals['_CATALOGFIELD']._serialized_start=1844
-  _globals['_CATALOGFIELD']._serialized_end=2139
-  _globals['_FLOWSERVICE']._serialized_start=2142
-  _globals['_FLOWSERVICE']._serialized_end=2821
+  _globals['_GETFLOWREQUEST']._serialized_start=223
+  _globals['_GETFLOWREQUEST']._serialized_end=261
+  _globals['_LISTFLOWSREQUEST']._serialized_start=263
+  _globals['_LISTFLOWSREQUEST']._serialized_end=343
+  _globals['_LISTFLOWSRESPONSE']._serialized_start=345
+  _globals['_LISTFLOWSRESPONSE']._serialized_end=460
+  _globals['_GETSIGNATUREREQUEST']._serialized_start=462
+  _globals['_GETSIGNATUREREQUEST']._serialized_end=505
+  _globals['_LISTSIGNATURESREQUEST']._serialized_start=507
+  _globals['_LISTSIGNATURESREQUEST']._serialized_end=592
+  _globals['_LISTSIGNATURESRESPONSE']._serialized_start=595
+  _globals['_LISTSIGNATURESRESPONSE']._serialized_end=724
+  _globals['_SIGNATURE']._serialized_start=727
+  _globals['_SIGNATURE']._serialized_end=916
+  _globals['_DRAWFLOWREQUEST']._serialized_start=918
+  _globals['_DRAWFLOWREQUEST']._serialized_end=1005
+  _globals['_DRAWFLOWRESPONSE']._serialized_start=1007
+  _globals['_DRAWFLOWRESPONSE']._serialized_end=1051
+  _globals['_IMPORTFLOWREQUEST']._serialized_start=1053
+  _globals['_IMPORTFLOWREQUEST']._serialized_end=1124
+  _globals['_IMPORTFLOWRESPONSE']._serialized_start=1127
+  _globals['_IMPORTFLOWRESPONSE']._serialized_end=1334
+  _globals['_IMPORTEDNODE']._serialized_start=1337
+  _globals['_IMPORTEDNODE']._serialized_end=1481
+  _globals['_GETCATALOGREQUEST']._serialized_start=1483
+  _globals['_GETCATALOGREQUEST']._serialized_end=1502
+  _globals['_CATALOG']._serialized_start=1505
+  _globals['_CATALOG']._serialized_end=1637
+  _globals['_NODEKIND']._serialized_start=1640
+  _globals['_NODEKIND']._serialized_end=1870
+  _globals['_CATALOGFIELD']._serialized_start=1873
+  _globals['_CATALOGFIELD']._serialized_end=2168
+  _globals['_FLOWSERVICE']._serialized_start=2171
+  _globals['_FLOWSERVICE']._serialized_end=2850
 # @@protoc_insertion_point(module_scope)
