@@ -1,0 +1,54 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+export const binary = process.env.HEADRACE_BINARY ?? join(import.meta.dirname, "../../../bin/headrace");
+
+export interface Server {
+  url: string;
+  grpc: string;
+  /** The admin key of the workspace `default`. */
+  operatorKey: string;
+  /** The sign-in link that it printed. */
+  link: string;
+  stop(): Promise<void>;
+}
+
+/** Starts `headrace serve` on loopback. It inherits no key, provider or collector from the environment. */
+export async function startServer(): Promise<Server> {
+  const folder = await mkdtemp(join(tmpdir(), "headrace-console-"));
+  const flags = [
+    "--http-addr=127.0.0.1:0",
+    "--grpc-addr=127.0.0.1:0",
+    "--egress-allow=127.0.0.1/32",
+    "--model=mock/chat",
+    "--model-tries=1",
+  ];
+  const child = spawn(binary, ["serve", "--json", "--log-level=error", `--data-dir=${folder}`, ...flags], {
+    env: { PATH: process.env.PATH, HOME: folder },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const ready = await new Promise<Record<string, string>>((resolve, reject) => {
+    let text = "";
+    child.on("error", (error) => reject(new Error(`${error.message}: run make build, or set HEADRACE_BINARY`)));
+    child.on("exit", (code) => reject(new Error(`headrace serve exited with ${code}`)));
+    child.stdout.on("data", (piece: Buffer) => {
+      text += piece.toString();
+      if (text.trimEnd().endsWith("}")) resolve(JSON.parse(text) as Record<string, string>);
+    });
+  });
+  const exited = once(child, "exit");
+  return {
+    url: `http://${ready.http_addr}`,
+    grpc: ready.grpc_addr!,
+    operatorKey: ready.admin_key!,
+    link: ready.console_url!,
+    async stop() {
+      child.kill("SIGKILL");
+      await exited;
+      await rm(folder, { recursive: true, force: true });
+    },
+  };
+}
