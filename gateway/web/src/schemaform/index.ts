@@ -1,0 +1,1 @@
+export { initialValue, SchemaForm } from "./SchemaForm";
