@@ -1,0 +1,3 @@
+export { DocumentEditor } from "./DocumentEditor";
+export { NodePanel } from "./NodePanel";
+export { renameNode } from "./rename";
