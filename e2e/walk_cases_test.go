@@ -54,12 +54,17 @@ func walkCases() map[string]walkCase {
 		"FlowService.GetSignature":   {roles: runners, request: `{"name": "ours-gated"}`},
 		"FlowService.ListSignatures": {roles: runners, request: `{"page_size": 1000}`, shows: "ours-gated"},
 		"FlowService.DrawFlow":       {roles: readers, request: `{"name": "ours-gated"}`},
+		"FlowService.ListStarters":   {roles: readers, request: `{}`, namesNothing: true},
 		"FlowService.GetCatalog":     {roles: readers, request: `{}`, namesNothing: true},
 
 		"KeyService.CreateKey": {roles: adminOnly, request: `{"name": "$NEW", "role": "viewer"}`, shows: "$WORKSPACE"},
 		"KeyService.ListKeys":  {roles: adminOnly, request: `{}`, shows: "walking-viewer"},
 		"KeyService.DeleteKey": {roles: adminOnly, request: `{"name": "$KEY"}`},
 		"KeyService.GetMe":     {roles: anyRole, request: `{}`, shows: "$WORKSPACE"},
+
+		"KeyService.CreateSignInCode": {roles: anyRole, request: `{}`, namesNothing: true},
+		"KeyService.SignOut":          {roles: anyRole, request: `{}`, namesNothing: true},
+		"SignInService.SignIn":        {roles: servicesOnly},
 
 		"WorkspaceService.CreateWorkspace": {roles: operatorOnly, request: `{"name": "$NEW"}`},
 		"WorkspaceService.GetWorkspace":    {roles: anyRole, request: `{"name": "$WORKSPACE"}`},
@@ -75,6 +80,7 @@ func walkCases() map[string]walkCase {
 		"RunService.GetRun":        {roles: anyRole, request: `{"id": "$ENDED"}`},
 		"RunService.ListRuns":      {roles: overseers, request: `{"session_id": "ours-session"}`, shows: "$RUN"},
 		"RunService.ListSteps":     {roles: readers, request: `{"id": "$ENDED"}`},
+		"RunService.GetRunSource":  {roles: readers, request: `{"id": "$ENDED"}`},
 		"RunService.RecordRun":     {roles: editors, request: `{"id": "$ENDED"}`},
 		"RunService.WatchRun":      {roles: anyRole, request: `{"id": "$ENDED"}`},
 		"RunService.CancelRun":     {roles: runners, request: `{"id": "$WAITING"}`},

@@ -51,7 +51,7 @@ type gateway struct {
 	log          *slog.Logger
 }
 
-// New returns the handler for the REST API, the OpenAI-compatible one, MCP and the documents that describe them. Wrap it in Probes.
+// New returns the handler for the REST API, the OpenAI-compatible one, MCP, the documents that describe them and the console. Wrap it in Probes.
 func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
 	g := &gateway{
 		routes:       publicRoutes(),
@@ -79,6 +79,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
 		registryv1.RegisterDefinitionServiceHandlerClient(ctx, g.mux, registryv1.NewDefinitionServiceClient(deps.Registry)),
 		registryv1.RegisterFlowServiceHandlerClient(ctx, g.mux, registryv1.NewFlowServiceClient(deps.Registry)),
 		registryv1.RegisterKeyServiceHandlerClient(ctx, g.mux, registryv1.NewKeyServiceClient(deps.Registry)),
+		registryv1.RegisterSignInServiceHandlerClient(ctx, g.mux, registryv1.NewSignInServiceClient(deps.Registry)),
 		registryv1.RegisterWorkspaceServiceHandlerClient(ctx, g.mux, registryv1.NewWorkspaceServiceClient(deps.Registry)),
 		registryv1.RegisterEncryptionServiceHandlerClient(ctx, g.mux, registryv1.NewEncryptionServiceClient(deps.Registry)),
 		registryv1.RegisterAuditServiceHandlerClient(ctx, g.mux, registryv1.NewAuditServiceClient(deps.Registry)),
@@ -86,6 +87,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
 		executorv1.RegisterFileServiceHandlerClient(ctx, g.mux, g.files),
 		executorv1.RegisterTriggerServiceHandlerClient(ctx, g.mux, executorv1.NewTriggerServiceClient(deps.Executor)),
 		executorv1.RegisterRunServiceHandlerClient(ctx, g.mux, g.runs),
+		modelv1.RegisterModelServiceHandlerClient(ctx, g.mux, modelv1.NewModelServiceClient(deps.Models)),
 		modelv1.RegisterSpendingServiceHandlerClient(ctx, g.mux, modelv1.NewSpendingServiceClient(deps.Models)),
 		retrievalv1.RegisterRetrievalServiceHandlerClient(ctx, g.mux, retrievalv1.NewRetrievalServiceClient(deps.Retrieval)),
 		guardrailv1.RegisterGuardrailServiceHandlerClient(ctx, g.mux, guardrailv1.NewGuardrailServiceClient(deps.Guardrail)),
@@ -103,7 +105,8 @@ func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
 	face := &openai.Face{Models: modelv1.NewModelServiceClient(deps.Models), Flows: published, RequestBytes: g.requestBytes, Log: g.log}
 	tools := &mcp.Face{Flows: published, Identify: identifier(keys, mcpMemory), RequestBytes: g.requestBytes, Log: g.log}
 	rest := g.withWebhooks(executorv1.NewWebhookServiceClient(deps.Executor), g.mux)
-	return deps.Telemetry.Handler(withDocuments(wire.BoundBodies(cfg.BytesInFlight, identifier(keys, shareMemory), face.Before(tools.Before(rest))))), nil
+	api := wire.BoundBodies(cfg.BytesInFlight, identifier(keys, shareMemory), face.Before(tools.Before(rest)))
+	return deps.Telemetry.Handler(withConsole(withDocuments(api))), nil
 }
 
 // streamHandler serves a route over a streaming call made in ctx, which ends when it returns.

@@ -67,6 +67,8 @@ type ServerConfig struct {
 	AuditRetention time.Duration
 	// SkipMigrations refuses tables that are behind, in place of migrating them.
 	SkipMigrations bool
+	// ConsoleLink says whether to announce a sign-in link for the admin: on, off, or else only on a private machine.
+	ConsoleLink string
 
 	MetricsAddr                                  string
 	Targets                                      []string

@@ -28,6 +28,9 @@ type Ready struct {
 	MetricsAddr                                 string
 	// AdminKey is the secret of a key that this start made. It cannot be read again.
 	AdminKey string
+	// Console is whether HTTPAddr serves the console, and SignInCode, if set, signs one browser in to it as the admin.
+	Console    bool
+	SignInCode string
 	// TLS is whether HTTPAddr and GRPCAddr speak it.
 	TLS bool
 }
@@ -79,6 +82,7 @@ func Serve(ctx context.Context, cfg ServerConfig, log *slog.Logger, announce fun
 		s.listeners.abort()
 		return err
 	}
+	s.offerConsole(ctx, &ready)
 	trimming, stopTrimming := context.WithCancel(ctx)
 	defer stopTrimming()
 	go trimWhenQuiet(trimming)

@@ -95,7 +95,7 @@ func (c *cli) root() *cobra.Command {
 		c.migrateCommand(), c.backupCommand(), c.restoreCommand(), c.sessionsCommand(),
 		c.runsCommand(), c.approvalsCommand(), c.triggersCommand(), c.flowsCommand(), c.filesCommand(), c.kbCommand(), c.guardrailsCommand(),
 		c.modelsCommand(), c.connectionsCommand(), c.budgetsCommand(),
-		c.keysCommand(), c.workspacesCommand(), c.auditCommand(), c.encryptionCommand(), c.whoamiCommand(), c.certsCommand(), c.doctorCommand(), c.schemaCommand(), c.versionCommand(),
+		c.keysCommand(), c.workspacesCommand(), c.auditCommand(), c.encryptionCommand(), c.whoamiCommand(), c.consoleCommand(), c.certsCommand(), c.doctorCommand(), c.schemaCommand(), c.versionCommand(),
 	)
 	root.Long = `Headrace runs AI agent flows.
 

@@ -17,7 +17,8 @@ func (c *cli) serveCommand() *cobra.Command {
 		Long: `Serve the gRPC and REST APIs until SIGTERM or Ctrl-C.
 
 Once ready, it prints the addresses that it listens on, and on the first start
-an admin key. Logs go to standard error. With --json, both are JSON.`,
+an admin key. On a private machine it also prints a link that signs one browser
+in to the console. Logs go to standard error. With --json, both are JSON.`,
 		Example: `  headrace serve
   headrace serve --database-url postgres://db/headrace --nats-url nats://nats:4222`,
 	}
@@ -32,10 +33,12 @@ an admin key. Logs go to standard error. With --json, both are JSON.`,
 	flags.DurationVar(&cfg.DrainDelay, "drain-delay", 0, "how long a stopping server still takes calls after /readyz fails, so that load balancers can notice")
 	flags.Var(age(&cfg.AuditRetention), "audit-retention", "how long audit events are kept, such as 90d; 0 keeps them for ever")
 	flags.StringVar(&cfg.AdminKey, "admin-key", "", "the `SECRET` of the admin key; if omitted, the first start makes one")
+	cfg.ConsoleLink = "auto"
+	flags.Var(oneOf(&cfg.ConsoleLink, "auto", "on", "off"), "console-link", "whether to print an admin's sign-in link: on, off or auto, which does on loopback without --database-url or --public-url")
 	declareSecurityFlags(flags, &cfg)
 	flags.Var(age(&c.platform.Executor.Retention), "retention", "delete runs this long after their end, such as 30d; never if omitted")
 	flags.Var(age(&c.platform.Executor.UploadRetention), "upload-retention", "delete uploads of this age that no run holds; never if omitted")
-	flags.StringVar(&c.platform.Executor.PublicURL, "public-url", "", "the `URL` at which others reach the HTTP port, for the addresses of webhooks that are shown")
+	flags.StringVar(&c.platform.Executor.PublicURL, "public-url", "", "the `URL` at which others reach the HTTP port, for the addresses of webhooks and of the console that are shown")
 	migrate := flags.Bool("migrate", true, "bring the tables up to date at the start; with --migrate=false, refuse tables that are behind")
 	for _, peer := range app.Peers(&cfg) {
 		flags.StringVar(peer.Addr, peer.Flag, "", "the internal `ADDRESS` of "+peer.Target+", if it runs elsewhere")
@@ -55,12 +58,14 @@ func (c *cli) announce(ready app.Ready) {
 	if ready.TLS {
 		scheme = "https://"
 	}
+	console, remark := c.consoleLine(scheme, ready)
 	for _, line := range []struct{ key, before, text, after string }{
 		{"http_addr", "HTTP       " + scheme, ready.HTTPAddr, ""},
 		{"grpc_addr", "gRPC       ", ready.GRPCAddr, ""},
 		{"internal_addr", "Internal   ", ready.InternalAddr, ""},
 		{"metrics_addr", "Metrics    http://", ready.MetricsAddr, "/metrics"},
 		{"pprof_addr", "Profiler   http://", ready.PprofAddr, "/debug/pprof/"},
+		{"console_url", "Console    ", console, remark},
 		{"admin_key", "Admin key  ", ready.AdminKey, "  (shown only now)"},
 	} {
 		if line.text != "" {

@@ -55,7 +55,7 @@ func compileUnit(pinned *flowv1.Pinned, links map[string]*Unit, r *reporter, nes
 	switch kind := unit.Document.GetKind().(type) {
 	case *flowv1.Document_Flow:
 		c := &compiler{reporter: r, spec: kind.Flow, written: pinned.GetDocument().GetFlow(), links: links, nesting: nesting}
-		unit.Flow = c.compile(unit.Document.GetName())
+		unit.Flow, r.compiler = c.compile(unit.Document.GetName()), c
 	case *flowv1.Document_Connection:
 		if _, err := connection.BaseURL(kind.Connection); err != nil && !r.doc.unread("type") {
 			r.report("base_url", "%v", err)

@@ -123,7 +123,9 @@ func (d *Document) Description() string {
 
 // Fault returns a fault at the document's name.
 func (d *Document) Fault(message string) *flowv1.Fault {
-	return faultAt(d.place("name"), "%s", message)
+	found := faultAt(d.place("name"), "%s", message)
+	found.Document = d.id()
+	return found
 }
 
 func documentKinds() protoreflect.OneofDescriptor {

@@ -90,6 +90,8 @@ type reporter struct {
 	doc    *Document
 	faults Faults
 	hints  int
+	// compiler is that of the document, if it is a flow and has been compiled.
+	compiler *compiler
 }
 
 func (r *reporter) full() bool { return len(r.faults) >= mostFaults }
@@ -99,13 +101,26 @@ func (r *reporter) add(at tree.Place, path, format string, args ...any) {
 	if r.full() {
 		return
 	}
-	message := fmt.Sprintf(format, args...)
+	message, node := fmt.Sprintf(format, args...), ""
 	if steps := strings.SplitN(path, ".", 3); len(steps) > 1 {
 		if name := r.doc.root.Child(steps[0]).Child(steps[1]).Child("name").Scalar(); name != "" {
 			message = fmt.Sprintf("%s %s: %s", strings.TrimSuffix(steps[0], "s"), fault.Quote(name), message)
+			if steps[0] == "nodes" {
+				node = name
+			}
 		}
 	}
-	r.faults = append(r.faults, faultAt(at, "%s", message))
+	found := faultAt(at, "%s", message)
+	found.Document, found.Node, found.Path = r.doc.id(), clipped(node), clipped(path)
+	r.faults = append(r.faults, found)
+}
+
+// clipped bounds a name or a path that an author chose, since faults travel in a header.
+func clipped(text string) string { return fault.Clip(text, 256) }
+
+// id is KIND/NAME. It can be told while the document is still being decoded.
+func (d *Document) id() string {
+	return d.Kind + "/" + clipped(cmp.Or(d.Name, d.root.Child("name").Scalar()))
 }
 
 // reportProblem reports a fault at some text in a field, unless that field could not be read.

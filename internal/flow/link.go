@@ -20,12 +20,17 @@ type Finder func(kind, ref string) (*Document, error)
 // Link checks root and all that it reaches, and gathers them into a bundle if there is no fault.
 // A name is looked up in the file of the document that uses it, and then with find, whose errors Link returns.
 func Link(root *Document, find Finder, lim limits.Limits) (*flowv1.Bundle, Faults, error) {
-	l := &linker{find: find, limits: lim, bundle: &flowv1.Bundle{}, linked: map[*Document]*linked{}, derived: map[derivation]*Document{}}
+	l := newLinker(find, lim)
+	l.bundle.Source = root.Text
 	l.link(root, root)
 	if l.err != nil || len(l.faults) > 0 || l.incomplete {
 		return nil, l.faults.Sorted(), l.err
 	}
 	return l.bundle, nil, nil
+}
+
+func newLinker(find Finder, lim limits.Limits) *linker {
+	return &linker{find: find, limits: lim, bundle: &flowv1.Bundle{}, linked: map[*Document]*linked{}, derived: map[derivation]*Document{}}
 }
 
 type linker struct {
@@ -44,6 +49,7 @@ type linker struct {
 
 type linked struct {
 	unit     *Unit
+	compiler *compiler
 	position int32
 	// height is the most subflows that lie within one another below it.
 	height int
@@ -66,7 +72,7 @@ func (l *linker) link(d, written *Document) *linked {
 	}
 	l.chain = l.chain[:len(l.chain)-1]
 	self.unit = compileUnit(pinned, links, r, l.limits.Nesting)
-	l.faults = append(l.faults, r.faults...)
+	self.compiler, l.faults = r.compiler, append(l.faults, r.faults...)
 	l.linked[d] = self
 	return self
 }

@@ -89,7 +89,7 @@ func (c *compiler) compileTool(host *Node, path, name string, spec, written *flo
 	switch tool.Name = cmp.Or(name, kindName); {
 	case spec.GetUse() != "":
 		c.report(join(path, "use"), "use and %s cannot stand together; keep one", kindName)
-	case kindName == "start" || kindName == "output" || kindName == "loop":
+	case kindInfo(kind).GetGraphOnly():
 		c.report(join(path, kindName), "%s has a meaning only in a flow's graph; put it in a flow, and make that a tool with subflow", kindName)
 	default:
 		n := &Node{Name: tool.Name, Spec: spec.GetNode(), written: written.GetNode(), path: path, around: c.argumentsOf(path, tool, written)}

@@ -41,9 +41,8 @@ type Guard func(ctx context.Context, access *apiv1.Access) (context.Context, err
 // ByKey guards a public listener. Identity comes from the bearer key alone.
 func ByKey(authenticate Authenticator) Guard {
 	return func(ctx context.Context, access *apiv1.Access) (context.Context, error) {
-		scheme, secret, _ := strings.Cut(header(ctx, authorizationHeader), " ")
-		secret = strings.TrimSpace(secret)
-		if !strings.EqualFold(scheme, "Bearer") || secret == "" || !utf8.ValidString(secret) {
+		secret := Bearer(ctx)
+		if secret == "" {
 			return nil, fault.New(codes.Unauthenticated, "KEY_MISSING", `this call needs an API key, sent as "Authorization: Bearer KEY"`)
 		}
 		caller, err := authenticate(ctx, secret)
@@ -55,6 +54,15 @@ func ByKey(authenticate Authenticator) Guard {
 		}
 		return auth.With(ctx, caller), nil
 	}
+}
+
+// Bearer returns the key or token of the call that ctx serves, or "" if it has none.
+func Bearer(ctx context.Context) string {
+	scheme, secret, _ := strings.Cut(header(ctx, authorizationHeader), " ")
+	if !strings.EqualFold(scheme, "Bearer") || !utf8.ValidString(secret) {
+		return ""
+	}
+	return strings.TrimSpace(secret)
 }
 
 func permit(caller auth.Principal, access *apiv1.Access) error {

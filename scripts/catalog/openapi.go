@@ -91,6 +91,10 @@ func (c components) operation(r route.Route) object {
 	operation["responses"] = responses(c.serve(r, operation))
 
 	roles := proto.GetExtension(r.Method.Options(), apiv1.E_Access).(*apiv1.Access).GetRoles()
+	if len(roles) == 0 { // The gateway makes the call in its own name.
+		operation["security"] = []object{}
+		return operation
+	}
 	roles = slices.Compact(append([]string{auth.Admin}, roles...))
 	operation["description"] = operation["description"].(string) + "\n\nRoles: " + code(roles...) + "."
 	return operation

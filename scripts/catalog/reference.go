@@ -16,7 +16,6 @@ var introduction string
 // page is the node reference while it is being written.
 type page struct {
 	strings.Builder
-	kinds []string
 }
 
 func (l language) reference() string {
@@ -28,7 +27,6 @@ func (l language) reference() string {
 			categories = append(categories, kind.GetCategory())
 		}
 		members[kind.GetCategory()] = append(members[kind.GetCategory()], kind)
-		p.kinds = append(p.kinds, kind.GetName())
 	}
 
 	var contents []string
@@ -51,10 +49,10 @@ func (l language) reference() string {
 	}
 	p.block("## Documents")
 	p.block("A file holds one or more YAML documents. The field `kind` says what each defines, and is `" + defaultKind + "` if omitted.")
-	for _, kind := range kindsOf(l.document) {
-		p.block("### `kind: " + string(kind.Name()) + "`")
-		p.block(comment(kind.Message()))
-		p.fields(l.catalogFields(l.documentSettings(kind), kind.Message()))
+	for _, kind := range catalog.GetDocuments() {
+		p.block("### `kind: " + kind.GetName() + "`")
+		p.block(kind.GetDescription())
+		p.fields(kind.GetFields())
 	}
 	return p.String()
 }
@@ -74,7 +72,7 @@ func (p *page) table(rows []string, headings ...string) {
 func (p *page) kind(kind *registryv1.NodeKind) {
 	p.block("### " + code(kind.GetName()))
 	p.block(kind.GetDescription())
-	if len(kind.GetPorts()) > 0 {
+	if ports := kind.GetPorts(); len(ports) > 0 && !slices.Equal(ports, []string{onlyPort}) {
 		p.block("Ports: " + code(kind.GetPorts()...) + ".")
 	}
 	p.fields(kind.GetFields())
@@ -94,7 +92,7 @@ func (p *page) fieldRows(prefix string, fields []*registryv1.CatalogField) []str
 	var rows, kinds []string
 	for _, field := range fields {
 		name := field.GetName()
-		if field.GetType() == "object" && len(field.GetFields()) == 0 && slices.Contains(p.kinds, name) {
+		if field.GetKind() != "" {
 			kinds = append(kinds, name)
 			continue
 		}

@@ -66,7 +66,7 @@ type Service struct {
 	cfg      Config
 	log      *slog.Logger
 	store    *store.Store
-	keys     *keys.Server
+	keys     *keys.SignIns
 	services []rpc.Service
 }
 
@@ -80,7 +80,8 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	keyServer := keys.NewServer(records, cfg.ProcessKey)
+	bearers := keys.Bearers{Keys: keys.NewServer(records, cfg.ProcessKey), Tokens: deps.Tokens}
+	keyServer := keys.NewSignIns(bearers)
 	definitionServer := definitions.NewServer(records, cfg.Limits)
 	var renew func() error
 	if cfg.KeyFile != nil {
@@ -90,10 +91,11 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 		{Desc: &registryv1.DefinitionService_ServiceDesc, Impl: definitionServer},
 		{Desc: &registryv1.FlowService_ServiceDesc, Impl: definitions.NewFlowServer(definitionServer)},
 		{Desc: &registryv1.KeyService_ServiceDesc, Impl: keyServer},
+		{Desc: &registryv1.SignInService_ServiceDesc, Impl: keyServer},
 		{Desc: &registryv1.WorkspaceService_ServiceDesc, Impl: keys.NewWorkspaceServer(records)},
 		{Desc: &registryv1.AuditService_ServiceDesc, Impl: auditlog.NewServer(records)},
 		{Desc: &registryv1.EncryptionService_ServiceDesc, Impl: encryption.NewServer(records, ring, renew)},
-		{Desc: &registryv1.LookupService_ServiceDesc, Impl: lookup.NewServer(records, keys.Bearers{Keys: keyServer, Tokens: deps.Tokens}, cfg.Limits)},
+		{Desc: &registryv1.LookupService_ServiceDesc, Impl: lookup.NewServer(records, bearers, cfg.Limits)},
 	}}, nil
 }
 
@@ -106,3 +108,6 @@ func (s *Service) Services() []rpc.Service { return slices.Clone(s.services) }
 func (s *Service) EnsureAdminKey(ctx context.Context, given string) (made string, err error) {
 	return s.keys.EnsureAdmin(ctx, given)
 }
+
+// AdminSignInCode returns a code that signs one browser in as the admin of the default workspace.
+func (s *Service) AdminSignInCode(ctx context.Context) (string, error) { return s.keys.AdminCode(ctx) }

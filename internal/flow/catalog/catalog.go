@@ -19,8 +19,8 @@ var (
 )
 
 // Load returns the node kinds with their fields, ports and keys. Each call decodes a copy of its own.
-// An object is listed without its fields where they would repeat: a node kind held under its own name,
-// as in an agent's tool, and a message within itself.
+// Where an object's fields would repeat, it refers to them: by kind for a node kind, as in an agent's tool,
+// and by type_ref for a node or a message within itself.
 func Load() (*registryv1.Catalog, error) {
 	loaded := &registryv1.Catalog{}
 	if err := protojson.Unmarshal([]byte(catalog), loaded); err != nil {

@@ -246,6 +246,27 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/connections/{connection}:test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * @description Asks a connection for its models or, given a model, for a few tokens of an answer. It fails as a call would, without retries.
+         *
+         *     Roles: `admin`, `editor`.
+         */
+        post: operations["ModelService_TestConnection"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/definitions/{kind}": {
         parameters: {
             query?: never;
@@ -969,6 +990,27 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/models:list": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * @description Lists the workspace's named models, and the models that its connections say they serve.
+         *
+         *     Roles: `admin`, `editor`, `viewer`, `caller`.
+         */
+        get: operations["ModelService_ListModels"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/rerank": {
         parameters: {
             query?: never;
@@ -1093,6 +1135,27 @@ export interface paths {
          *     Roles: `admin`, `editor`.
          */
         get: operations["RunService_RecordRun"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/runs/{id}/source": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * @description Returns the flow that a run pinned, even if it was never published or has since been deleted.
+         *
+         *     Roles: `admin`, `editor`, `viewer`.
+         */
+        get: operations["RunService_GetRunSource"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1458,6 +1521,65 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sign-in": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** @description Exchanges a code, once, for a key with the name and role of the code's maker. It ends with the maker's own, or after 12 hours. */
+        post: operations["SignInService_SignIn"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sign-in-codes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * @description Makes a code that signs one browser in to the console as the caller, with the link `/sign-in#code=CODE`.
+         *
+         *     Roles: `admin`, `editor`, `approver`, `viewer`, `caller`.
+         */
+        post: operations["KeyService_CreateSignInCode"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sign-out": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * @description Revokes the caller's key if a sign-in code gave it. Any other key or token stays valid.
+         *
+         *     Roles: `admin`, `editor`, `approver`, `viewer`, `caller`.
+         */
+        post: operations["KeyService_SignOut"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/signatures": {
         parameters: {
             query?: never;
@@ -1492,6 +1614,27 @@ export interface paths {
          *     Roles: `admin`, `editor`, `caller`.
          */
         get: operations["FlowService_GetSignature"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/starters": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * @description Lists the projects that a new flow can begin from, the usual one first.
+         *
+         *     Roles: `admin`, `editor`, `viewer`.
+         */
+        get: operations["FlowService_ListStarters"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1864,6 +2007,11 @@ export interface components {
             /** @description Empty on the last page. */
             next_page_token?: string;
             steps: components["schemas"]["executor.Step"][];
+            /**
+             * Format: int32
+             * @description How many steps all pages hold.
+             */
+            total_size?: number;
         };
         "executor.ListTriggersResponse": {
             /** @description Empty on the last page. */
@@ -1923,6 +2071,17 @@ export interface components {
              * @description When a waiting run's next timer is due.
              */
             wake_time?: string;
+        };
+        /** @description The flow of a run. */
+        "executor.RunSource": {
+            flow?: string;
+            /**
+             * Format: int32
+             * @description 0 if the flow was sent with the run.
+             */
+            revision?: number;
+            /** @description The flow's own document as its author wrote it, without the others of its file. */
+            text?: string;
         };
         /** @description One execution of a node. */
         "executor.Step": {
@@ -2042,6 +2201,8 @@ export interface components {
              * @description From 1, in characters.
              */
             column?: number;
+            /** @description The document that it lies in, as `KIND/NAME`. Empty for a fault of the file, such as bad YAML. */
+            document?: string;
             filename?: string;
             /**
              * Format: int32
@@ -2050,6 +2211,10 @@ export interface components {
             line?: number;
             /** @description The cause and, where there is one, the fix. */
             message?: string;
+            /** @description The name of the node that it lies in, if any. */
+            node?: string;
+            /** @description The field within that document, with dots between the steps, such as `nodes.3.agent.tools.0.http.url`. */
+            path?: string;
         };
         /** @description Has a model score how well the context supports the text, and how well the text answers the query. It cannot mask. */
         "flow.GroundingCheck": {
@@ -2256,6 +2421,14 @@ export interface components {
         "model.ListBudgetsResponse": {
             budgets: components["schemas"]["model.Budget"][];
         };
+        "model.ListModelsResponse": {
+            /** @description By connection, why it could not be asked. */
+            errors?: {
+                [key: string]: string;
+            };
+            /** @description What can be given as a request's `model`, sorted. */
+            models: string[];
+        };
         /** @description What a call is made for, beyond its API key. Only another service may set it. */
         "model.Origin": {
             /** @description The revision of the model's connection to use, as a bundle pins it; the current one if omitted. */
@@ -2274,6 +2447,10 @@ export interface components {
             connection_ref?: string;
             /** @description `CONNECTION/MODEL_ID`. */
             model?: string;
+        };
+        "model.TestConnectionResponse": {
+            /** @description What it serves, or the model that answered. */
+            models?: string[];
         };
         /** @description What calls used, as the providers counted it. */
         "model.Usage": {
@@ -2352,28 +2529,68 @@ export interface components {
         };
         /** @description The flow language, for editors. */
         "registry.Catalog": {
+            /** @description The kinds of document, each with the fields that stand beside its `kind`. */
+            documents?: components["schemas"]["registry.NodeKind"][];
             kinds?: components["schemas"]["registry.NodeKind"][];
             /** @description The fields that every node has beside its kind. */
             node_fields?: components["schemas"]["registry.CatalogField"][];
+            /** @description The objects that fields name in `type_ref`. */
+            types?: components["schemas"]["registry.NodeKind"][];
         };
         /** @description One field of a node. */
         "registry.CatalogField": {
             choices?: string[];
+            /** @description It holds code: `script` in the node's language, `shell` or `sql`. */
+            code?: string;
+            /** @description The list may also be written as one text, with commas between its entries. */
+            commas?: boolean;
             /** @description As it would be typed. */
             default?: string;
             description?: string;
-            /** @description The fields of an `object`. */
+            /** @description The number must be greater than this. */
+            exclusive_minimum?: number;
+            /** @description The fields of an `object`, unless it has a `kind` or a `type_ref`. */
             fields?: components["schemas"]["registry.CatalogField"][];
+            /** @description The object is this node kind, and has the fields of that entry of `kinds`. */
+            kind?: string;
             /** @description The field holds a list of that type. */
             list?: boolean;
+            /** @description The keys that exist only in this field, such as `item`. */
+            locals?: string[];
             /** @description The field holds a map from names to that type. */
             map?: boolean;
+            /**
+             * Format: int32
+             * @description The most entries of a list; 0 for no bound of its own.
+             */
+            max_items?: number;
+            /**
+             * Format: int32
+             * @description The most characters; 0 for no bound of its own.
+             */
+            max_length?: number;
+            /** @description The greatest number allowed. */
+            maximum?: number;
+            /** @description The least number allowed. */
+            minimum?: number;
+            /** @description Its text often has several lines. */
+            multiline?: boolean;
             name?: string;
+            /** @description A `structured` or `json` value must be an object. */
+            object?: boolean;
+            /** @description Of the fields beside each other that share this name, at most one may be set. */
+            oneof?: string;
             /** @description The kind of document that the field names. */
             refers_to?: string;
             required?: boolean;
+            /** @description It names a secret. The value is sent under that name in a request's `secrets`, and cannot be read back. */
+            secret?: boolean;
+            /** @description An editor draws each of its values as a node of its own, attached to the holder. */
+            sub_node?: boolean;
             /** @description `string`, `integer`, `number`, `boolean`, `duration`, `object`, or a syntax: `text`, `key`, `template`, `url`, `structured`, `json` or `schema`. */
             type?: string;
+            /** @description The object has the fields of this entry of `types`. */
+            type_ref?: string;
         };
         /** @description One revision of a flow or of another kind of document. */
         "registry.Definition": {
@@ -2510,6 +2727,9 @@ export interface components {
             next_page_token?: string;
             signatures: components["schemas"]["registry.Signature"][];
         };
+        "registry.ListStartersResponse": {
+            starters: components["schemas"]["registry.Starter"][];
+        };
         "registry.ListWorkspacesResponse": {
             /** @description Empty on the last page. */
             next_page_token?: string;
@@ -2522,7 +2742,7 @@ export interface components {
             role?: string;
             workspace?: string;
         };
-        /** @description One kind of node. */
+        /** @description One kind of node. A kind of document and a named type have only a name, a description and fields. */
         "registry.NodeKind": {
             category?: string;
             description?: string;
@@ -2530,11 +2750,27 @@ export interface components {
             /** @description The keys beside `output`, `error` and `loop_count`, with only a name and a description. */
             keys?: components["schemas"]["registry.CatalogField"][];
             name?: string;
-            /** @description First port first. A router's come from its routes. */
+            /** @description The fields whose values are its ports, in order. In `routes.name`, each entry of the list `routes` gives one. */
+            port_fields?: string[];
+            /** @description First port first. None if no edge may leave it, or if it has `port_fields`. `on_error: branch` adds `error`. */
             ports?: string[];
+            /** @description An agent can have it as a tool. */
+            tool?: boolean;
+            /** @description The field that the model fills in when it is a tool, unless the author sets that or declares `parameters`. */
+            tool_argument?: string;
         };
         "registry.PublishResponse": {
             definitions?: components["schemas"]["registry.Definition"][];
+        };
+        /** @description What a sign-in link holds. */
+        "registry.SignInCode": {
+            /** @description It works once. */
+            code?: string;
+            /**
+             * Format: date-time
+             * @description When it stops working, if it has not been used.
+             */
+            expire_time?: string;
         };
         /** @description One revision of a flow, as its callers see it. */
         "registry.Signature": {
@@ -2546,6 +2782,33 @@ export interface components {
             name?: string;
             /** Format: int32 */
             revision?: number;
+        };
+        /** @description A flow to begin from. */
+        "registry.Starter": {
+            description?: string;
+            /** @description Its other files: a README, tests and sample data. */
+            files?: components["schemas"]["flow.Source"][];
+            /** @description Also the name of its flow. */
+            name?: string;
+            /** @description The flow file. */
+            text?: string;
+            title?: string;
+        };
+        /** @description One state key, as each syntax spells it. */
+        "registry.StateKey": {
+            description?: string;
+            /** @description For a field of the type `key`, such as `Draft reply.output`. */
+            key?: string;
+            /** @description The node that has it; empty for a built-in key. */
+            node?: string;
+            /** @description For `template`, such as `{{ Draft_reply_output }}`. Empty if a template cannot name it. */
+            template?: string;
+            /** @description For `text`, `url` and `structured`, such as `{Draft reply.output}`. */
+            text?: string;
+        };
+        /** @description What one node may read: the built-in keys, and then those of nodes in file order. */
+        "registry.StateKeys": {
+            keys?: components["schemas"]["registry.StateKey"][];
         };
         /** @description The limits to change. One that is omitted stays, and 0 goes back to the server's default. */
         "registry.UpdateWorkspaceRequest.Limits": {
@@ -2559,6 +2822,10 @@ export interface components {
         "registry.ValidateResponse": {
             /** @description Empty if the files are valid. */
             faults: components["schemas"]["flow.Fault"][];
+            /** @description By name, for each node in `keys_for` that exists, even if the flow has faults. */
+            keys?: {
+                [key: string]: components["schemas"]["registry.StateKeys"];
+            };
         };
         /** @description A tenant. Workspaces share no definitions, secrets, keys or runs. */
         "registry.Workspace": {
@@ -3222,6 +3489,36 @@ export interface operations {
             };
         };
     };
+    ModelService_TestConnection: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                connection: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    /** @description The id of a chat model to ask. That call is paid for like any other. */
+                    model_id?: string;
+                };
+            };
+        };
+        responses: {
+            /** @description Success. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["model.TestConnectionResponse"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
     DefinitionService_ListDefinitions: {
         parameters: {
             query?: {
@@ -3472,6 +3769,8 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": {
+                    /** @description The names of nodes of the first flow, for each of which to list the state keys that it may read. */
+                    keys_for?: string[];
                     sources: components["schemas"]["flow.Source"][];
                 };
             };
@@ -4442,6 +4741,30 @@ export interface operations {
             };
         };
     };
+    ModelService_ListModels: {
+        parameters: {
+            query?: {
+                /** @description Only this connection's models. If it cannot be asked, the call then fails. */
+                connection?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["model.ListModelsResponse"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
     ModelService_Rerank: {
         parameters: {
             query?: never;
@@ -4509,6 +4832,10 @@ export interface operations {
                 page_token?: string;
                 /** @description Only runs that this trigger started. */
                 trigger?: string;
+                /** @description Only runs created at this time or later. */
+                since?: string;
+                /** @description Only runs created before this time. */
+                until?: string;
             };
             header?: never;
             path?: never;
@@ -4716,12 +5043,40 @@ export interface operations {
             default: components["responses"]["Error"];
         };
     };
+    RunService_GetRunSource: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The run. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["executor.RunSource"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
     RunService_ListSteps: {
         parameters: {
             query?: {
                 /** @description 50 if omitted; at most 1,000. A page of large values may hold fewer. */
                 page_size?: number;
                 page_token?: string;
+                /** @description Leave out each step's `input` and `output`, so that pages are small and full. */
+                omit_values?: boolean;
+                /** @description Only the step with this id. */
+                step?: string;
             };
             header?: never;
             path: {
@@ -5224,6 +5579,83 @@ export interface operations {
             default: components["responses"]["Error"];
         };
     };
+    SignInService_SignIn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    code: string;
+                };
+            };
+        };
+        responses: {
+            /** @description Success. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["registry.Key"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    KeyService_CreateSignInCode: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": Record<string, never>;
+            };
+        };
+        responses: {
+            /** @description Success. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["registry.SignInCode"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    KeyService_SignOut: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": Record<string, never>;
+            };
+        };
+        responses: {
+            /** @description Success. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
     FlowService_ListSignatures: {
         parameters: {
             query?: {
@@ -5268,6 +5700,27 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["registry.Signature"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    FlowService_ListStarters: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["registry.ListStartersResponse"];
                 };
             };
             default: components["responses"]["Error"];

@@ -16,6 +16,7 @@ import (
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	emptypb "google.golang.org/protobuf/types/known/emptypb"
 	structpb "google.golang.org/protobuf/types/known/structpb"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -227,7 +228,11 @@ type ListRunsRequest struct {
 	PageSize  int32  `protobuf:"varint,4,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken string `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// Only runs that this trigger started.
-	Trigger       string `protobuf:"bytes,6,opt,name=trigger,proto3" json:"trigger,omitempty"`
+	Trigger string `protobuf:"bytes,6,opt,name=trigger,proto3" json:"trigger,omitempty"`
+	// Only runs created at this time or later.
+	Since *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=since,proto3" json:"since,omitempty"`
+	// Only runs created before this time.
+	Until         *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=until,proto3" json:"until,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -304,6 +309,20 @@ func (x *ListRunsRequest) GetTrigger() string {
 	return ""
 }
 
+func (x *ListRunsRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *ListRunsRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
 type ListRunsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Runs  []*Run                 `protobuf:"bytes,1,rep,name=runs,proto3" json:"runs,omitempty"`
@@ -362,8 +381,12 @@ type ListStepsRequest struct {
 	// The run.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// 50 if omitted; at most 1,000. A page of large values may hold fewer.
-	PageSize      int32  `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageSize  int32  `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Leave out each step's `input` and `output`, so that pages are small and full.
+	OmitValues bool `protobuf:"varint,4,opt,name=omit_values,json=omitValues,proto3" json:"omit_values,omitempty"`
+	// Only the step with this id.
+	Step          string `protobuf:"bytes,5,opt,name=step,proto3" json:"step,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -419,11 +442,27 @@ func (x *ListStepsRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *ListStepsRequest) GetOmitValues() bool {
+	if x != nil {
+		return x.OmitValues
+	}
+	return false
+}
+
+func (x *ListStepsRequest) GetStep() string {
+	if x != nil {
+		return x.Step
+	}
+	return ""
+}
+
 type ListStepsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Steps []*Step                `protobuf:"bytes,1,rep,name=steps,proto3" json:"steps,omitempty"`
 	// Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// How many steps all pages hold.
+	TotalSize     int32 `protobuf:"varint,3,opt,name=total_size,json=totalSize,proto3" json:"total_size,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -472,6 +511,121 @@ func (x *ListStepsResponse) GetNextPageToken() string {
 	return ""
 }
 
+func (x *ListStepsResponse) GetTotalSize() int32 {
+	if x != nil {
+		return x.TotalSize
+	}
+	return 0
+}
+
+type GetRunSourceRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The run.
+	Id            string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetRunSourceRequest) Reset() {
+	*x = GetRunSourceRequest{}
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetRunSourceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetRunSourceRequest) ProtoMessage() {}
+
+func (x *GetRunSourceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetRunSourceRequest.ProtoReflect.Descriptor instead.
+func (*GetRunSourceRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *GetRunSourceRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+// The flow of a run.
+type RunSource struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Flow  string                 `protobuf:"bytes,1,opt,name=flow,proto3" json:"flow,omitempty"`
+	// 0 if the flow was sent with the run.
+	Revision int32 `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The flow's own document as its author wrote it, without the others of its file.
+	Text          string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunSource) Reset() {
+	*x = RunSource{}
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunSource) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunSource) ProtoMessage() {}
+
+func (x *RunSource) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunSource.ProtoReflect.Descriptor instead.
+func (*RunSource) Descriptor() ([]byte, []int) {
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *RunSource) GetFlow() string {
+	if x != nil {
+		return x.Flow
+	}
+	return ""
+}
+
+func (x *RunSource) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *RunSource) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 type RecordRunRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The run.
@@ -482,7 +636,7 @@ type RecordRunRequest struct {
 
 func (x *RecordRunRequest) Reset() {
 	*x = RecordRunRequest{}
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[6]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -494,7 +648,7 @@ func (x *RecordRunRequest) String() string {
 func (*RecordRunRequest) ProtoMessage() {}
 
 func (x *RecordRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[6]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -507,7 +661,7 @@ func (x *RecordRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordRunRequest.ProtoReflect.Descriptor instead.
 func (*RecordRunRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{6}
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *RecordRunRequest) GetId() string {
@@ -530,7 +684,7 @@ type Recording struct {
 
 func (x *Recording) Reset() {
 	*x = Recording{}
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[7]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -542,7 +696,7 @@ func (x *Recording) String() string {
 func (*Recording) ProtoMessage() {}
 
 func (x *Recording) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[7]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -555,7 +709,7 @@ func (x *Recording) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Recording.ProtoReflect.Descriptor instead.
 func (*Recording) Descriptor() ([]byte, []int) {
-	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{7}
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Recording) GetFlow() string {
@@ -583,7 +737,7 @@ type WatchRunRequest struct {
 
 func (x *WatchRunRequest) Reset() {
 	*x = WatchRunRequest{}
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[8]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -595,7 +749,7 @@ func (x *WatchRunRequest) String() string {
 func (*WatchRunRequest) ProtoMessage() {}
 
 func (x *WatchRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[8]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -608,7 +762,7 @@ func (x *WatchRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRunRequest.ProtoReflect.Descriptor instead.
 func (*WatchRunRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{8}
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *WatchRunRequest) GetId() string {
@@ -634,7 +788,7 @@ type CancelRunRequest struct {
 
 func (x *CancelRunRequest) Reset() {
 	*x = CancelRunRequest{}
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[9]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -646,7 +800,7 @@ func (x *CancelRunRequest) String() string {
 func (*CancelRunRequest) ProtoMessage() {}
 
 func (x *CancelRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[9]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -659,7 +813,7 @@ func (x *CancelRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelRunRequest.ProtoReflect.Descriptor instead.
 func (*CancelRunRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{9}
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *CancelRunRequest) GetId() string {
@@ -690,7 +844,7 @@ type ForkRunRequest struct {
 
 func (x *ForkRunRequest) Reset() {
 	*x = ForkRunRequest{}
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[10]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -702,7 +856,7 @@ func (x *ForkRunRequest) String() string {
 func (*ForkRunRequest) ProtoMessage() {}
 
 func (x *ForkRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[10]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -715,7 +869,7 @@ func (x *ForkRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForkRunRequest.ProtoReflect.Descriptor instead.
 func (*ForkRunRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{10}
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ForkRunRequest) GetId() string {
@@ -776,7 +930,7 @@ type DeleteRunRequest struct {
 
 func (x *DeleteRunRequest) Reset() {
 	*x = DeleteRunRequest{}
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[11]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -788,7 +942,7 @@ func (x *DeleteRunRequest) String() string {
 func (*DeleteRunRequest) ProtoMessage() {}
 
 func (x *DeleteRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[11]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -801,7 +955,7 @@ func (x *DeleteRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteRunRequest.ProtoReflect.Descriptor instead.
 func (*DeleteRunRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{11}
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *DeleteRunRequest) GetId() string {
@@ -823,7 +977,7 @@ type DeleteSessionRequest struct {
 
 func (x *DeleteSessionRequest) Reset() {
 	*x = DeleteSessionRequest{}
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[12]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -835,7 +989,7 @@ func (x *DeleteSessionRequest) String() string {
 func (*DeleteSessionRequest) ProtoMessage() {}
 
 func (x *DeleteSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[12]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -848,7 +1002,7 @@ func (x *DeleteSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSessionRequest.ProtoReflect.Descriptor instead.
 func (*DeleteSessionRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{12}
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *DeleteSessionRequest) GetId() string {
@@ -878,7 +1032,7 @@ type DeleteSessionResponse struct {
 
 func (x *DeleteSessionResponse) Reset() {
 	*x = DeleteSessionResponse{}
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[13]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -890,7 +1044,7 @@ func (x *DeleteSessionResponse) String() string {
 func (*DeleteSessionResponse) ProtoMessage() {}
 
 func (x *DeleteSessionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_executor_v1_runs_proto_msgTypes[13]
+	mi := &file_headrace_executor_v1_runs_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -903,7 +1057,7 @@ func (x *DeleteSessionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSessionResponse.ProtoReflect.Descriptor instead.
 func (*DeleteSessionResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{13}
+	return file_headrace_executor_v1_runs_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *DeleteSessionResponse) GetVariables() int32 {
@@ -938,7 +1092,7 @@ var File_headrace_executor_v1_runs_proto protoreflect.FileDescriptor
 
 const file_headrace_executor_v1_runs_proto_rawDesc = "" +
 	"\n" +
-	"\x1fheadrace/executor/v1/runs.proto\x12\x14headrace.executor.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/api/visibility.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a$headrace/executor/v1/resources.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a\x1eheadrace/flow/v1/trigger.proto\"\xa5\x04\n" +
+	"\x1fheadrace/executor/v1/runs.proto\x12\x14headrace.executor.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/api/visibility.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a$headrace/executor/v1/resources.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a\x1eheadrace/flow/v1/trigger.proto\"\xa5\x04\n" +
 	"\x0fStartRunRequest\x12\x12\n" +
 	"\x04flow\x18\x01 \x01(\tR\x04flow\x120\n" +
 	"\x06source\x18\x02 \x01(\v2\x18.headrace.flow.v1.SourceR\x06source\x12Q\n" +
@@ -960,7 +1114,7 @@ const file_headrace_executor_v1_runs_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\";\n" +
 	"\rGetRunRequest\x12\x16\n" +
 	"\x02id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02id\x12\x12\n" +
-	"\x04wait\x18\x02 \x01(\bR\x04wait\"\xe4\x01\n" +
+	"\x04wait\x18\x02 \x01(\bR\x04wait\"\xc8\x02\n" +
 	"\x0fListRunsRequest\x12\x12\n" +
 	"\x04flow\x18\x01 \x01(\tR\x04flow\x12?\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x1f.headrace.executor.v1.Run.StateB\b\xbaH\x05\x82\x01\x02\x10\x01R\x05state\x12\x1d\n" +
@@ -969,18 +1123,31 @@ const file_headrace_executor_v1_runs_proto_rawDesc = "" +
 	"\tpage_size\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x05 \x01(\tR\tpageToken\x12\x18\n" +
-	"\atrigger\x18\x06 \x01(\tR\atrigger\"i\n" +
+	"\atrigger\x18\x06 \x01(\tR\atrigger\x120\n" +
+	"\x05since\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"i\n" +
 	"\x10ListRunsResponse\x12-\n" +
 	"\x04runs\x18\x01 \x03(\v2\x19.headrace.executor.v1.RunR\x04runs\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"o\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xa4\x01\n" +
 	"\x10ListStepsRequest\x12\x16\n" +
 	"\x02id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02id\x12$\n" +
 	"\tpage_size\x18\x02 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x03 \x01(\tR\tpageToken\"m\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\x12\x1f\n" +
+	"\vomit_values\x18\x04 \x01(\bR\n" +
+	"omitValues\x12\x12\n" +
+	"\x04step\x18\x05 \x01(\tR\x04step\"\x8c\x01\n" +
 	"\x11ListStepsResponse\x120\n" +
 	"\x05steps\x18\x01 \x03(\v2\x1a.headrace.executor.v1.StepR\x05steps\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"*\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x1d\n" +
+	"\n" +
+	"total_size\x18\x03 \x01(\x05R\ttotalSize\"-\n" +
+	"\x13GetRunSourceRequest\x12\x16\n" +
+	"\x02id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02id\"O\n" +
+	"\tRunSource\x12\x12\n" +
+	"\x04flow\x18\x01 \x01(\tR\x04flow\x12\x1a\n" +
+	"\brevision\x18\x02 \x01(\x05R\brevision\x12\x12\n" +
+	"\x04text\x18\x03 \x01(\tR\x04text\"*\n" +
 	"\x10RecordRunRequest\x12\x16\n" +
 	"\x02id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x02id\"3\n" +
 	"\tRecording\x12\x12\n" +
@@ -1012,7 +1179,7 @@ const file_headrace_executor_v1_runs_proto_rawDesc = "" +
 	"\tvariables\x18\x01 \x01(\x05R\tvariables\x12!\n" +
 	"\fmemory_turns\x18\x02 \x01(\x05R\vmemoryTurns\x12\"\n" +
 	"\finterpreters\x18\x03 \x01(\x05R\finterpreters\x12\x12\n" +
-	"\x04runs\x18\x04 \x01(\x05R\x04runs2\xd1\v\n" +
+	"\x04runs\x18\x04 \x01(\x05R\x04runs2\xe0\f\n" +
 	"\n" +
 	"RunService\x12\xb1\x01\n" +
 	"\bStartRun\x12%.headrace.executor.v1.StartRunRequest\x1a\x19.headrace.executor.v1.Run\"c\xa2\x9f\x19\x10\n" +
@@ -1030,7 +1197,10 @@ const file_headrace_executor_v1_runs_proto_rawDesc = "" +
 	"\x12\b/v1/runs\x12\x8d\x01\n" +
 	"\tListSteps\x12&.headrace.executor.v1.ListStepsRequest\x1a'.headrace.executor.v1.ListStepsResponse\"/\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
-	"\x06viewer\x82\xd3\xe4\x93\x02\x15\x12\x13/v1/runs/{id}/steps\x12\x81\x01\n" +
+	"\x06viewer\x82\xd3\xe4\x93\x02\x15\x12\x13/v1/runs/{id}/steps\x12\x8c\x01\n" +
+	"\fGetRunSource\x12).headrace.executor.v1.GetRunSourceRequest\x1a\x1f.headrace.executor.v1.RunSource\"0\xa2\x9f\x19\x10\n" +
+	"\x06editor\n" +
+	"\x06viewer\x82\xd3\xe4\x93\x02\x16\x12\x14/v1/runs/{id}/source\x12\x81\x01\n" +
 	"\tRecordRun\x12&.headrace.executor.v1.RecordRunRequest\x1a\x1f.headrace.executor.v1.Recording\"+\xa2\x9f\x19\b\n" +
 	"\x06editor\x82\xd3\xe4\x93\x02\x19\x12\x17/v1/runs/{id}/recording\x12\x94\x01\n" +
 	"\bWatchRun\x12%.headrace.executor.v1.WatchRunRequest\x1a\x1b.headrace.executor.v1.Event\"B\xa2\x9f\x19\"\n" +
@@ -1064,7 +1234,7 @@ func file_headrace_executor_v1_runs_proto_rawDescGZIP() []byte {
 	return file_headrace_executor_v1_runs_proto_rawDescData
 }
 
-var file_headrace_executor_v1_runs_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_headrace_executor_v1_runs_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_headrace_executor_v1_runs_proto_goTypes = []any{
 	(*StartRunRequest)(nil),       // 0: headrace.executor.v1.StartRunRequest
 	(*GetRunRequest)(nil),         // 1: headrace.executor.v1.GetRunRequest
@@ -1072,60 +1242,67 @@ var file_headrace_executor_v1_runs_proto_goTypes = []any{
 	(*ListRunsResponse)(nil),      // 3: headrace.executor.v1.ListRunsResponse
 	(*ListStepsRequest)(nil),      // 4: headrace.executor.v1.ListStepsRequest
 	(*ListStepsResponse)(nil),     // 5: headrace.executor.v1.ListStepsResponse
-	(*RecordRunRequest)(nil),      // 6: headrace.executor.v1.RecordRunRequest
-	(*Recording)(nil),             // 7: headrace.executor.v1.Recording
-	(*WatchRunRequest)(nil),       // 8: headrace.executor.v1.WatchRunRequest
-	(*CancelRunRequest)(nil),      // 9: headrace.executor.v1.CancelRunRequest
-	(*ForkRunRequest)(nil),        // 10: headrace.executor.v1.ForkRunRequest
-	(*DeleteRunRequest)(nil),      // 11: headrace.executor.v1.DeleteRunRequest
-	(*DeleteSessionRequest)(nil),  // 12: headrace.executor.v1.DeleteSessionRequest
-	(*DeleteSessionResponse)(nil), // 13: headrace.executor.v1.DeleteSessionResponse
-	nil,                           // 14: headrace.executor.v1.StartRunRequest.SecretsEntry
-	nil,                           // 15: headrace.executor.v1.ForkRunRequest.SecretsEntry
-	(*v1.Source)(nil),             // 16: headrace.flow.v1.Source
-	(*structpb.Value)(nil),        // 17: google.protobuf.Value
-	(*v1.Callback)(nil),           // 18: headrace.flow.v1.Callback
-	(Run_State)(0),                // 19: headrace.executor.v1.Run.State
-	(*Run)(nil),                   // 20: headrace.executor.v1.Run
-	(*Step)(nil),                  // 21: headrace.executor.v1.Step
-	(*Event)(nil),                 // 22: headrace.executor.v1.Event
-	(*emptypb.Empty)(nil),         // 23: google.protobuf.Empty
+	(*GetRunSourceRequest)(nil),   // 6: headrace.executor.v1.GetRunSourceRequest
+	(*RunSource)(nil),             // 7: headrace.executor.v1.RunSource
+	(*RecordRunRequest)(nil),      // 8: headrace.executor.v1.RecordRunRequest
+	(*Recording)(nil),             // 9: headrace.executor.v1.Recording
+	(*WatchRunRequest)(nil),       // 10: headrace.executor.v1.WatchRunRequest
+	(*CancelRunRequest)(nil),      // 11: headrace.executor.v1.CancelRunRequest
+	(*ForkRunRequest)(nil),        // 12: headrace.executor.v1.ForkRunRequest
+	(*DeleteRunRequest)(nil),      // 13: headrace.executor.v1.DeleteRunRequest
+	(*DeleteSessionRequest)(nil),  // 14: headrace.executor.v1.DeleteSessionRequest
+	(*DeleteSessionResponse)(nil), // 15: headrace.executor.v1.DeleteSessionResponse
+	nil,                           // 16: headrace.executor.v1.StartRunRequest.SecretsEntry
+	nil,                           // 17: headrace.executor.v1.ForkRunRequest.SecretsEntry
+	(*v1.Source)(nil),             // 18: headrace.flow.v1.Source
+	(*structpb.Value)(nil),        // 19: google.protobuf.Value
+	(*v1.Callback)(nil),           // 20: headrace.flow.v1.Callback
+	(Run_State)(0),                // 21: headrace.executor.v1.Run.State
+	(*timestamppb.Timestamp)(nil), // 22: google.protobuf.Timestamp
+	(*Run)(nil),                   // 23: headrace.executor.v1.Run
+	(*Step)(nil),                  // 24: headrace.executor.v1.Step
+	(*Event)(nil),                 // 25: headrace.executor.v1.Event
+	(*emptypb.Empty)(nil),         // 26: google.protobuf.Empty
 }
 var file_headrace_executor_v1_runs_proto_depIdxs = []int32{
-	16, // 0: headrace.executor.v1.StartRunRequest.source:type_name -> headrace.flow.v1.Source
-	14, // 1: headrace.executor.v1.StartRunRequest.secrets:type_name -> headrace.executor.v1.StartRunRequest.SecretsEntry
-	17, // 2: headrace.executor.v1.StartRunRequest.input:type_name -> google.protobuf.Value
-	18, // 3: headrace.executor.v1.StartRunRequest.callback:type_name -> headrace.flow.v1.Callback
-	19, // 4: headrace.executor.v1.ListRunsRequest.state:type_name -> headrace.executor.v1.Run.State
-	20, // 5: headrace.executor.v1.ListRunsResponse.runs:type_name -> headrace.executor.v1.Run
-	21, // 6: headrace.executor.v1.ListStepsResponse.steps:type_name -> headrace.executor.v1.Step
-	16, // 7: headrace.executor.v1.ForkRunRequest.source:type_name -> headrace.flow.v1.Source
-	15, // 8: headrace.executor.v1.ForkRunRequest.secrets:type_name -> headrace.executor.v1.ForkRunRequest.SecretsEntry
-	0,  // 9: headrace.executor.v1.RunService.StartRun:input_type -> headrace.executor.v1.StartRunRequest
-	1,  // 10: headrace.executor.v1.RunService.GetRun:input_type -> headrace.executor.v1.GetRunRequest
-	2,  // 11: headrace.executor.v1.RunService.ListRuns:input_type -> headrace.executor.v1.ListRunsRequest
-	4,  // 12: headrace.executor.v1.RunService.ListSteps:input_type -> headrace.executor.v1.ListStepsRequest
-	6,  // 13: headrace.executor.v1.RunService.RecordRun:input_type -> headrace.executor.v1.RecordRunRequest
-	8,  // 14: headrace.executor.v1.RunService.WatchRun:input_type -> headrace.executor.v1.WatchRunRequest
-	9,  // 15: headrace.executor.v1.RunService.CancelRun:input_type -> headrace.executor.v1.CancelRunRequest
-	10, // 16: headrace.executor.v1.RunService.ForkRun:input_type -> headrace.executor.v1.ForkRunRequest
-	11, // 17: headrace.executor.v1.RunService.DeleteRun:input_type -> headrace.executor.v1.DeleteRunRequest
-	12, // 18: headrace.executor.v1.RunService.DeleteSession:input_type -> headrace.executor.v1.DeleteSessionRequest
-	20, // 19: headrace.executor.v1.RunService.StartRun:output_type -> headrace.executor.v1.Run
-	20, // 20: headrace.executor.v1.RunService.GetRun:output_type -> headrace.executor.v1.Run
-	3,  // 21: headrace.executor.v1.RunService.ListRuns:output_type -> headrace.executor.v1.ListRunsResponse
-	5,  // 22: headrace.executor.v1.RunService.ListSteps:output_type -> headrace.executor.v1.ListStepsResponse
-	7,  // 23: headrace.executor.v1.RunService.RecordRun:output_type -> headrace.executor.v1.Recording
-	22, // 24: headrace.executor.v1.RunService.WatchRun:output_type -> headrace.executor.v1.Event
-	20, // 25: headrace.executor.v1.RunService.CancelRun:output_type -> headrace.executor.v1.Run
-	20, // 26: headrace.executor.v1.RunService.ForkRun:output_type -> headrace.executor.v1.Run
-	23, // 27: headrace.executor.v1.RunService.DeleteRun:output_type -> google.protobuf.Empty
-	13, // 28: headrace.executor.v1.RunService.DeleteSession:output_type -> headrace.executor.v1.DeleteSessionResponse
-	19, // [19:29] is the sub-list for method output_type
-	9,  // [9:19] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	18, // 0: headrace.executor.v1.StartRunRequest.source:type_name -> headrace.flow.v1.Source
+	16, // 1: headrace.executor.v1.StartRunRequest.secrets:type_name -> headrace.executor.v1.StartRunRequest.SecretsEntry
+	19, // 2: headrace.executor.v1.StartRunRequest.input:type_name -> google.protobuf.Value
+	20, // 3: headrace.executor.v1.StartRunRequest.callback:type_name -> headrace.flow.v1.Callback
+	21, // 4: headrace.executor.v1.ListRunsRequest.state:type_name -> headrace.executor.v1.Run.State
+	22, // 5: headrace.executor.v1.ListRunsRequest.since:type_name -> google.protobuf.Timestamp
+	22, // 6: headrace.executor.v1.ListRunsRequest.until:type_name -> google.protobuf.Timestamp
+	23, // 7: headrace.executor.v1.ListRunsResponse.runs:type_name -> headrace.executor.v1.Run
+	24, // 8: headrace.executor.v1.ListStepsResponse.steps:type_name -> headrace.executor.v1.Step
+	18, // 9: headrace.executor.v1.ForkRunRequest.source:type_name -> headrace.flow.v1.Source
+	17, // 10: headrace.executor.v1.ForkRunRequest.secrets:type_name -> headrace.executor.v1.ForkRunRequest.SecretsEntry
+	0,  // 11: headrace.executor.v1.RunService.StartRun:input_type -> headrace.executor.v1.StartRunRequest
+	1,  // 12: headrace.executor.v1.RunService.GetRun:input_type -> headrace.executor.v1.GetRunRequest
+	2,  // 13: headrace.executor.v1.RunService.ListRuns:input_type -> headrace.executor.v1.ListRunsRequest
+	4,  // 14: headrace.executor.v1.RunService.ListSteps:input_type -> headrace.executor.v1.ListStepsRequest
+	6,  // 15: headrace.executor.v1.RunService.GetRunSource:input_type -> headrace.executor.v1.GetRunSourceRequest
+	8,  // 16: headrace.executor.v1.RunService.RecordRun:input_type -> headrace.executor.v1.RecordRunRequest
+	10, // 17: headrace.executor.v1.RunService.WatchRun:input_type -> headrace.executor.v1.WatchRunRequest
+	11, // 18: headrace.executor.v1.RunService.CancelRun:input_type -> headrace.executor.v1.CancelRunRequest
+	12, // 19: headrace.executor.v1.RunService.ForkRun:input_type -> headrace.executor.v1.ForkRunRequest
+	13, // 20: headrace.executor.v1.RunService.DeleteRun:input_type -> headrace.executor.v1.DeleteRunRequest
+	14, // 21: headrace.executor.v1.RunService.DeleteSession:input_type -> headrace.executor.v1.DeleteSessionRequest
+	23, // 22: headrace.executor.v1.RunService.StartRun:output_type -> headrace.executor.v1.Run
+	23, // 23: headrace.executor.v1.RunService.GetRun:output_type -> headrace.executor.v1.Run
+	3,  // 24: headrace.executor.v1.RunService.ListRuns:output_type -> headrace.executor.v1.ListRunsResponse
+	5,  // 25: headrace.executor.v1.RunService.ListSteps:output_type -> headrace.executor.v1.ListStepsResponse
+	7,  // 26: headrace.executor.v1.RunService.GetRunSource:output_type -> headrace.executor.v1.RunSource
+	9,  // 27: headrace.executor.v1.RunService.RecordRun:output_type -> headrace.executor.v1.Recording
+	25, // 28: headrace.executor.v1.RunService.WatchRun:output_type -> headrace.executor.v1.Event
+	23, // 29: headrace.executor.v1.RunService.CancelRun:output_type -> headrace.executor.v1.Run
+	23, // 30: headrace.executor.v1.RunService.ForkRun:output_type -> headrace.executor.v1.Run
+	26, // 31: headrace.executor.v1.RunService.DeleteRun:output_type -> google.protobuf.Empty
+	15, // 32: headrace.executor.v1.RunService.DeleteSession:output_type -> headrace.executor.v1.DeleteSessionResponse
+	22, // [22:33] is the sub-list for method output_type
+	11, // [11:22] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_headrace_executor_v1_runs_proto_init() }
@@ -1140,7 +1317,7 @@ func file_headrace_executor_v1_runs_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_executor_v1_runs_proto_rawDesc), len(file_headrace_executor_v1_runs_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   16,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -24,6 +24,7 @@ const (
 	RunService_GetRun_FullMethodName        = "/headrace.executor.v1.RunService/GetRun"
 	RunService_ListRuns_FullMethodName      = "/headrace.executor.v1.RunService/ListRuns"
 	RunService_ListSteps_FullMethodName     = "/headrace.executor.v1.RunService/ListSteps"
+	RunService_GetRunSource_FullMethodName  = "/headrace.executor.v1.RunService/GetRunSource"
 	RunService_RecordRun_FullMethodName     = "/headrace.executor.v1.RunService/RecordRun"
 	RunService_WatchRun_FullMethodName      = "/headrace.executor.v1.RunService/WatchRun"
 	RunService_CancelRun_FullMethodName     = "/headrace.executor.v1.RunService/CancelRun"
@@ -46,6 +47,8 @@ type RunServiceClient interface {
 	ListRuns(ctx context.Context, in *ListRunsRequest, opts ...grpc.CallOption) (*ListRunsResponse, error)
 	// Lists a run's steps in the order in which they began.
 	ListSteps(ctx context.Context, in *ListStepsRequest, opts ...grpc.CallOption) (*ListStepsResponse, error)
+	// Returns the flow that a run pinned, even if it was never published or has since been deleted.
+	GetRunSource(ctx context.Context, in *GetRunSourceRequest, opts ...grpc.CallOption) (*RunSource, error)
 	// Returns a run that has ended or waits as a case for `headrace test`, without secrets. It makes none of the run's calls again.
 	RecordRun(ctx context.Context, in *RecordRunRequest, opts ...grpc.CallOption) (*Recording, error)
 	// Streams a run's events until it ends. Over REST these are server-sent events, named after the field that is set.
@@ -102,6 +105,16 @@ func (c *runServiceClient) ListSteps(ctx context.Context, in *ListStepsRequest, 
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListStepsResponse)
 	err := c.cc.Invoke(ctx, RunService_ListSteps_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *runServiceClient) GetRunSource(ctx context.Context, in *GetRunSourceRequest, opts ...grpc.CallOption) (*RunSource, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RunSource)
+	err := c.cc.Invoke(ctx, RunService_GetRunSource_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -191,6 +204,8 @@ type RunServiceServer interface {
 	ListRuns(context.Context, *ListRunsRequest) (*ListRunsResponse, error)
 	// Lists a run's steps in the order in which they began.
 	ListSteps(context.Context, *ListStepsRequest) (*ListStepsResponse, error)
+	// Returns the flow that a run pinned, even if it was never published or has since been deleted.
+	GetRunSource(context.Context, *GetRunSourceRequest) (*RunSource, error)
 	// Returns a run that has ended or waits as a case for `headrace test`, without secrets. It makes none of the run's calls again.
 	RecordRun(context.Context, *RecordRunRequest) (*Recording, error)
 	// Streams a run's events until it ends. Over REST these are server-sent events, named after the field that is set.
@@ -224,6 +239,9 @@ func (UnimplementedRunServiceServer) ListRuns(context.Context, *ListRunsRequest)
 }
 func (UnimplementedRunServiceServer) ListSteps(context.Context, *ListStepsRequest) (*ListStepsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListSteps not implemented")
+}
+func (UnimplementedRunServiceServer) GetRunSource(context.Context, *GetRunSourceRequest) (*RunSource, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetRunSource not implemented")
 }
 func (UnimplementedRunServiceServer) RecordRun(context.Context, *RecordRunRequest) (*Recording, error) {
 	return nil, status.Error(codes.Unimplemented, "method RecordRun not implemented")
@@ -332,6 +350,24 @@ func _RunService_ListSteps_Handler(srv interface{}, ctx context.Context, dec fun
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(RunServiceServer).ListSteps(ctx, req.(*ListStepsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RunService_GetRunSource_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetRunSourceRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RunServiceServer).GetRunSource(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RunService_GetRunSource_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RunServiceServer).GetRunSource(ctx, req.(*GetRunSourceRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -459,6 +495,10 @@ var RunService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListSteps",
 			Handler:    _RunService_ListSteps_Handler,
+		},
+		{
+			MethodName: "GetRunSource",
+			Handler:    _RunService_GetRunSource_Handler,
 		},
 		{
 			MethodName: "RecordRun",

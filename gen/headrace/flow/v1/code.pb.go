@@ -347,12 +347,12 @@ var File_headrace_flow_v1_code_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_code_proto_rawDesc = "" +
 	"\n" +
-	"\x1bheadrace/flow/v1/code.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1eheadrace/flow/v1/options.proto\"\xf7\x05\n" +
+	"\x1bheadrace/flow/v1/code.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1eheadrace/flow/v1/options.proto\"\x85\x06\n" +
 	"\x04Code\x12V\n" +
 	"\blanguage\x18\x01 \x01(\tB:\xbaH+r)R\x06pythonR\n" +
 	"javascriptR\n" +
-	"typescriptR\anode.js\xaa\x9f\x19\b\x12\x06pythonR\blanguage\x12\x16\n" +
-	"\x06source\x18\x02 \x01(\tR\x06source\x12'\n" +
+	"typescriptR\anode.js\xaa\x9f\x19\b\x12\x06pythonR\blanguage\x12$\n" +
+	"\x06source\x18\x02 \x01(\tB\f\xaa\x9f\x19\bJ\x06scriptR\x06source\x12'\n" +
 	"\vsource_from\x18\x03 \x01(\tB\x06\xaa\x9f\x19\x02\b\x02R\n" +
 	"sourceFrom\x12\"\n" +
 	"\fdependencies\x18\x04 \x03(\tR\fdependencies\x12 \n" +
@@ -368,7 +368,7 @@ const file_headrace_flow_v1_code_proto_rawDesc = "" +
 	"\x05value\x12\x15What `main` returned.\"D\n" +
 	"\x05files\x12;The files that the script made or changed, as stored files.*7\n" +
 	"\x06source\x12-The whole script. Print what you want to see.27Runs a script in a new sandbox, and returns its output.B\x10\n" +
-	"\x0e_fail_on_error\"\x94\x0e\n" +
+	"\x0e_fail_on_error\"\xbd\x0e\n" +
 	"\x0fCodeInterpreter\x12\xed\x01\n" +
 	"\toperation\x18\x01 \x01(\tB\xce\x01\xbaH\xb8\x01r\xb5\x01R\fexecute_codeR\x0fexecute_commandR\vwrite_filesR\n" +
 	"read_filesR\n" +
@@ -377,11 +377,11 @@ const file_headrace_flow_v1_code_proto_rawDesc = "" +
 	"\bsecurity\x18\x03 \x01(\tB#\xbaH\x13r\x11R\asandboxR\x06public\xaa\x9f\x19\t\x12\asandboxR\bsecurity\x12V\n" +
 	"\blanguage\x18\x04 \x01(\tB:\xbaH+r)R\x06pythonR\n" +
 	"javascriptR\n" +
-	"typescriptR\anode.js\xaa\x9f\x19\b\x12\x06pythonR\blanguage\x12\x16\n" +
-	"\x06source\x18\x05 \x01(\tR\x06source\x12\x1d\n" +
+	"typescriptR\anode.js\xaa\x9f\x19\b\x12\x06pythonR\blanguage\x12$\n" +
+	"\x06source\x18\x05 \x01(\tB\f\xaa\x9f\x19\bJ\x06scriptR\x06source\x12+\n" +
 	"\n" +
-	"code_input\x18\x06 \x01(\tR\tcodeInput\x12\x18\n" +
-	"\acommand\x18\a \x01(\tR\acommand\x12'\n" +
+	"code_input\x18\x06 \x01(\tB\f\xaa\x9f\x19\bJ\x06scriptR\tcodeInput\x12%\n" +
+	"\acommand\x18\a \x01(\tB\v\xaa\x9f\x19\aJ\x05shellR\acommand\x12'\n" +
 	"\vsource_from\x18\b \x01(\tB\x06\xaa\x9f\x19\x02\b\x02R\n" +
 	"sourceFrom\x12?\n" +
 	"\x13auto_manage_session\x18\t \x01(\bB\n" +

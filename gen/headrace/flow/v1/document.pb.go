@@ -341,7 +341,9 @@ type Bundle struct {
 	// The first is the flow that runs.
 	Documents []*Pinned `protobuf:"bytes,1,rep,name=documents,proto3" json:"documents,omitempty"`
 	// The least role among those who wrote its flows, agents and tools, which no identity may exceed. Empty if no agent has one.
-	AuthorRole    string `protobuf:"bytes,2,opt,name=author_role,json=authorRole,proto3" json:"author_role,omitempty"`
+	AuthorRole string `protobuf:"bytes,2,opt,name=author_role,json=authorRole,proto3" json:"author_role,omitempty"`
+	// The flow that runs, as its author wrote it.
+	Source        string `protobuf:"bytes,3,opt,name=source,proto3" json:"source,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -386,6 +388,13 @@ func (x *Bundle) GetDocuments() []*Pinned {
 func (x *Bundle) GetAuthorRole() string {
 	if x != nil {
 		return x.AuthorRole
+	}
+	return ""
+}
+
+func (x *Bundle) GetSource() string {
+	if x != nil {
+		return x.Source
 	}
 	return ""
 }
@@ -526,7 +535,13 @@ type Fault struct {
 	// From 1, in characters.
 	Column int32 `protobuf:"varint,3,opt,name=column,proto3" json:"column,omitempty"`
 	// The cause and, where there is one, the fix.
-	Message       string `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
+	// The document that it lies in, as `KIND/NAME`. Empty for a fault of the file, such as bad YAML.
+	Document string `protobuf:"bytes,5,opt,name=document,proto3" json:"document,omitempty"`
+	// The name of the node that it lies in, if any.
+	Node string `protobuf:"bytes,6,opt,name=node,proto3" json:"node,omitempty"`
+	// The field within that document, with dots between the steps, such as `nodes.3.agent.tools.0.http.url`.
+	Path          string `protobuf:"bytes,7,opt,name=path,proto3" json:"path,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -589,11 +604,32 @@ func (x *Fault) GetMessage() string {
 	return ""
 }
 
+func (x *Fault) GetDocument() string {
+	if x != nil {
+		return x.Document
+	}
+	return ""
+}
+
+func (x *Fault) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *Fault) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
 var File_headrace_flow_v1_document_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_document_proto_rawDesc = "" +
 	"\n" +
-	"\x1fheadrace/flow/v1/document.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1bheadrace/flow/v1/flow.proto\x1a headrace/flow/v1/guardrail.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/trigger.proto\"\xbe\x04\n" +
+	"\x1fheadrace/flow/v1/document.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1bheadrace/flow/v1/flow.proto\x1a headrace/flow/v1/guardrail.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\x1a\x1eheadrace/flow/v1/trigger.proto\"\xbe\x04\n" +
 	"\bDocument\x12\x1f\n" +
 	"\x04name\x18\x01 \x01(\tB\v\xbaH\b\xc8\x01\x01r\x03\x18\x80\x01R\x04name\x12,\n" +
 	"\x04flow\x18\n" +
@@ -608,26 +644,27 @@ const file_headrace_flow_v1_document_proto_rawDesc = "" +
 	"\bglossary\x18\x10 \x01(\v2$.headrace.flow.v1.GlossaryDefinitionH\x00R\bglossary\x125\n" +
 	"\atrigger\x18\x11 \x01(\v2\x19.headrace.flow.v1.TriggerH\x00R\atrigger\x124\n" +
 	"\x05model\x18\x12 \x01(\v2\x1c.headrace.flow.v1.NamedModelH\x00R\x05modelB\x06\n" +
-	"\x04kind\"\x85\x05\n" +
+	"\x04kind\"\x8d\x05\n" +
 	"\n" +
 	"Connection\x12\x96\x02\n" +
 	"\x04type\x18\x01 \x01(\tB\x81\x02\xbaH\xfd\x01\xc8\x01\x01r\xf7\x01R\x06openaiR\x05localR\tanthropicR\x06geminiR\x06googleR\abedrockR\bdeepseekR\x04qwenR\x04groqR\x05llamaR\amistralR\x04kimiR\n" +
 	"openrouterR\btogetherR\x06ollamaR\x04vllmR\topenshiftR\x03awsR\x03mcpR\asearxngR\x06tavilyR\x05braveR\bpostgresR\x05mysqlR\x05redisR\x06qdrantR\bpineconeR\x06milvusR\x04natsR\awebhookR\x04httpR\x04type\x12\x19\n" +
 	"\bbase_url\x18\x02 \x01(\tR\abaseUrl\x12\x16\n" +
 	"\x06region\x18\x03 \x01(\tR\x06region\x12C\n" +
-	"\aheaders\x18\x04 \x03(\v2).headrace.flow.v1.Connection.HeadersEntryR\aheaders\x12\x1d\n" +
+	"\aheaders\x18\x04 \x03(\v2).headrace.flow.v1.Connection.HeadersEntryR\aheaders\x12%\n" +
 	"\n" +
-	"secret_env\x18\x05 \x01(\tR\tsecretEnv\x12 \n" +
+	"secret_env\x18\x05 \x01(\tB\x06\xaa\x9f\x19\x02X\x01R\tsecretEnv\x12 \n" +
 	"\vdescription\x18\x06 \x01(\tR\vdescription\x120\n" +
 	"\x0fmax_concurrency\x18\x14 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x0emaxConcurrency\x127\n" +
 	"\x13requests_per_minute\x18\x15 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x11requestsPerMinute\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"a\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"y\n" +
 	"\x06Bundle\x126\n" +
 	"\tdocuments\x18\x01 \x03(\v2\x18.headrace.flow.v1.PinnedR\tdocuments\x12\x1f\n" +
 	"\vauthor_role\x18\x02 \x01(\tR\n" +
-	"authorRole\"\xf8\x01\n" +
+	"authorRole\x12\x16\n" +
+	"\x06source\x18\x03 \x01(\tR\x06source\"\xf8\x01\n" +
 	"\x06Pinned\x126\n" +
 	"\bdocument\x18\x01 \x01(\v2\x1a.headrace.flow.v1.DocumentR\bdocument\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x05R\brevision\x129\n" +
@@ -639,12 +676,15 @@ const file_headrace_flow_v1_document_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\"B\n" +
 	"\x06Source\x12$\n" +
 	"\bfilename\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\x80\bR\bfilename\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"i\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\xad\x01\n" +
 	"\x05Fault\x12\x1a\n" +
 	"\bfilename\x18\x01 \x01(\tR\bfilename\x12\x12\n" +
 	"\x04line\x18\x02 \x01(\x05R\x04line\x12\x16\n" +
 	"\x06column\x18\x03 \x01(\x05R\x06column\x12\x18\n" +
-	"\amessage\x18\x04 \x01(\tR\amessageB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
+	"\amessage\x18\x04 \x01(\tR\amessage\x12\x1a\n" +
+	"\bdocument\x18\x05 \x01(\tR\bdocument\x12\x12\n" +
+	"\x04node\x18\x06 \x01(\tR\x04node\x12\x12\n" +
+	"\x04path\x18\a \x01(\tR\x04pathB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
 
 var (
 	file_headrace_flow_v1_document_proto_rawDescOnce sync.Once
@@ -707,6 +747,7 @@ func file_headrace_flow_v1_document_proto_init() {
 	file_headrace_flow_v1_guardrail_proto_init()
 	file_headrace_flow_v1_knowledge_proto_init()
 	file_headrace_flow_v1_models_proto_init()
+	file_headrace_flow_v1_options_proto_init()
 	file_headrace_flow_v1_trigger_proto_init()
 	file_headrace_flow_v1_document_proto_msgTypes[0].OneofWrappers = []any{
 		(*Document_Flow)(nil),

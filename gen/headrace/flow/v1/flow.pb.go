@@ -1531,19 +1531,19 @@ const file_headrace_flow_v1_flow_proto_rawDesc = "" +
 	"\x04code\x188 \x01(\v2\x16.headrace.flow.v1.CodeH\x00R\x04code\x12N\n" +
 	"\x10code_interpreter\x189 \x01(\v2!.headrace.flow.v1.CodeInterpreterH\x00R\x0fcodeInterpreter\x12A\n" +
 	"\vunsupported\x18B \x01(\v2\x1d.headrace.flow.v1.UnsupportedH\x00R\vunsupportedB\x06\n" +
-	"\x04kind\"\xb7\n" +
+	"\x04kind\"\xd7\n" +
 	"\n" +
 	"\x05Agent\x12\x1d\n" +
 	"\x03use\x18\f \x01(\tB\v\xaa\x9f\x19\a\x1a\x05agentR\x03use\x12 \n" +
 	"\vdescription\x18\x01 \x01(\tR\vdescription\x123\n" +
 	"\x04chat\x18\x02 \x01(\v2\x17.headrace.flow.v1.ModelB\x06\xaa\x9f\x19\x020\x01R\x04chat\x12:\n" +
-	"\x0emax_iterations\x18\x03 \x01(\x05B\x0e\xbaH\x04\x1a\x02(\x01\xaa\x9f\x19\x03\x12\x015H\x00R\rmaxIterations\x88\x01\x01\x12,\n" +
-	"\x05tools\x18\x04 \x03(\v2\x16.headrace.flow.v1.ToolR\x05tools\x12;\n" +
+	"\x0emax_iterations\x18\x03 \x01(\x05B\x0e\xbaH\x04\x1a\x02(\x01\xaa\x9f\x19\x03\x12\x015H\x00R\rmaxIterations\x88\x01\x01\x124\n" +
+	"\x05tools\x18\x04 \x03(\v2\x16.headrace.flow.v1.ToolB\x06\xaa\x9f\x19\x02P\x01R\x05tools\x12C\n" +
 	"\n" +
-	"retrievers\x18\x05 \x03(\v2\x1b.headrace.flow.v1.RetrieverR\n" +
-	"retrievers\x12/\n" +
-	"\x06skills\x18\x06 \x03(\v2\x17.headrace.flow.v1.SkillR\x06skills\x125\n" +
-	"\x06memory\x18\a \x01(\v2\x1d.headrace.flow.v1.AgentMemoryR\x06memory\x12/\n" +
+	"retrievers\x18\x05 \x03(\v2\x1b.headrace.flow.v1.RetrieverB\x06\xaa\x9f\x19\x02P\x01R\n" +
+	"retrievers\x127\n" +
+	"\x06skills\x18\x06 \x03(\v2\x17.headrace.flow.v1.SkillB\x06\xaa\x9f\x19\x02P\x01R\x06skills\x12=\n" +
+	"\x06memory\x18\a \x01(\v2\x1d.headrace.flow.v1.AgentMemoryB\x06\xaa\x9f\x19\x02P\x01R\x06memory\x12/\n" +
 	"\n" +
 	"guardrails\x18\b \x03(\tB\x0f\xaa\x9f\x19\v\x1a\tguardrailR\n" +
 	"guardrails\x12C\n" +

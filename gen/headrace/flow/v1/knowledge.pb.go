@@ -280,11 +280,11 @@ const file_headrace_flow_v1_knowledge_proto_rawDesc = "" +
 	"collection\"t\n" +
 	"\x12GlossaryDefinition\x12 \n" +
 	"\vdescription\x18\x01 \x01(\tR\vdescription\x12<\n" +
-	"\x05terms\x18\x02 \x03(\v2\x1e.headrace.flow.v1.GlossaryTermB\x06\xbaH\x03\xc8\x01\x01R\x05terms\"R\n" +
+	"\x05terms\x18\x02 \x03(\v2\x1e.headrace.flow.v1.GlossaryTermB\x06\xbaH\x03\xc8\x01\x01R\x05terms\"X\n" +
 	"\fGlossaryTerm\x12\x1a\n" +
-	"\x04term\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04term\x12&\n" +
+	"\x04term\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04term\x12,\n" +
 	"\n" +
-	"definition\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\n" +
+	"definition\x18\x02 \x01(\tB\f\xbaH\x03\xc8\x01\x01\xaa\x9f\x19\x02@\x01R\n" +
 	"definitionB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3"
 
 var (

@@ -288,11 +288,11 @@ var File_headrace_flow_v1_memory_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_memory_proto_rawDesc = "" +
 	"\n" +
-	"\x1dheadrace/flow/v1/memory.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\"\xbc\x04\n" +
+	"\x1dheadrace/flow/v1/memory.proto\x12\x10headrace.flow.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\"\xbe\x04\n" +
 	"\x06Memory\x12J\n" +
 	"\toperation\x18\x01 \x01(\tB,\xbaH\x1fr\x1dR\x04readR\x06appendR\x06searchR\x05clear\xaa\x9f\x19\x06\x12\x04readR\toperation\x12\x12\n" +
-	"\x04node\x18\x02 \x01(\tR\x04node\x121\n" +
-	"\x04text\x18\x03 \x01(\tB\x18\xaa\x9f\x19\x14\b\x01\x12\x10{current_output}H\x00R\x04text\x88\x01\x01\x124\n" +
+	"\x04node\x18\x02 \x01(\tR\x04node\x123\n" +
+	"\x04text\x18\x03 \x01(\tB\x1a\xaa\x9f\x19\x16\b\x01\x12\x10{current_output}@\x01H\x00R\x04text\x88\x01\x01\x124\n" +
 	"\x04role\x18\x04 \x01(\tB \xbaH\x13r\x11R\x04userR\tassistant\xaa\x9f\x19\x06\x12\x04userR\x04role\x122\n" +
 	"\bmessages\x18\x05 \x03(\v2\x16.headrace.flow.v1.TurnR\bmessages\x12A\n" +
 	"\bsettings\x18\x06 \x01(\v2\x1d.headrace.flow.v1.AgentMemoryB\x06\xaa\x9f\x19\x020\x01R\bsettings:\xe8\x01\xb2\x9f\x19\xe3\x01\n" +

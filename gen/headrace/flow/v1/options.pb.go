@@ -111,7 +111,15 @@ type FieldInfo struct {
 	// holder's wins.
 	Inline bool `protobuf:"varint,6,opt,name=inline,proto3" json:"inline,omitempty"`
 	// A list that may also be written as one text, with commas between its entries.
-	Commas        bool `protobuf:"varint,7,opt,name=commas,proto3" json:"commas,omitempty"`
+	Commas bool `protobuf:"varint,7,opt,name=commas,proto3" json:"commas,omitempty"`
+	// Its text often has several lines.
+	Multiline bool `protobuf:"varint,8,opt,name=multiline,proto3" json:"multiline,omitempty"`
+	// It holds code: `script` in the node's language, `shell` or `sql`.
+	Code string `protobuf:"bytes,9,opt,name=code,proto3" json:"code,omitempty"`
+	// An editor draws each of its values as a node of its own, attached to the holder.
+	SubNode bool `protobuf:"varint,10,opt,name=sub_node,json=subNode,proto3" json:"sub_node,omitempty"`
+	// It names a secret, whose value travels beside the file.
+	Secret        bool `protobuf:"varint,11,opt,name=secret,proto3" json:"secret,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -195,6 +203,34 @@ func (x *FieldInfo) GetCommas() bool {
 	return false
 }
 
+func (x *FieldInfo) GetMultiline() bool {
+	if x != nil {
+		return x.Multiline
+	}
+	return false
+}
+
+func (x *FieldInfo) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+func (x *FieldInfo) GetSubNode() bool {
+	if x != nil {
+		return x.SubNode
+	}
+	return false
+}
+
+func (x *FieldInfo) GetSecret() bool {
+	if x != nil {
+		return x.Secret
+	}
+	return false
+}
+
 // KindInfo describes a node kind.
 type KindInfo struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -209,8 +245,14 @@ type KindInfo struct {
 	ToolArgument *KeyInfo `protobuf:"bytes,5,opt,name=tool_argument,json=toolArgument,proto3" json:"tool_argument,omitempty"`
 	// What a model is told about such a tool, unless the author describes it.
 	ToolDescription string `protobuf:"bytes,6,opt,name=tool_description,json=toolDescription,proto3" json:"tool_description,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// It has a meaning only in a flow's graph, so it cannot be a tool.
+	GraphOnly bool `protobuf:"varint,7,opt,name=graph_only,json=graphOnly,proto3" json:"graph_only,omitempty"`
+	// The fields whose values are its ports, in place of `ports`, such as `routes.name`.
+	PortFields []string `protobuf:"bytes,8,rep,name=port_fields,json=portFields,proto3" json:"port_fields,omitempty"`
+	// It ends its branch, so no edge leaves it but by the port `error`.
+	Terminal      bool `protobuf:"varint,9,opt,name=terminal,proto3" json:"terminal,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *KindInfo) Reset() {
@@ -283,6 +325,27 @@ func (x *KindInfo) GetToolDescription() string {
 		return x.ToolDescription
 	}
 	return ""
+}
+
+func (x *KindInfo) GetGraphOnly() bool {
+	if x != nil {
+		return x.GraphOnly
+	}
+	return false
+}
+
+func (x *KindInfo) GetPortFields() []string {
+	if x != nil {
+		return x.PortFields
+	}
+	return nil
+}
+
+func (x *KindInfo) GetTerminal() bool {
+	if x != nil {
+		return x.Terminal
+	}
+	return false
 }
 
 // KeyInfo describes a key that later nodes can read.
@@ -373,7 +436,7 @@ var File_headrace_flow_v1_options_proto protoreflect.FileDescriptor
 
 const file_headrace_flow_v1_options_proto_rawDesc = "" +
 	"\n" +
-	"\x1eheadrace/flow/v1/options.proto\x12\x10headrace.flow.v1\x1a google/protobuf/descriptor.proto\"\xd4\x01\n" +
+	"\x1eheadrace/flow/v1/options.proto\x12\x10headrace.flow.v1\x1a google/protobuf/descriptor.proto\"\xb9\x02\n" +
 	"\tFieldInfo\x120\n" +
 	"\x06syntax\x18\x01 \x01(\x0e2\x18.headrace.flow.v1.SyntaxR\x06syntax\x12\x18\n" +
 	"\adefault\x18\x02 \x01(\tR\adefault\x12\x1b\n" +
@@ -381,14 +444,24 @@ const file_headrace_flow_v1_options_proto_rawDesc = "" +
 	"\x06locals\x18\x04 \x03(\tR\x06locals\x12\x16\n" +
 	"\x06object\x18\x05 \x01(\bR\x06object\x12\x16\n" +
 	"\x06inline\x18\x06 \x01(\bR\x06inline\x12\x16\n" +
-	"\x06commas\x18\a \x01(\bR\x06commas\"\xf3\x01\n" +
+	"\x06commas\x18\a \x01(\bR\x06commas\x12\x1c\n" +
+	"\tmultiline\x18\b \x01(\bR\tmultiline\x12\x12\n" +
+	"\x04code\x18\t \x01(\tR\x04code\x12\x19\n" +
+	"\bsub_node\x18\n" +
+	" \x01(\bR\asubNode\x12\x16\n" +
+	"\x06secret\x18\v \x01(\bR\x06secret\"\xcf\x02\n" +
 	"\bKindInfo\x12\x1a\n" +
 	"\bcategory\x18\x01 \x01(\tR\bcategory\x12\x14\n" +
 	"\x05ports\x18\x02 \x03(\tR\x05ports\x12\x1b\n" +
 	"\tsafe_port\x18\x03 \x01(\tR\bsafePort\x12-\n" +
 	"\x04keys\x18\x04 \x03(\v2\x19.headrace.flow.v1.KeyInfoR\x04keys\x12>\n" +
 	"\rtool_argument\x18\x05 \x01(\v2\x19.headrace.flow.v1.KeyInfoR\ftoolArgument\x12)\n" +
-	"\x10tool_description\x18\x06 \x01(\tR\x0ftoolDescription\"?\n" +
+	"\x10tool_description\x18\x06 \x01(\tR\x0ftoolDescription\x12\x1d\n" +
+	"\n" +
+	"graph_only\x18\a \x01(\bR\tgraphOnly\x12\x1f\n" +
+	"\vport_fields\x18\b \x03(\tR\n" +
+	"portFields\x12\x1a\n" +
+	"\bterminal\x18\t \x01(\bR\bterminal\"?\n" +
 	"\aKeyInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription*\xa1\x01\n" +

@@ -9,6 +9,7 @@ package modelv1
 import (
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
 	_ "github.com/headrace-dev/headrace/gen/headrace/api/v1"
+	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
@@ -740,7 +741,7 @@ var File_headrace_model_v1_model_proto protoreflect.FileDescriptor
 
 const file_headrace_model_v1_model_proto_rawDesc = "" +
 	"\n" +
-	"\x1dheadrace/model/v1/model.proto\x12\x11headrace.model.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a\x1cheadrace/model/v1/chat.proto\x1a\x1dheadrace/model/v1/usage.proto\"\xd0\x01\n" +
+	"\x1dheadrace/model/v1/model.proto\x12\x11headrace.model.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a\x1cheadrace/model/v1/chat.proto\x1a\x1dheadrace/model/v1/usage.proto\"\xd0\x01\n" +
 	"\fEmbedRequest\x12\x1c\n" +
 	"\x05model\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x05model\x12\x1c\n" +
 	"\x05texts\x18\x02 \x03(\tB\x06\xbaH\x03\xc8\x01\x01R\x05texts\x12\x14\n" +
@@ -806,7 +807,7 @@ const file_headrace_model_v1_model_proto_rawDesc = "" +
 	"connection\x12\x19\n" +
 	"\bmodel_id\x18\x02 \x01(\tR\amodelId\"0\n" +
 	"\x16TestConnectionResponse\x12\x16\n" +
-	"\x06models\x18\x01 \x03(\tR\x06models2\xe8\a\n" +
+	"\x06models\x18\x01 \x03(\tR\x06models2\xab\b\n" +
 	"\fModelService\x12\xa4\x01\n" +
 	"\x04Chat\x12\x1e.headrace.model.v1.ChatRequest\x1a\x1c.headrace.model.v1.ChatChunk\"\\\xa2\x9f\x19%\n" +
 	"\x06editor\n" +
@@ -819,14 +820,14 @@ const file_headrace_model_v1_model_proto_rawDesc = "" +
 	"\x06caller\x12\bexecutor\x12\tretrieval\xf2\x9f\x19/\"-It counts as usage, and changes nothing else.\x12\xb5\x01\n" +
 	"\rGenerateImage\x12'.headrace.model.v1.GenerateImageRequest\x1a(.headrace.model.v1.GenerateImageResponse\"Q\xa2\x9f\x19\x1a\n" +
 	"\x06editor\n" +
-	"\x06caller\x12\bexecutor\xf2\x9f\x19/\"-It counts as usage, and changes nothing else.\x12\x90\x01\n" +
+	"\x06caller\x12\bexecutor\xf2\x9f\x19/\"-It counts as usage, and changes nothing else.\x12\xa7\x01\n" +
 	"\n" +
-	"ListModels\x12$.headrace.model.v1.ListModelsRequest\x1a%.headrace.model.v1.ListModelsResponse\"5\xa2\x9f\x19\x18\n" +
+	"ListModels\x12$.headrace.model.v1.ListModelsRequest\x1a%.headrace.model.v1.ListModelsResponse\"L\xa2\x9f\x19\x18\n" +
 	"\x06editor\n" +
 	"\x06viewer\n" +
-	"\x06caller\xf2\x9f\x19\x15\"\x13It changes nothing.\x12\x8c\x01\n" +
-	"\x0eTestConnection\x12(.headrace.model.v1.TestConnectionRequest\x1a).headrace.model.v1.TestConnectionResponse\"%\xa2\x9f\x19\b\n" +
-	"\x06editor\xf2\x9f\x19\x15\"\x13It changes nothing.B@Z>github.com/headrace-dev/headrace/gen/headrace/model/v1;modelv1b\x06proto3"
+	"\x06caller\xf2\x9f\x19\x15\"\x13It changes nothing.\x82\xd3\xe4\x93\x02\x11\x12\x0f/v1/models:list\x12\xb8\x01\n" +
+	"\x0eTestConnection\x12(.headrace.model.v1.TestConnectionRequest\x1a).headrace.model.v1.TestConnectionResponse\"Q\xa2\x9f\x19\b\n" +
+	"\x06editor\xf2\x9f\x19\x15\"\x13It changes nothing.\x82\xd3\xe4\x93\x02&:\x01*\"!/v1/connections/{connection}:testB@Z>github.com/headrace-dev/headrace/gen/headrace/model/v1;modelv1b\x06proto3"
 
 var (
 	file_headrace_model_v1_model_proto_rawDescOnce sync.Once

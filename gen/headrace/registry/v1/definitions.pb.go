@@ -151,8 +151,10 @@ func (x *Definition) GetUnchanged() bool {
 }
 
 type ValidateRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Sources       []*v1.Source           `protobuf:"bytes,1,rep,name=sources,proto3" json:"sources,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Sources []*v1.Source           `protobuf:"bytes,1,rep,name=sources,proto3" json:"sources,omitempty"`
+	// The names of nodes of the first flow, for each of which to list the state keys that it may read.
+	KeysFor       []string `protobuf:"bytes,2,rep,name=keys_for,json=keysFor,proto3" json:"keys_for,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -194,10 +196,19 @@ func (x *ValidateRequest) GetSources() []*v1.Source {
 	return nil
 }
 
+func (x *ValidateRequest) GetKeysFor() []string {
+	if x != nil {
+		return x.KeysFor
+	}
+	return nil
+}
+
 type ValidateResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty if the files are valid.
-	Faults        []*v1.Fault `protobuf:"bytes,1,rep,name=faults,proto3" json:"faults,omitempty"`
+	Faults []*v1.Fault `protobuf:"bytes,1,rep,name=faults,proto3" json:"faults,omitempty"`
+	// By name, for each node in `keys_for` that exists, even if the flow has faults.
+	Keys          map[string]*StateKeys `protobuf:"bytes,2,rep,name=keys,proto3" json:"keys,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -239,6 +250,139 @@ func (x *ValidateResponse) GetFaults() []*v1.Fault {
 	return nil
 }
 
+func (x *ValidateResponse) GetKeys() map[string]*StateKeys {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
+}
+
+// What one node may read: the built-in keys, and then those of nodes in file order.
+type StateKeys struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Keys          []*StateKey            `protobuf:"bytes,1,rep,name=keys,proto3" json:"keys,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StateKeys) Reset() {
+	*x = StateKeys{}
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StateKeys) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StateKeys) ProtoMessage() {}
+
+func (x *StateKeys) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StateKeys.ProtoReflect.Descriptor instead.
+func (*StateKeys) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *StateKeys) GetKeys() []*StateKey {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
+}
+
+// One state key, as each syntax spells it.
+type StateKey struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For a field of the type `key`, such as `Draft reply.output`.
+	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// For `text`, `url` and `structured`, such as `{Draft reply.output}`.
+	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// For `template`, such as `{{ Draft_reply_output }}`. Empty if a template cannot name it.
+	Template string `protobuf:"bytes,3,opt,name=template,proto3" json:"template,omitempty"`
+	// The node that has it; empty for a built-in key.
+	Node          string `protobuf:"bytes,4,opt,name=node,proto3" json:"node,omitempty"`
+	Description   string `protobuf:"bytes,5,opt,name=description,proto3" json:"description,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StateKey) Reset() {
+	*x = StateKey{}
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StateKey) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StateKey) ProtoMessage() {}
+
+func (x *StateKey) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StateKey.ProtoReflect.Descriptor instead.
+func (*StateKey) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *StateKey) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *StateKey) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *StateKey) GetTemplate() string {
+	if x != nil {
+		return x.Template
+	}
+	return ""
+}
+
+func (x *StateKey) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *StateKey) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
 type PublishRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Sources []*v1.Source           `protobuf:"bytes,1,rep,name=sources,proto3" json:"sources,omitempty"`
@@ -255,7 +399,7 @@ type PublishRequest struct {
 
 func (x *PublishRequest) Reset() {
 	*x = PublishRequest{}
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[3]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -267,7 +411,7 @@ func (x *PublishRequest) String() string {
 func (*PublishRequest) ProtoMessage() {}
 
 func (x *PublishRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[3]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -280,7 +424,7 @@ func (x *PublishRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishRequest.ProtoReflect.Descriptor instead.
 func (*PublishRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{3}
+	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *PublishRequest) GetSources() []*v1.Source {
@@ -320,7 +464,7 @@ type PublishResponse struct {
 
 func (x *PublishResponse) Reset() {
 	*x = PublishResponse{}
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[4]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -332,7 +476,7 @@ func (x *PublishResponse) String() string {
 func (*PublishResponse) ProtoMessage() {}
 
 func (x *PublishResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[4]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -345,7 +489,7 @@ func (x *PublishResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishResponse.ProtoReflect.Descriptor instead.
 func (*PublishResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{4}
+	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *PublishResponse) GetDefinitions() []*Definition {
@@ -366,7 +510,7 @@ type GetDefinitionRequest struct {
 
 func (x *GetDefinitionRequest) Reset() {
 	*x = GetDefinitionRequest{}
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[5]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -378,7 +522,7 @@ func (x *GetDefinitionRequest) String() string {
 func (*GetDefinitionRequest) ProtoMessage() {}
 
 func (x *GetDefinitionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[5]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -391,7 +535,7 @@ func (x *GetDefinitionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDefinitionRequest.ProtoReflect.Descriptor instead.
 func (*GetDefinitionRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{5}
+	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *GetDefinitionRequest) GetKind() string {
@@ -420,7 +564,7 @@ type ListDefinitionsRequest struct {
 
 func (x *ListDefinitionsRequest) Reset() {
 	*x = ListDefinitionsRequest{}
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[6]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -432,7 +576,7 @@ func (x *ListDefinitionsRequest) String() string {
 func (*ListDefinitionsRequest) ProtoMessage() {}
 
 func (x *ListDefinitionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[6]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -445,7 +589,7 @@ func (x *ListDefinitionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDefinitionsRequest.ProtoReflect.Descriptor instead.
 func (*ListDefinitionsRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{6}
+	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListDefinitionsRequest) GetKind() string {
@@ -482,7 +626,7 @@ type ListRevisionsRequest struct {
 
 func (x *ListRevisionsRequest) Reset() {
 	*x = ListRevisionsRequest{}
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[7]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -494,7 +638,7 @@ func (x *ListRevisionsRequest) String() string {
 func (*ListRevisionsRequest) ProtoMessage() {}
 
 func (x *ListRevisionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[7]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -507,7 +651,7 @@ func (x *ListRevisionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRevisionsRequest.ProtoReflect.Descriptor instead.
 func (*ListRevisionsRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{7}
+	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListRevisionsRequest) GetKind() string {
@@ -549,7 +693,7 @@ type ListDefinitionsResponse struct {
 
 func (x *ListDefinitionsResponse) Reset() {
 	*x = ListDefinitionsResponse{}
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[8]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -561,7 +705,7 @@ func (x *ListDefinitionsResponse) String() string {
 func (*ListDefinitionsResponse) ProtoMessage() {}
 
 func (x *ListDefinitionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[8]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -574,7 +718,7 @@ func (x *ListDefinitionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDefinitionsResponse.ProtoReflect.Descriptor instead.
 func (*ListDefinitionsResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{8}
+	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListDefinitionsResponse) GetDefinitions() []*Definition {
@@ -607,7 +751,7 @@ type SetAliasRequest struct {
 
 func (x *SetAliasRequest) Reset() {
 	*x = SetAliasRequest{}
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[9]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -619,7 +763,7 @@ func (x *SetAliasRequest) String() string {
 func (*SetAliasRequest) ProtoMessage() {}
 
 func (x *SetAliasRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[9]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -632,7 +776,7 @@ func (x *SetAliasRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetAliasRequest.ProtoReflect.Descriptor instead.
 func (*SetAliasRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{9}
+	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *SetAliasRequest) GetKind() string {
@@ -683,7 +827,7 @@ type RollbackRequest struct {
 
 func (x *RollbackRequest) Reset() {
 	*x = RollbackRequest{}
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[10]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -695,7 +839,7 @@ func (x *RollbackRequest) String() string {
 func (*RollbackRequest) ProtoMessage() {}
 
 func (x *RollbackRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[10]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -708,7 +852,7 @@ func (x *RollbackRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RollbackRequest.ProtoReflect.Descriptor instead.
 func (*RollbackRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{10}
+	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *RollbackRequest) GetKind() string {
@@ -746,7 +890,7 @@ type DiffRequest struct {
 
 func (x *DiffRequest) Reset() {
 	*x = DiffRequest{}
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[11]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -758,7 +902,7 @@ func (x *DiffRequest) String() string {
 func (*DiffRequest) ProtoMessage() {}
 
 func (x *DiffRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[11]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -771,7 +915,7 @@ func (x *DiffRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffRequest.ProtoReflect.Descriptor instead.
 func (*DiffRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{11}
+	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *DiffRequest) GetKind() string {
@@ -814,7 +958,7 @@ type DiffResponse struct {
 
 func (x *DiffResponse) Reset() {
 	*x = DiffResponse{}
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[12]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -826,7 +970,7 @@ func (x *DiffResponse) String() string {
 func (*DiffResponse) ProtoMessage() {}
 
 func (x *DiffResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[12]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -839,7 +983,7 @@ func (x *DiffResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffResponse.ProtoReflect.Descriptor instead.
 func (*DiffResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{12}
+	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *DiffResponse) GetFromRevision() int32 {
@@ -875,7 +1019,7 @@ type DeleteDefinitionRequest struct {
 
 func (x *DeleteDefinitionRequest) Reset() {
 	*x = DeleteDefinitionRequest{}
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[13]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -887,7 +1031,7 @@ func (x *DeleteDefinitionRequest) String() string {
 func (*DeleteDefinitionRequest) ProtoMessage() {}
 
 func (x *DeleteDefinitionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[13]
+	mi := &file_headrace_registry_v1_definitions_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -900,7 +1044,7 @@ func (x *DeleteDefinitionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteDefinitionRequest.ProtoReflect.Descriptor instead.
 func (*DeleteDefinitionRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{13}
+	return file_headrace_registry_v1_definitions_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *DeleteDefinitionRequest) GetKind() string {
@@ -942,11 +1086,24 @@ const file_headrace_registry_v1_definitions_proto_rawDesc = "" +
 	"createTime\x12\x16\n" +
 	"\x06author\x18\t \x01(\tR\x06author\x12\x1c\n" +
 	"\tunchanged\x18\n" +
-	" \x01(\bR\tunchanged\"M\n" +
+	" \x01(\bR\tunchanged\"r\n" +
 	"\x0fValidateRequest\x12:\n" +
-	"\asources\x18\x01 \x03(\v2\x18.headrace.flow.v1.SourceB\x06\xbaH\x03\xc8\x01\x01R\asources\"C\n" +
+	"\asources\x18\x01 \x03(\v2\x18.headrace.flow.v1.SourceB\x06\xbaH\x03\xc8\x01\x01R\asources\x12#\n" +
+	"\bkeys_for\x18\x02 \x03(\tB\b\xbaH\x05\x92\x01\x02\x10\x14R\akeysFor\"\xe3\x01\n" +
 	"\x10ValidateResponse\x12/\n" +
-	"\x06faults\x18\x01 \x03(\v2\x17.headrace.flow.v1.FaultR\x06faults\"\x80\x03\n" +
+	"\x06faults\x18\x01 \x03(\v2\x17.headrace.flow.v1.FaultR\x06faults\x12D\n" +
+	"\x04keys\x18\x02 \x03(\v20.headrace.registry.v1.ValidateResponse.KeysEntryR\x04keys\x1aX\n" +
+	"\tKeysEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x125\n" +
+	"\x05value\x18\x02 \x01(\v2\x1f.headrace.registry.v1.StateKeysR\x05value:\x028\x01\"?\n" +
+	"\tStateKeys\x122\n" +
+	"\x04keys\x18\x01 \x03(\v2\x1e.headrace.registry.v1.StateKeyR\x04keys\"\x82\x01\n" +
+	"\bStateKey\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12\x1a\n" +
+	"\btemplate\x18\x03 \x01(\tR\btemplate\x12\x12\n" +
+	"\x04node\x18\x04 \x01(\tR\x04node\x12 \n" +
+	"\vdescription\x18\x05 \x01(\tR\vdescription\"\x80\x03\n" +
 	"\x0ePublishRequest\x12:\n" +
 	"\asources\x18\x01 \x03(\v2\x18.headrace.flow.v1.SourceB\x06\xbaH\x03\xc8\x01\x01R\asources\x12P\n" +
 	"\asecrets\x18\x02 \x03(\v21.headrace.registry.v1.PublishRequest.SecretsEntryB\x03\x80\x01\x01R\asecrets\x12E\n" +
@@ -1043,61 +1200,67 @@ func file_headrace_registry_v1_definitions_proto_rawDescGZIP() []byte {
 	return file_headrace_registry_v1_definitions_proto_rawDescData
 }
 
-var file_headrace_registry_v1_definitions_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_headrace_registry_v1_definitions_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_headrace_registry_v1_definitions_proto_goTypes = []any{
 	(*Definition)(nil),              // 0: headrace.registry.v1.Definition
 	(*ValidateRequest)(nil),         // 1: headrace.registry.v1.ValidateRequest
 	(*ValidateResponse)(nil),        // 2: headrace.registry.v1.ValidateResponse
-	(*PublishRequest)(nil),          // 3: headrace.registry.v1.PublishRequest
-	(*PublishResponse)(nil),         // 4: headrace.registry.v1.PublishResponse
-	(*GetDefinitionRequest)(nil),    // 5: headrace.registry.v1.GetDefinitionRequest
-	(*ListDefinitionsRequest)(nil),  // 6: headrace.registry.v1.ListDefinitionsRequest
-	(*ListRevisionsRequest)(nil),    // 7: headrace.registry.v1.ListRevisionsRequest
-	(*ListDefinitionsResponse)(nil), // 8: headrace.registry.v1.ListDefinitionsResponse
-	(*SetAliasRequest)(nil),         // 9: headrace.registry.v1.SetAliasRequest
-	(*RollbackRequest)(nil),         // 10: headrace.registry.v1.RollbackRequest
-	(*DiffRequest)(nil),             // 11: headrace.registry.v1.DiffRequest
-	(*DiffResponse)(nil),            // 12: headrace.registry.v1.DiffResponse
-	(*DeleteDefinitionRequest)(nil), // 13: headrace.registry.v1.DeleteDefinitionRequest
-	nil,                             // 14: headrace.registry.v1.PublishRequest.SecretsEntry
-	nil,                             // 15: headrace.registry.v1.PublishRequest.EtagsEntry
-	(*timestamppb.Timestamp)(nil),   // 16: google.protobuf.Timestamp
-	(*v1.Source)(nil),               // 17: headrace.flow.v1.Source
-	(*v1.Fault)(nil),                // 18: headrace.flow.v1.Fault
-	(*emptypb.Empty)(nil),           // 19: google.protobuf.Empty
+	(*StateKeys)(nil),               // 3: headrace.registry.v1.StateKeys
+	(*StateKey)(nil),                // 4: headrace.registry.v1.StateKey
+	(*PublishRequest)(nil),          // 5: headrace.registry.v1.PublishRequest
+	(*PublishResponse)(nil),         // 6: headrace.registry.v1.PublishResponse
+	(*GetDefinitionRequest)(nil),    // 7: headrace.registry.v1.GetDefinitionRequest
+	(*ListDefinitionsRequest)(nil),  // 8: headrace.registry.v1.ListDefinitionsRequest
+	(*ListRevisionsRequest)(nil),    // 9: headrace.registry.v1.ListRevisionsRequest
+	(*ListDefinitionsResponse)(nil), // 10: headrace.registry.v1.ListDefinitionsResponse
+	(*SetAliasRequest)(nil),         // 11: headrace.registry.v1.SetAliasRequest
+	(*RollbackRequest)(nil),         // 12: headrace.registry.v1.RollbackRequest
+	(*DiffRequest)(nil),             // 13: headrace.registry.v1.DiffRequest
+	(*DiffResponse)(nil),            // 14: headrace.registry.v1.DiffResponse
+	(*DeleteDefinitionRequest)(nil), // 15: headrace.registry.v1.DeleteDefinitionRequest
+	nil,                             // 16: headrace.registry.v1.ValidateResponse.KeysEntry
+	nil,                             // 17: headrace.registry.v1.PublishRequest.SecretsEntry
+	nil,                             // 18: headrace.registry.v1.PublishRequest.EtagsEntry
+	(*timestamppb.Timestamp)(nil),   // 19: google.protobuf.Timestamp
+	(*v1.Source)(nil),               // 20: headrace.flow.v1.Source
+	(*v1.Fault)(nil),                // 21: headrace.flow.v1.Fault
+	(*emptypb.Empty)(nil),           // 22: google.protobuf.Empty
 }
 var file_headrace_registry_v1_definitions_proto_depIdxs = []int32{
-	16, // 0: headrace.registry.v1.Definition.create_time:type_name -> google.protobuf.Timestamp
-	17, // 1: headrace.registry.v1.ValidateRequest.sources:type_name -> headrace.flow.v1.Source
-	18, // 2: headrace.registry.v1.ValidateResponse.faults:type_name -> headrace.flow.v1.Fault
-	17, // 3: headrace.registry.v1.PublishRequest.sources:type_name -> headrace.flow.v1.Source
-	14, // 4: headrace.registry.v1.PublishRequest.secrets:type_name -> headrace.registry.v1.PublishRequest.SecretsEntry
-	15, // 5: headrace.registry.v1.PublishRequest.etags:type_name -> headrace.registry.v1.PublishRequest.EtagsEntry
-	0,  // 6: headrace.registry.v1.PublishResponse.definitions:type_name -> headrace.registry.v1.Definition
-	0,  // 7: headrace.registry.v1.ListDefinitionsResponse.definitions:type_name -> headrace.registry.v1.Definition
-	1,  // 8: headrace.registry.v1.DefinitionService.Validate:input_type -> headrace.registry.v1.ValidateRequest
-	3,  // 9: headrace.registry.v1.DefinitionService.Publish:input_type -> headrace.registry.v1.PublishRequest
-	5,  // 10: headrace.registry.v1.DefinitionService.GetDefinition:input_type -> headrace.registry.v1.GetDefinitionRequest
-	6,  // 11: headrace.registry.v1.DefinitionService.ListDefinitions:input_type -> headrace.registry.v1.ListDefinitionsRequest
-	7,  // 12: headrace.registry.v1.DefinitionService.ListRevisions:input_type -> headrace.registry.v1.ListRevisionsRequest
-	9,  // 13: headrace.registry.v1.DefinitionService.SetAlias:input_type -> headrace.registry.v1.SetAliasRequest
-	10, // 14: headrace.registry.v1.DefinitionService.Rollback:input_type -> headrace.registry.v1.RollbackRequest
-	11, // 15: headrace.registry.v1.DefinitionService.Diff:input_type -> headrace.registry.v1.DiffRequest
-	13, // 16: headrace.registry.v1.DefinitionService.DeleteDefinition:input_type -> headrace.registry.v1.DeleteDefinitionRequest
-	2,  // 17: headrace.registry.v1.DefinitionService.Validate:output_type -> headrace.registry.v1.ValidateResponse
-	4,  // 18: headrace.registry.v1.DefinitionService.Publish:output_type -> headrace.registry.v1.PublishResponse
-	0,  // 19: headrace.registry.v1.DefinitionService.GetDefinition:output_type -> headrace.registry.v1.Definition
-	8,  // 20: headrace.registry.v1.DefinitionService.ListDefinitions:output_type -> headrace.registry.v1.ListDefinitionsResponse
-	8,  // 21: headrace.registry.v1.DefinitionService.ListRevisions:output_type -> headrace.registry.v1.ListDefinitionsResponse
-	0,  // 22: headrace.registry.v1.DefinitionService.SetAlias:output_type -> headrace.registry.v1.Definition
-	0,  // 23: headrace.registry.v1.DefinitionService.Rollback:output_type -> headrace.registry.v1.Definition
-	12, // 24: headrace.registry.v1.DefinitionService.Diff:output_type -> headrace.registry.v1.DiffResponse
-	19, // 25: headrace.registry.v1.DefinitionService.DeleteDefinition:output_type -> google.protobuf.Empty
-	17, // [17:26] is the sub-list for method output_type
-	8,  // [8:17] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	19, // 0: headrace.registry.v1.Definition.create_time:type_name -> google.protobuf.Timestamp
+	20, // 1: headrace.registry.v1.ValidateRequest.sources:type_name -> headrace.flow.v1.Source
+	21, // 2: headrace.registry.v1.ValidateResponse.faults:type_name -> headrace.flow.v1.Fault
+	16, // 3: headrace.registry.v1.ValidateResponse.keys:type_name -> headrace.registry.v1.ValidateResponse.KeysEntry
+	4,  // 4: headrace.registry.v1.StateKeys.keys:type_name -> headrace.registry.v1.StateKey
+	20, // 5: headrace.registry.v1.PublishRequest.sources:type_name -> headrace.flow.v1.Source
+	17, // 6: headrace.registry.v1.PublishRequest.secrets:type_name -> headrace.registry.v1.PublishRequest.SecretsEntry
+	18, // 7: headrace.registry.v1.PublishRequest.etags:type_name -> headrace.registry.v1.PublishRequest.EtagsEntry
+	0,  // 8: headrace.registry.v1.PublishResponse.definitions:type_name -> headrace.registry.v1.Definition
+	0,  // 9: headrace.registry.v1.ListDefinitionsResponse.definitions:type_name -> headrace.registry.v1.Definition
+	3,  // 10: headrace.registry.v1.ValidateResponse.KeysEntry.value:type_name -> headrace.registry.v1.StateKeys
+	1,  // 11: headrace.registry.v1.DefinitionService.Validate:input_type -> headrace.registry.v1.ValidateRequest
+	5,  // 12: headrace.registry.v1.DefinitionService.Publish:input_type -> headrace.registry.v1.PublishRequest
+	7,  // 13: headrace.registry.v1.DefinitionService.GetDefinition:input_type -> headrace.registry.v1.GetDefinitionRequest
+	8,  // 14: headrace.registry.v1.DefinitionService.ListDefinitions:input_type -> headrace.registry.v1.ListDefinitionsRequest
+	9,  // 15: headrace.registry.v1.DefinitionService.ListRevisions:input_type -> headrace.registry.v1.ListRevisionsRequest
+	11, // 16: headrace.registry.v1.DefinitionService.SetAlias:input_type -> headrace.registry.v1.SetAliasRequest
+	12, // 17: headrace.registry.v1.DefinitionService.Rollback:input_type -> headrace.registry.v1.RollbackRequest
+	13, // 18: headrace.registry.v1.DefinitionService.Diff:input_type -> headrace.registry.v1.DiffRequest
+	15, // 19: headrace.registry.v1.DefinitionService.DeleteDefinition:input_type -> headrace.registry.v1.DeleteDefinitionRequest
+	2,  // 20: headrace.registry.v1.DefinitionService.Validate:output_type -> headrace.registry.v1.ValidateResponse
+	6,  // 21: headrace.registry.v1.DefinitionService.Publish:output_type -> headrace.registry.v1.PublishResponse
+	0,  // 22: headrace.registry.v1.DefinitionService.GetDefinition:output_type -> headrace.registry.v1.Definition
+	10, // 23: headrace.registry.v1.DefinitionService.ListDefinitions:output_type -> headrace.registry.v1.ListDefinitionsResponse
+	10, // 24: headrace.registry.v1.DefinitionService.ListRevisions:output_type -> headrace.registry.v1.ListDefinitionsResponse
+	0,  // 25: headrace.registry.v1.DefinitionService.SetAlias:output_type -> headrace.registry.v1.Definition
+	0,  // 26: headrace.registry.v1.DefinitionService.Rollback:output_type -> headrace.registry.v1.Definition
+	14, // 27: headrace.registry.v1.DefinitionService.Diff:output_type -> headrace.registry.v1.DiffResponse
+	22, // 28: headrace.registry.v1.DefinitionService.DeleteDefinition:output_type -> google.protobuf.Empty
+	20, // [20:29] is the sub-list for method output_type
+	11, // [11:20] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_headrace_registry_v1_definitions_proto_init() }
@@ -1111,7 +1274,7 @@ func file_headrace_registry_v1_definitions_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_registry_v1_definitions_proto_rawDesc), len(file_headrace_registry_v1_definitions_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   16,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -731,6 +731,166 @@ func (x *ImportedNode) GetNotes() []string {
 	return nil
 }
 
+type ListStartersRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListStartersRequest) Reset() {
+	*x = ListStartersRequest{}
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListStartersRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListStartersRequest) ProtoMessage() {}
+
+func (x *ListStartersRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListStartersRequest.ProtoReflect.Descriptor instead.
+func (*ListStartersRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{12}
+}
+
+type ListStartersResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Starters      []*Starter             `protobuf:"bytes,1,rep,name=starters,proto3" json:"starters,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListStartersResponse) Reset() {
+	*x = ListStartersResponse{}
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListStartersResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListStartersResponse) ProtoMessage() {}
+
+func (x *ListStartersResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListStartersResponse.ProtoReflect.Descriptor instead.
+func (*ListStartersResponse) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ListStartersResponse) GetStarters() []*Starter {
+	if x != nil {
+		return x.Starters
+	}
+	return nil
+}
+
+// A flow to begin from.
+type Starter struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Also the name of its flow.
+	Name        string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Title       string `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
+	Description string `protobuf:"bytes,3,opt,name=description,proto3" json:"description,omitempty"`
+	// The flow file.
+	Text string `protobuf:"bytes,4,opt,name=text,proto3" json:"text,omitempty"`
+	// Its other files: a README, tests and sample data.
+	Files         []*v1.Source `protobuf:"bytes,5,rep,name=files,proto3" json:"files,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Starter) Reset() {
+	*x = Starter{}
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Starter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Starter) ProtoMessage() {}
+
+func (x *Starter) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Starter.ProtoReflect.Descriptor instead.
+func (*Starter) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Starter) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Starter) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *Starter) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Starter) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Starter) GetFiles() []*v1.Source {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
 type GetCatalogRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -739,7 +899,7 @@ type GetCatalogRequest struct {
 
 func (x *GetCatalogRequest) Reset() {
 	*x = GetCatalogRequest{}
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[12]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -751,7 +911,7 @@ func (x *GetCatalogRequest) String() string {
 func (*GetCatalogRequest) ProtoMessage() {}
 
 func (x *GetCatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[12]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -764,7 +924,7 @@ func (x *GetCatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCatalogRequest.ProtoReflect.Descriptor instead.
 func (*GetCatalogRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{12}
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{15}
 }
 
 // The flow language, for editors.
@@ -772,14 +932,18 @@ type Catalog struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Kinds []*NodeKind            `protobuf:"bytes,1,rep,name=kinds,proto3" json:"kinds,omitempty"`
 	// The fields that every node has beside its kind.
-	NodeFields    []*CatalogField `protobuf:"bytes,2,rep,name=node_fields,json=nodeFields,proto3" json:"node_fields,omitempty"`
+	NodeFields []*CatalogField `protobuf:"bytes,2,rep,name=node_fields,json=nodeFields,proto3" json:"node_fields,omitempty"`
+	// The kinds of document, each with the fields that stand beside its `kind`.
+	Documents []*NodeKind `protobuf:"bytes,3,rep,name=documents,proto3" json:"documents,omitempty"`
+	// The objects that fields name in `type_ref`.
+	Types         []*NodeKind `protobuf:"bytes,4,rep,name=types,proto3" json:"types,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Catalog) Reset() {
 	*x = Catalog{}
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[13]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -791,7 +955,7 @@ func (x *Catalog) String() string {
 func (*Catalog) ProtoMessage() {}
 
 func (x *Catalog) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[13]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -804,7 +968,7 @@ func (x *Catalog) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Catalog.ProtoReflect.Descriptor instead.
 func (*Catalog) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{13}
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Catalog) GetKinds() []*NodeKind {
@@ -821,24 +985,44 @@ func (x *Catalog) GetNodeFields() []*CatalogField {
 	return nil
 }
 
-// One kind of node.
+func (x *Catalog) GetDocuments() []*NodeKind {
+	if x != nil {
+		return x.Documents
+	}
+	return nil
+}
+
+func (x *Catalog) GetTypes() []*NodeKind {
+	if x != nil {
+		return x.Types
+	}
+	return nil
+}
+
+// One kind of node. A kind of document and a named type have only a name, a description and fields.
 type NodeKind struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Category    string                 `protobuf:"bytes,2,opt,name=category,proto3" json:"category,omitempty"`
 	Description string                 `protobuf:"bytes,3,opt,name=description,proto3" json:"description,omitempty"`
 	Fields      []*CatalogField        `protobuf:"bytes,4,rep,name=fields,proto3" json:"fields,omitempty"`
-	// First port first. A router's come from its routes.
+	// First port first. None if no edge may leave it, or if it has `port_fields`. `on_error: branch` adds `error`.
 	Ports []string `protobuf:"bytes,5,rep,name=ports,proto3" json:"ports,omitempty"`
 	// The keys beside `output`, `error` and `loop_count`, with only a name and a description.
-	Keys          []*CatalogField `protobuf:"bytes,6,rep,name=keys,proto3" json:"keys,omitempty"`
+	Keys []*CatalogField `protobuf:"bytes,6,rep,name=keys,proto3" json:"keys,omitempty"`
+	// The fields whose values are its ports, in order. In `routes.name`, each entry of the list `routes` gives one.
+	PortFields []string `protobuf:"bytes,7,rep,name=port_fields,json=portFields,proto3" json:"port_fields,omitempty"`
+	// An agent can have it as a tool.
+	Tool bool `protobuf:"varint,8,opt,name=tool,proto3" json:"tool,omitempty"`
+	// The field that the model fills in when it is a tool, unless the author sets that or declares `parameters`.
+	ToolArgument  string `protobuf:"bytes,9,opt,name=tool_argument,json=toolArgument,proto3" json:"tool_argument,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *NodeKind) Reset() {
 	*x = NodeKind{}
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[14]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -850,7 +1034,7 @@ func (x *NodeKind) String() string {
 func (*NodeKind) ProtoMessage() {}
 
 func (x *NodeKind) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[14]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -863,7 +1047,7 @@ func (x *NodeKind) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeKind.ProtoReflect.Descriptor instead.
 func (*NodeKind) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{14}
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *NodeKind) GetName() string {
@@ -908,6 +1092,27 @@ func (x *NodeKind) GetKeys() []*CatalogField {
 	return nil
 }
 
+func (x *NodeKind) GetPortFields() []string {
+	if x != nil {
+		return x.PortFields
+	}
+	return nil
+}
+
+func (x *NodeKind) GetTool() bool {
+	if x != nil {
+		return x.Tool
+	}
+	return false
+}
+
+func (x *NodeKind) GetToolArgument() string {
+	if x != nil {
+		return x.ToolArgument
+	}
+	return ""
+}
+
 // One field of a node.
 type CatalogField struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
@@ -926,15 +1131,45 @@ type CatalogField struct {
 	Choices []string `protobuf:"bytes,8,rep,name=choices,proto3" json:"choices,omitempty"`
 	// The kind of document that the field names.
 	RefersTo string `protobuf:"bytes,9,opt,name=refers_to,json=refersTo,proto3" json:"refers_to,omitempty"`
-	// The fields of an `object`.
-	Fields        []*CatalogField `protobuf:"bytes,10,rep,name=fields,proto3" json:"fields,omitempty"`
+	// The fields of an `object`, unless it has a `kind` or a `type_ref`.
+	Fields []*CatalogField `protobuf:"bytes,10,rep,name=fields,proto3" json:"fields,omitempty"`
+	// The object is this node kind, and has the fields of that entry of `kinds`.
+	Kind string `protobuf:"bytes,11,opt,name=kind,proto3" json:"kind,omitempty"`
+	// The object has the fields of this entry of `types`.
+	TypeRef string `protobuf:"bytes,12,opt,name=type_ref,json=typeRef,proto3" json:"type_ref,omitempty"`
+	// Of the fields beside each other that share this name, at most one may be set.
+	Oneof string `protobuf:"bytes,13,opt,name=oneof,proto3" json:"oneof,omitempty"`
+	// The least number allowed.
+	Minimum *float64 `protobuf:"fixed64,14,opt,name=minimum,proto3,oneof" json:"minimum,omitempty"`
+	// The greatest number allowed.
+	Maximum *float64 `protobuf:"fixed64,15,opt,name=maximum,proto3,oneof" json:"maximum,omitempty"`
+	// The number must be greater than this.
+	ExclusiveMinimum *float64 `protobuf:"fixed64,16,opt,name=exclusive_minimum,json=exclusiveMinimum,proto3,oneof" json:"exclusive_minimum,omitempty"`
+	// The most characters; 0 for no bound of its own.
+	MaxLength int32 `protobuf:"varint,17,opt,name=max_length,json=maxLength,proto3" json:"max_length,omitempty"`
+	// The most entries of a list; 0 for no bound of its own.
+	MaxItems int32 `protobuf:"varint,18,opt,name=max_items,json=maxItems,proto3" json:"max_items,omitempty"`
+	// Its text often has several lines.
+	Multiline bool `protobuf:"varint,19,opt,name=multiline,proto3" json:"multiline,omitempty"`
+	// It holds code: `script` in the node's language, `shell` or `sql`.
+	Code string `protobuf:"bytes,20,opt,name=code,proto3" json:"code,omitempty"`
+	// An editor draws each of its values as a node of its own, attached to the holder.
+	SubNode bool `protobuf:"varint,21,opt,name=sub_node,json=subNode,proto3" json:"sub_node,omitempty"`
+	// It names a secret. The value is sent under that name in a request's `secrets`, and cannot be read back.
+	Secret bool `protobuf:"varint,22,opt,name=secret,proto3" json:"secret,omitempty"`
+	// The keys that exist only in this field, such as `item`.
+	Locals []string `protobuf:"bytes,23,rep,name=locals,proto3" json:"locals,omitempty"`
+	// A `structured` or `json` value must be an object.
+	Object bool `protobuf:"varint,24,opt,name=object,proto3" json:"object,omitempty"`
+	// The list may also be written as one text, with commas between its entries.
+	Commas        bool `protobuf:"varint,25,opt,name=commas,proto3" json:"commas,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CatalogField) Reset() {
 	*x = CatalogField{}
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[15]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -946,7 +1181,7 @@ func (x *CatalogField) String() string {
 func (*CatalogField) ProtoMessage() {}
 
 func (x *CatalogField) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_flows_proto_msgTypes[15]
+	mi := &file_headrace_registry_v1_flows_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -959,7 +1194,7 @@ func (x *CatalogField) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CatalogField.ProtoReflect.Descriptor instead.
 func (*CatalogField) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{15}
+	return file_headrace_registry_v1_flows_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *CatalogField) GetName() string {
@@ -1032,6 +1267,111 @@ func (x *CatalogField) GetFields() []*CatalogField {
 	return nil
 }
 
+func (x *CatalogField) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *CatalogField) GetTypeRef() string {
+	if x != nil {
+		return x.TypeRef
+	}
+	return ""
+}
+
+func (x *CatalogField) GetOneof() string {
+	if x != nil {
+		return x.Oneof
+	}
+	return ""
+}
+
+func (x *CatalogField) GetMinimum() float64 {
+	if x != nil && x.Minimum != nil {
+		return *x.Minimum
+	}
+	return 0
+}
+
+func (x *CatalogField) GetMaximum() float64 {
+	if x != nil && x.Maximum != nil {
+		return *x.Maximum
+	}
+	return 0
+}
+
+func (x *CatalogField) GetExclusiveMinimum() float64 {
+	if x != nil && x.ExclusiveMinimum != nil {
+		return *x.ExclusiveMinimum
+	}
+	return 0
+}
+
+func (x *CatalogField) GetMaxLength() int32 {
+	if x != nil {
+		return x.MaxLength
+	}
+	return 0
+}
+
+func (x *CatalogField) GetMaxItems() int32 {
+	if x != nil {
+		return x.MaxItems
+	}
+	return 0
+}
+
+func (x *CatalogField) GetMultiline() bool {
+	if x != nil {
+		return x.Multiline
+	}
+	return false
+}
+
+func (x *CatalogField) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+func (x *CatalogField) GetSubNode() bool {
+	if x != nil {
+		return x.SubNode
+	}
+	return false
+}
+
+func (x *CatalogField) GetSecret() bool {
+	if x != nil {
+		return x.Secret
+	}
+	return false
+}
+
+func (x *CatalogField) GetLocals() []string {
+	if x != nil {
+		return x.Locals
+	}
+	return nil
+}
+
+func (x *CatalogField) GetObject() bool {
+	if x != nil {
+		return x.Object
+	}
+	return false
+}
+
+func (x *CatalogField) GetCommas() bool {
+	if x != nil {
+		return x.Commas
+	}
+	return false
+}
+
 var File_headrace_registry_v1_flows_proto protoreflect.FileDescriptor
 
 const file_headrace_registry_v1_flows_proto_rawDesc = "" +
@@ -1084,19 +1424,34 @@ const file_headrace_registry_v1_flows_proto_rawDesc = "" +
 	"\x04type\x18\x03 \x01(\tR\x04type\x12\x1a\n" +
 	"\bfidelity\x18\x04 \x01(\tR\bfidelity\x12\x14\n" +
 	"\x05nodes\x18\x05 \x03(\tR\x05nodes\x12\x14\n" +
-	"\x05notes\x18\x06 \x03(\tR\x05notes\"\x13\n" +
-	"\x11GetCatalogRequest\"\x84\x01\n" +
+	"\x05notes\x18\x06 \x03(\tR\x05notes\"\x15\n" +
+	"\x13ListStartersRequest\"Q\n" +
+	"\x14ListStartersResponse\x129\n" +
+	"\bstarters\x18\x01 \x03(\v2\x1d.headrace.registry.v1.StarterR\bstarters\"\x99\x01\n" +
+	"\aStarter\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +
+	"\vdescription\x18\x03 \x01(\tR\vdescription\x12\x12\n" +
+	"\x04text\x18\x04 \x01(\tR\x04text\x12.\n" +
+	"\x05files\x18\x05 \x03(\v2\x18.headrace.flow.v1.SourceR\x05files\"\x13\n" +
+	"\x11GetCatalogRequest\"\xf8\x01\n" +
 	"\aCatalog\x124\n" +
 	"\x05kinds\x18\x01 \x03(\v2\x1e.headrace.registry.v1.NodeKindR\x05kinds\x12C\n" +
 	"\vnode_fields\x18\x02 \x03(\v2\".headrace.registry.v1.CatalogFieldR\n" +
-	"nodeFields\"\xe6\x01\n" +
+	"nodeFields\x12<\n" +
+	"\tdocuments\x18\x03 \x03(\v2\x1e.headrace.registry.v1.NodeKindR\tdocuments\x124\n" +
+	"\x05types\x18\x04 \x03(\v2\x1e.headrace.registry.v1.NodeKindR\x05types\"\xc0\x02\n" +
 	"\bNodeKind\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\bcategory\x18\x02 \x01(\tR\bcategory\x12 \n" +
 	"\vdescription\x18\x03 \x01(\tR\vdescription\x12:\n" +
 	"\x06fields\x18\x04 \x03(\v2\".headrace.registry.v1.CatalogFieldR\x06fields\x12\x14\n" +
 	"\x05ports\x18\x05 \x03(\tR\x05ports\x126\n" +
-	"\x04keys\x18\x06 \x03(\v2\".headrace.registry.v1.CatalogFieldR\x04keys\"\xa7\x02\n" +
+	"\x04keys\x18\x06 \x03(\v2\".headrace.registry.v1.CatalogFieldR\x04keys\x12\x1f\n" +
+	"\vport_fields\x18\a \x03(\tR\n" +
+	"portFields\x12\x12\n" +
+	"\x04tool\x18\b \x01(\bR\x04tool\x12#\n" +
+	"\rtool_argument\x18\t \x01(\tR\ftoolArgument\"\xf3\x05\n" +
 	"\fCatalogField\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x12\n" +
@@ -1108,7 +1463,28 @@ const file_headrace_registry_v1_flows_proto_rawDesc = "" +
 	"\achoices\x18\b \x03(\tR\achoices\x12\x1b\n" +
 	"\trefers_to\x18\t \x01(\tR\brefersTo\x12:\n" +
 	"\x06fields\x18\n" +
-	" \x03(\v2\".headrace.registry.v1.CatalogFieldR\x06fields2\x8e\b\n" +
+	" \x03(\v2\".headrace.registry.v1.CatalogFieldR\x06fields\x12\x12\n" +
+	"\x04kind\x18\v \x01(\tR\x04kind\x12\x19\n" +
+	"\btype_ref\x18\f \x01(\tR\atypeRef\x12\x14\n" +
+	"\x05oneof\x18\r \x01(\tR\x05oneof\x12\x1d\n" +
+	"\aminimum\x18\x0e \x01(\x01H\x00R\aminimum\x88\x01\x01\x12\x1d\n" +
+	"\amaximum\x18\x0f \x01(\x01H\x01R\amaximum\x88\x01\x01\x120\n" +
+	"\x11exclusive_minimum\x18\x10 \x01(\x01H\x02R\x10exclusiveMinimum\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"max_length\x18\x11 \x01(\x05R\tmaxLength\x12\x1b\n" +
+	"\tmax_items\x18\x12 \x01(\x05R\bmaxItems\x12\x1c\n" +
+	"\tmultiline\x18\x13 \x01(\bR\tmultiline\x12\x12\n" +
+	"\x04code\x18\x14 \x01(\tR\x04code\x12\x19\n" +
+	"\bsub_node\x18\x15 \x01(\bR\asubNode\x12\x16\n" +
+	"\x06secret\x18\x16 \x01(\bR\x06secret\x12\x16\n" +
+	"\x06locals\x18\x17 \x03(\tR\x06locals\x12\x16\n" +
+	"\x06object\x18\x18 \x01(\bR\x06object\x12\x16\n" +
+	"\x06commas\x18\x19 \x01(\bR\x06commasB\n" +
+	"\n" +
+	"\b_minimumB\n" +
+	"\n" +
+	"\b_maximumB\x14\n" +
+	"\x12_exclusive_minimum2\xa0\t\n" +
 	"\vFlowService\x12\x7f\n" +
 	"\aGetFlow\x12$.headrace.registry.v1.GetFlowRequest\x1a .headrace.registry.v1.Definition\",\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
@@ -1128,7 +1504,10 @@ const file_headrace_registry_v1_flows_proto_rawDesc = "" +
 	"\n" +
 	"ImportFlow\x12'.headrace.registry.v1.ImportFlowRequest\x1a(.headrace.registry.v1.ImportFlowResponse\"H\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
-	"\x06viewer\xf2\x9f\x19\x15\"\x13It changes nothing.\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/flows:import\x12}\n" +
+	"\x06viewer\xf2\x9f\x19\x15\"\x13It changes nothing.\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/flows:import\x12\x8f\x01\n" +
+	"\fListStarters\x12).headrace.registry.v1.ListStartersRequest\x1a*.headrace.registry.v1.ListStartersResponse\"(\xa2\x9f\x19\x10\n" +
+	"\x06editor\n" +
+	"\x06viewer\x82\xd3\xe4\x93\x02\x0e\x12\f/v1/starters\x12}\n" +
 	"\n" +
 	"GetCatalog\x12'.headrace.registry.v1.GetCatalogRequest\x1a\x1d.headrace.registry.v1.Catalog\"'\xa2\x9f\x19\x10\n" +
 	"\x06editor\n" +
@@ -1146,7 +1525,7 @@ func file_headrace_registry_v1_flows_proto_rawDescGZIP() []byte {
 	return file_headrace_registry_v1_flows_proto_rawDescData
 }
 
-var file_headrace_registry_v1_flows_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_headrace_registry_v1_flows_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_headrace_registry_v1_flows_proto_goTypes = []any{
 	(*GetFlowRequest)(nil),         // 0: headrace.registry.v1.GetFlowRequest
 	(*ListFlowsRequest)(nil),       // 1: headrace.registry.v1.ListFlowsRequest
@@ -1160,45 +1539,54 @@ var file_headrace_registry_v1_flows_proto_goTypes = []any{
 	(*ImportFlowRequest)(nil),      // 9: headrace.registry.v1.ImportFlowRequest
 	(*ImportFlowResponse)(nil),     // 10: headrace.registry.v1.ImportFlowResponse
 	(*ImportedNode)(nil),           // 11: headrace.registry.v1.ImportedNode
-	(*GetCatalogRequest)(nil),      // 12: headrace.registry.v1.GetCatalogRequest
-	(*Catalog)(nil),                // 13: headrace.registry.v1.Catalog
-	(*NodeKind)(nil),               // 14: headrace.registry.v1.NodeKind
-	(*CatalogField)(nil),           // 15: headrace.registry.v1.CatalogField
-	(*Definition)(nil),             // 16: headrace.registry.v1.Definition
-	(*timestamppb.Timestamp)(nil),  // 17: google.protobuf.Timestamp
-	(*v1.Source)(nil),              // 18: headrace.flow.v1.Source
+	(*ListStartersRequest)(nil),    // 12: headrace.registry.v1.ListStartersRequest
+	(*ListStartersResponse)(nil),   // 13: headrace.registry.v1.ListStartersResponse
+	(*Starter)(nil),                // 14: headrace.registry.v1.Starter
+	(*GetCatalogRequest)(nil),      // 15: headrace.registry.v1.GetCatalogRequest
+	(*Catalog)(nil),                // 16: headrace.registry.v1.Catalog
+	(*NodeKind)(nil),               // 17: headrace.registry.v1.NodeKind
+	(*CatalogField)(nil),           // 18: headrace.registry.v1.CatalogField
+	(*Definition)(nil),             // 19: headrace.registry.v1.Definition
+	(*timestamppb.Timestamp)(nil),  // 20: google.protobuf.Timestamp
+	(*v1.Source)(nil),              // 21: headrace.flow.v1.Source
 }
 var file_headrace_registry_v1_flows_proto_depIdxs = []int32{
-	16, // 0: headrace.registry.v1.ListFlowsResponse.flows:type_name -> headrace.registry.v1.Definition
+	19, // 0: headrace.registry.v1.ListFlowsResponse.flows:type_name -> headrace.registry.v1.Definition
 	6,  // 1: headrace.registry.v1.ListSignaturesResponse.signatures:type_name -> headrace.registry.v1.Signature
-	17, // 2: headrace.registry.v1.Signature.create_time:type_name -> google.protobuf.Timestamp
-	18, // 3: headrace.registry.v1.DrawFlowRequest.source:type_name -> headrace.flow.v1.Source
-	18, // 4: headrace.registry.v1.ImportFlowRequest.source:type_name -> headrace.flow.v1.Source
+	20, // 2: headrace.registry.v1.Signature.create_time:type_name -> google.protobuf.Timestamp
+	21, // 3: headrace.registry.v1.DrawFlowRequest.source:type_name -> headrace.flow.v1.Source
+	21, // 4: headrace.registry.v1.ImportFlowRequest.source:type_name -> headrace.flow.v1.Source
 	11, // 5: headrace.registry.v1.ImportFlowResponse.nodes:type_name -> headrace.registry.v1.ImportedNode
-	14, // 6: headrace.registry.v1.Catalog.kinds:type_name -> headrace.registry.v1.NodeKind
-	15, // 7: headrace.registry.v1.Catalog.node_fields:type_name -> headrace.registry.v1.CatalogField
-	15, // 8: headrace.registry.v1.NodeKind.fields:type_name -> headrace.registry.v1.CatalogField
-	15, // 9: headrace.registry.v1.NodeKind.keys:type_name -> headrace.registry.v1.CatalogField
-	15, // 10: headrace.registry.v1.CatalogField.fields:type_name -> headrace.registry.v1.CatalogField
-	0,  // 11: headrace.registry.v1.FlowService.GetFlow:input_type -> headrace.registry.v1.GetFlowRequest
-	1,  // 12: headrace.registry.v1.FlowService.ListFlows:input_type -> headrace.registry.v1.ListFlowsRequest
-	3,  // 13: headrace.registry.v1.FlowService.GetSignature:input_type -> headrace.registry.v1.GetSignatureRequest
-	4,  // 14: headrace.registry.v1.FlowService.ListSignatures:input_type -> headrace.registry.v1.ListSignaturesRequest
-	7,  // 15: headrace.registry.v1.FlowService.DrawFlow:input_type -> headrace.registry.v1.DrawFlowRequest
-	9,  // 16: headrace.registry.v1.FlowService.ImportFlow:input_type -> headrace.registry.v1.ImportFlowRequest
-	12, // 17: headrace.registry.v1.FlowService.GetCatalog:input_type -> headrace.registry.v1.GetCatalogRequest
-	16, // 18: headrace.registry.v1.FlowService.GetFlow:output_type -> headrace.registry.v1.Definition
-	2,  // 19: headrace.registry.v1.FlowService.ListFlows:output_type -> headrace.registry.v1.ListFlowsResponse
-	6,  // 20: headrace.registry.v1.FlowService.GetSignature:output_type -> headrace.registry.v1.Signature
-	5,  // 21: headrace.registry.v1.FlowService.ListSignatures:output_type -> headrace.registry.v1.ListSignaturesResponse
-	8,  // 22: headrace.registry.v1.FlowService.DrawFlow:output_type -> headrace.registry.v1.DrawFlowResponse
-	10, // 23: headrace.registry.v1.FlowService.ImportFlow:output_type -> headrace.registry.v1.ImportFlowResponse
-	13, // 24: headrace.registry.v1.FlowService.GetCatalog:output_type -> headrace.registry.v1.Catalog
-	18, // [18:25] is the sub-list for method output_type
-	11, // [11:18] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	14, // 6: headrace.registry.v1.ListStartersResponse.starters:type_name -> headrace.registry.v1.Starter
+	21, // 7: headrace.registry.v1.Starter.files:type_name -> headrace.flow.v1.Source
+	17, // 8: headrace.registry.v1.Catalog.kinds:type_name -> headrace.registry.v1.NodeKind
+	18, // 9: headrace.registry.v1.Catalog.node_fields:type_name -> headrace.registry.v1.CatalogField
+	17, // 10: headrace.registry.v1.Catalog.documents:type_name -> headrace.registry.v1.NodeKind
+	17, // 11: headrace.registry.v1.Catalog.types:type_name -> headrace.registry.v1.NodeKind
+	18, // 12: headrace.registry.v1.NodeKind.fields:type_name -> headrace.registry.v1.CatalogField
+	18, // 13: headrace.registry.v1.NodeKind.keys:type_name -> headrace.registry.v1.CatalogField
+	18, // 14: headrace.registry.v1.CatalogField.fields:type_name -> headrace.registry.v1.CatalogField
+	0,  // 15: headrace.registry.v1.FlowService.GetFlow:input_type -> headrace.registry.v1.GetFlowRequest
+	1,  // 16: headrace.registry.v1.FlowService.ListFlows:input_type -> headrace.registry.v1.ListFlowsRequest
+	3,  // 17: headrace.registry.v1.FlowService.GetSignature:input_type -> headrace.registry.v1.GetSignatureRequest
+	4,  // 18: headrace.registry.v1.FlowService.ListSignatures:input_type -> headrace.registry.v1.ListSignaturesRequest
+	7,  // 19: headrace.registry.v1.FlowService.DrawFlow:input_type -> headrace.registry.v1.DrawFlowRequest
+	9,  // 20: headrace.registry.v1.FlowService.ImportFlow:input_type -> headrace.registry.v1.ImportFlowRequest
+	12, // 21: headrace.registry.v1.FlowService.ListStarters:input_type -> headrace.registry.v1.ListStartersRequest
+	15, // 22: headrace.registry.v1.FlowService.GetCatalog:input_type -> headrace.registry.v1.GetCatalogRequest
+	19, // 23: headrace.registry.v1.FlowService.GetFlow:output_type -> headrace.registry.v1.Definition
+	2,  // 24: headrace.registry.v1.FlowService.ListFlows:output_type -> headrace.registry.v1.ListFlowsResponse
+	6,  // 25: headrace.registry.v1.FlowService.GetSignature:output_type -> headrace.registry.v1.Signature
+	5,  // 26: headrace.registry.v1.FlowService.ListSignatures:output_type -> headrace.registry.v1.ListSignaturesResponse
+	8,  // 27: headrace.registry.v1.FlowService.DrawFlow:output_type -> headrace.registry.v1.DrawFlowResponse
+	10, // 28: headrace.registry.v1.FlowService.ImportFlow:output_type -> headrace.registry.v1.ImportFlowResponse
+	13, // 29: headrace.registry.v1.FlowService.ListStarters:output_type -> headrace.registry.v1.ListStartersResponse
+	16, // 30: headrace.registry.v1.FlowService.GetCatalog:output_type -> headrace.registry.v1.Catalog
+	23, // [23:31] is the sub-list for method output_type
+	15, // [15:23] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_headrace_registry_v1_flows_proto_init() }
@@ -1207,13 +1595,14 @@ func file_headrace_registry_v1_flows_proto_init() {
 		return
 	}
 	file_headrace_registry_v1_definitions_proto_init()
+	file_headrace_registry_v1_flows_proto_msgTypes[18].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_registry_v1_flows_proto_rawDesc), len(file_headrace_registry_v1_flows_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   16,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -25,6 +25,7 @@ const (
 	FlowService_ListSignatures_FullMethodName = "/headrace.registry.v1.FlowService/ListSignatures"
 	FlowService_DrawFlow_FullMethodName       = "/headrace.registry.v1.FlowService/DrawFlow"
 	FlowService_ImportFlow_FullMethodName     = "/headrace.registry.v1.FlowService/ImportFlow"
+	FlowService_ListStarters_FullMethodName   = "/headrace.registry.v1.FlowService/ListStarters"
 	FlowService_GetCatalog_FullMethodName     = "/headrace.registry.v1.FlowService/GetCatalog"
 )
 
@@ -46,6 +47,8 @@ type FlowServiceClient interface {
 	DrawFlow(ctx context.Context, in *DrawFlowRequest, opts ...grpc.CallOption) (*DrawFlowResponse, error)
 	// Translates a Langflow or Dify export into a flow file, with a report. It stores nothing and runs nothing.
 	ImportFlow(ctx context.Context, in *ImportFlowRequest, opts ...grpc.CallOption) (*ImportFlowResponse, error)
+	// Lists the projects that a new flow can begin from, the usual one first.
+	ListStarters(ctx context.Context, in *ListStartersRequest, opts ...grpc.CallOption) (*ListStartersResponse, error)
 	// Lists the node kinds with their fields, ports and keys.
 	GetCatalog(ctx context.Context, in *GetCatalogRequest, opts ...grpc.CallOption) (*Catalog, error)
 }
@@ -118,6 +121,16 @@ func (c *flowServiceClient) ImportFlow(ctx context.Context, in *ImportFlowReques
 	return out, nil
 }
 
+func (c *flowServiceClient) ListStarters(ctx context.Context, in *ListStartersRequest, opts ...grpc.CallOption) (*ListStartersResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListStartersResponse)
+	err := c.cc.Invoke(ctx, FlowService_ListStarters_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *flowServiceClient) GetCatalog(ctx context.Context, in *GetCatalogRequest, opts ...grpc.CallOption) (*Catalog, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Catalog)
@@ -146,6 +159,8 @@ type FlowServiceServer interface {
 	DrawFlow(context.Context, *DrawFlowRequest) (*DrawFlowResponse, error)
 	// Translates a Langflow or Dify export into a flow file, with a report. It stores nothing and runs nothing.
 	ImportFlow(context.Context, *ImportFlowRequest) (*ImportFlowResponse, error)
+	// Lists the projects that a new flow can begin from, the usual one first.
+	ListStarters(context.Context, *ListStartersRequest) (*ListStartersResponse, error)
 	// Lists the node kinds with their fields, ports and keys.
 	GetCatalog(context.Context, *GetCatalogRequest) (*Catalog, error)
 	mustEmbedUnimplementedFlowServiceServer()
@@ -175,6 +190,9 @@ func (UnimplementedFlowServiceServer) DrawFlow(context.Context, *DrawFlowRequest
 }
 func (UnimplementedFlowServiceServer) ImportFlow(context.Context, *ImportFlowRequest) (*ImportFlowResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ImportFlow not implemented")
+}
+func (UnimplementedFlowServiceServer) ListStarters(context.Context, *ListStartersRequest) (*ListStartersResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListStarters not implemented")
 }
 func (UnimplementedFlowServiceServer) GetCatalog(context.Context, *GetCatalogRequest) (*Catalog, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetCatalog not implemented")
@@ -308,6 +326,24 @@ func _FlowService_ImportFlow_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _FlowService_ListStarters_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListStartersRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(FlowServiceServer).ListStarters(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: FlowService_ListStarters_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(FlowServiceServer).ListStarters(ctx, req.(*ListStartersRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _FlowService_GetCatalog_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetCatalogRequest)
 	if err := dec(in); err != nil {
@@ -356,6 +392,10 @@ var FlowService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ImportFlow",
 			Handler:    _FlowService_ImportFlow_Handler,
+		},
+		{
+			MethodName: "ListStarters",
+			Handler:    _FlowService_ListStarters_Handler,
 		},
 		{
 			MethodName: "GetCatalog",

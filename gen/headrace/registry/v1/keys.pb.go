@@ -26,6 +26,177 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type CreateSignInCodeRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateSignInCodeRequest) Reset() {
+	*x = CreateSignInCodeRequest{}
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateSignInCodeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateSignInCodeRequest) ProtoMessage() {}
+
+func (x *CreateSignInCodeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateSignInCodeRequest.ProtoReflect.Descriptor instead.
+func (*CreateSignInCodeRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{0}
+}
+
+// What a sign-in link holds.
+type SignInCode struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// It works once.
+	Code string `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	// When it stops working, if it has not been used.
+	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SignInCode) Reset() {
+	*x = SignInCode{}
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SignInCode) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SignInCode) ProtoMessage() {}
+
+func (x *SignInCode) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SignInCode.ProtoReflect.Descriptor instead.
+func (*SignInCode) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *SignInCode) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+func (x *SignInCode) GetExpireTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpireTime
+	}
+	return nil
+}
+
+type SignInRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Code          string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SignInRequest) Reset() {
+	*x = SignInRequest{}
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SignInRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SignInRequest) ProtoMessage() {}
+
+func (x *SignInRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SignInRequest.ProtoReflect.Descriptor instead.
+func (*SignInRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *SignInRequest) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+type SignOutRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SignOutRequest) Reset() {
+	*x = SignOutRequest{}
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SignOutRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SignOutRequest) ProtoMessage() {}
+
+func (x *SignOutRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SignOutRequest.ProtoReflect.Descriptor instead.
+func (*SignOutRequest) Descriptor() ([]byte, []int) {
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{3}
+}
+
 type GetMeRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -34,7 +205,7 @@ type GetMeRequest struct {
 
 func (x *GetMeRequest) Reset() {
 	*x = GetMeRequest{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[0]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -46,7 +217,7 @@ func (x *GetMeRequest) String() string {
 func (*GetMeRequest) ProtoMessage() {}
 
 func (x *GetMeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[0]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -59,7 +230,7 @@ func (x *GetMeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMeRequest.ProtoReflect.Descriptor instead.
 func (*GetMeRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{0}
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{4}
 }
 
 // A caller.
@@ -75,7 +246,7 @@ type Me struct {
 
 func (x *Me) Reset() {
 	*x = Me{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[1]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -87,7 +258,7 @@ func (x *Me) String() string {
 func (*Me) ProtoMessage() {}
 
 func (x *Me) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[1]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -100,7 +271,7 @@ func (x *Me) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Me.ProtoReflect.Descriptor instead.
 func (*Me) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{1}
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Me) GetName() string {
@@ -143,7 +314,7 @@ type Key struct {
 
 func (x *Key) Reset() {
 	*x = Key{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[2]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -155,7 +326,7 @@ func (x *Key) String() string {
 func (*Key) ProtoMessage() {}
 
 func (x *Key) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[2]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -168,7 +339,7 @@ func (x *Key) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Key.ProtoReflect.Descriptor instead.
 func (*Key) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{2}
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Key) GetName() string {
@@ -232,7 +403,7 @@ type WorkspaceLimits struct {
 
 func (x *WorkspaceLimits) Reset() {
 	*x = WorkspaceLimits{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[3]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -244,7 +415,7 @@ func (x *WorkspaceLimits) String() string {
 func (*WorkspaceLimits) ProtoMessage() {}
 
 func (x *WorkspaceLimits) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[3]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -257,7 +428,7 @@ func (x *WorkspaceLimits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkspaceLimits.ProtoReflect.Descriptor instead.
 func (*WorkspaceLimits) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{3}
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *WorkspaceLimits) GetRequestsPerSecond() int32 {
@@ -294,7 +465,7 @@ type CreateKeyRequest struct {
 
 func (x *CreateKeyRequest) Reset() {
 	*x = CreateKeyRequest{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[4]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -306,7 +477,7 @@ func (x *CreateKeyRequest) String() string {
 func (*CreateKeyRequest) ProtoMessage() {}
 
 func (x *CreateKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[4]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -319,7 +490,7 @@ func (x *CreateKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateKeyRequest.ProtoReflect.Descriptor instead.
 func (*CreateKeyRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{4}
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *CreateKeyRequest) GetName() string {
@@ -354,7 +525,7 @@ type ListKeysRequest struct {
 
 func (x *ListKeysRequest) Reset() {
 	*x = ListKeysRequest{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[5]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -366,7 +537,7 @@ func (x *ListKeysRequest) String() string {
 func (*ListKeysRequest) ProtoMessage() {}
 
 func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[5]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -379,7 +550,7 @@ func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysRequest.ProtoReflect.Descriptor instead.
 func (*ListKeysRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{5}
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListKeysRequest) GetPageSize() int32 {
@@ -407,7 +578,7 @@ type ListKeysResponse struct {
 
 func (x *ListKeysResponse) Reset() {
 	*x = ListKeysResponse{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[6]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -419,7 +590,7 @@ func (x *ListKeysResponse) String() string {
 func (*ListKeysResponse) ProtoMessage() {}
 
 func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[6]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -432,7 +603,7 @@ func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysResponse.ProtoReflect.Descriptor instead.
 func (*ListKeysResponse) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{6}
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListKeysResponse) GetKeys() []*Key {
@@ -458,7 +629,7 @@ type DeleteKeyRequest struct {
 
 func (x *DeleteKeyRequest) Reset() {
 	*x = DeleteKeyRequest{}
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[7]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -470,7 +641,7 @@ func (x *DeleteKeyRequest) String() string {
 func (*DeleteKeyRequest) ProtoMessage() {}
 
 func (x *DeleteKeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_headrace_registry_v1_keys_proto_msgTypes[7]
+	mi := &file_headrace_registry_v1_keys_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -483,7 +654,7 @@ func (x *DeleteKeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteKeyRequest.ProtoReflect.Descriptor instead.
 func (*DeleteKeyRequest) Descriptor() ([]byte, []int) {
-	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{7}
+	return file_headrace_registry_v1_keys_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *DeleteKeyRequest) GetName() string {
@@ -497,7 +668,16 @@ var File_headrace_registry_v1_keys_proto protoreflect.FileDescriptor
 
 const file_headrace_registry_v1_keys_proto_rawDesc = "" +
 	"\n" +
-	"\x1fheadrace/registry/v1/keys.proto\x12\x14headrace.registry.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\"\x0e\n" +
+	"\x1fheadrace/registry/v1/keys.proto\x12\x14headrace.registry.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\"\x19\n" +
+	"\x17CreateSignInCodeRequest\"b\n" +
+	"\n" +
+	"SignInCode\x12\x17\n" +
+	"\x04code\x18\x01 \x01(\tB\x03\x80\x01\x01R\x04code\x12;\n" +
+	"\vexpire_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"expireTime\".\n" +
+	"\rSignInRequest\x12\x1d\n" +
+	"\x04code\x18\x01 \x01(\tB\t\xbaH\x03\xc8\x01\x01\x80\x01\x01R\x04code\"\x10\n" +
+	"\x0eSignOutRequest\"\x0e\n" +
 	"\fGetMeRequest\"J\n" +
 	"\x02Me\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
@@ -531,7 +711,7 @@ const file_headrace_registry_v1_keys_proto_rawDesc = "" +
 	"\x04keys\x18\x01 \x03(\v2\x19.headrace.registry.v1.KeyR\x04keys\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\".\n" +
 	"\x10DeleteKeyRequest\x12\x1a\n" +
-	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name2\x99\x04\n" +
+	"\x04name\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name2\xe8\x06\n" +
 	"\n" +
 	"KeyService\x12\x92\x01\n" +
 	"\tCreateKey\x12&.headrace.registry.v1.CreateKeyRequest\x1a\x19.headrace.registry.v1.Key\"B\xa2\x9f\x19\a\n" +
@@ -547,7 +727,23 @@ const file_headrace_registry_v1_keys_proto_rawDesc = "" +
 	"\x06editor\n" +
 	"\bapprover\n" +
 	"\x06viewer\n" +
-	"\x06caller\x82\xd3\xe4\x93\x02\b\x12\x06/v1/meBFZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3"
+	"\x06caller\x82\xd3\xe4\x93\x02\b\x12\x06/v1/me\x12\xb5\x01\n" +
+	"\x10CreateSignInCode\x12-.headrace.registry.v1.CreateSignInCodeRequest\x1a .headrace.registry.v1.SignInCode\"P\xa2\x9f\x19\"\n" +
+	"\x06editor\n" +
+	"\bapprover\n" +
+	"\x06viewer\n" +
+	"\x06caller\xf2\x9f\x19\n" +
+	"\n" +
+	"\bsign-ins\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/sign-in-codes\x12\x94\x01\n" +
+	"\aSignOut\x12$.headrace.registry.v1.SignOutRequest\x1a\x16.google.protobuf.Empty\"K\xa2\x9f\x19\"\n" +
+	"\x06editor\n" +
+	"\bapprover\n" +
+	"\x06viewer\n" +
+	"\x06caller\xf2\x9f\x19\n" +
+	"\n" +
+	"\bsign-ins\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/sign-out2~\n" +
+	"\rSignInService\x12m\n" +
+	"\x06SignIn\x12#.headrace.registry.v1.SignInRequest\x1a\x19.headrace.registry.v1.Key\"#\xa2\x9f\x19\t\x12\agateway\x82\xd3\xe4\x93\x02\x10:\x01*\"\v/v1/sign-inBFZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3"
 
 var (
 	file_headrace_registry_v1_keys_proto_rawDescOnce sync.Once
@@ -561,38 +757,49 @@ func file_headrace_registry_v1_keys_proto_rawDescGZIP() []byte {
 	return file_headrace_registry_v1_keys_proto_rawDescData
 }
 
-var file_headrace_registry_v1_keys_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_headrace_registry_v1_keys_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_headrace_registry_v1_keys_proto_goTypes = []any{
-	(*GetMeRequest)(nil),          // 0: headrace.registry.v1.GetMeRequest
-	(*Me)(nil),                    // 1: headrace.registry.v1.Me
-	(*Key)(nil),                   // 2: headrace.registry.v1.Key
-	(*WorkspaceLimits)(nil),       // 3: headrace.registry.v1.WorkspaceLimits
-	(*CreateKeyRequest)(nil),      // 4: headrace.registry.v1.CreateKeyRequest
-	(*ListKeysRequest)(nil),       // 5: headrace.registry.v1.ListKeysRequest
-	(*ListKeysResponse)(nil),      // 6: headrace.registry.v1.ListKeysResponse
-	(*DeleteKeyRequest)(nil),      // 7: headrace.registry.v1.DeleteKeyRequest
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(*emptypb.Empty)(nil),         // 9: google.protobuf.Empty
+	(*CreateSignInCodeRequest)(nil), // 0: headrace.registry.v1.CreateSignInCodeRequest
+	(*SignInCode)(nil),              // 1: headrace.registry.v1.SignInCode
+	(*SignInRequest)(nil),           // 2: headrace.registry.v1.SignInRequest
+	(*SignOutRequest)(nil),          // 3: headrace.registry.v1.SignOutRequest
+	(*GetMeRequest)(nil),            // 4: headrace.registry.v1.GetMeRequest
+	(*Me)(nil),                      // 5: headrace.registry.v1.Me
+	(*Key)(nil),                     // 6: headrace.registry.v1.Key
+	(*WorkspaceLimits)(nil),         // 7: headrace.registry.v1.WorkspaceLimits
+	(*CreateKeyRequest)(nil),        // 8: headrace.registry.v1.CreateKeyRequest
+	(*ListKeysRequest)(nil),         // 9: headrace.registry.v1.ListKeysRequest
+	(*ListKeysResponse)(nil),        // 10: headrace.registry.v1.ListKeysResponse
+	(*DeleteKeyRequest)(nil),        // 11: headrace.registry.v1.DeleteKeyRequest
+	(*timestamppb.Timestamp)(nil),   // 12: google.protobuf.Timestamp
+	(*emptypb.Empty)(nil),           // 13: google.protobuf.Empty
 }
 var file_headrace_registry_v1_keys_proto_depIdxs = []int32{
-	8, // 0: headrace.registry.v1.Key.create_time:type_name -> google.protobuf.Timestamp
-	3, // 1: headrace.registry.v1.Key.limits:type_name -> headrace.registry.v1.WorkspaceLimits
-	8, // 2: headrace.registry.v1.Key.expire_time:type_name -> google.protobuf.Timestamp
-	8, // 3: headrace.registry.v1.CreateKeyRequest.expire_time:type_name -> google.protobuf.Timestamp
-	2, // 4: headrace.registry.v1.ListKeysResponse.keys:type_name -> headrace.registry.v1.Key
-	4, // 5: headrace.registry.v1.KeyService.CreateKey:input_type -> headrace.registry.v1.CreateKeyRequest
-	5, // 6: headrace.registry.v1.KeyService.ListKeys:input_type -> headrace.registry.v1.ListKeysRequest
-	7, // 7: headrace.registry.v1.KeyService.DeleteKey:input_type -> headrace.registry.v1.DeleteKeyRequest
-	0, // 8: headrace.registry.v1.KeyService.GetMe:input_type -> headrace.registry.v1.GetMeRequest
-	2, // 9: headrace.registry.v1.KeyService.CreateKey:output_type -> headrace.registry.v1.Key
-	6, // 10: headrace.registry.v1.KeyService.ListKeys:output_type -> headrace.registry.v1.ListKeysResponse
-	9, // 11: headrace.registry.v1.KeyService.DeleteKey:output_type -> google.protobuf.Empty
-	1, // 12: headrace.registry.v1.KeyService.GetMe:output_type -> headrace.registry.v1.Me
-	9, // [9:13] is the sub-list for method output_type
-	5, // [5:9] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	12, // 0: headrace.registry.v1.SignInCode.expire_time:type_name -> google.protobuf.Timestamp
+	12, // 1: headrace.registry.v1.Key.create_time:type_name -> google.protobuf.Timestamp
+	7,  // 2: headrace.registry.v1.Key.limits:type_name -> headrace.registry.v1.WorkspaceLimits
+	12, // 3: headrace.registry.v1.Key.expire_time:type_name -> google.protobuf.Timestamp
+	12, // 4: headrace.registry.v1.CreateKeyRequest.expire_time:type_name -> google.protobuf.Timestamp
+	6,  // 5: headrace.registry.v1.ListKeysResponse.keys:type_name -> headrace.registry.v1.Key
+	8,  // 6: headrace.registry.v1.KeyService.CreateKey:input_type -> headrace.registry.v1.CreateKeyRequest
+	9,  // 7: headrace.registry.v1.KeyService.ListKeys:input_type -> headrace.registry.v1.ListKeysRequest
+	11, // 8: headrace.registry.v1.KeyService.DeleteKey:input_type -> headrace.registry.v1.DeleteKeyRequest
+	4,  // 9: headrace.registry.v1.KeyService.GetMe:input_type -> headrace.registry.v1.GetMeRequest
+	0,  // 10: headrace.registry.v1.KeyService.CreateSignInCode:input_type -> headrace.registry.v1.CreateSignInCodeRequest
+	3,  // 11: headrace.registry.v1.KeyService.SignOut:input_type -> headrace.registry.v1.SignOutRequest
+	2,  // 12: headrace.registry.v1.SignInService.SignIn:input_type -> headrace.registry.v1.SignInRequest
+	6,  // 13: headrace.registry.v1.KeyService.CreateKey:output_type -> headrace.registry.v1.Key
+	10, // 14: headrace.registry.v1.KeyService.ListKeys:output_type -> headrace.registry.v1.ListKeysResponse
+	13, // 15: headrace.registry.v1.KeyService.DeleteKey:output_type -> google.protobuf.Empty
+	5,  // 16: headrace.registry.v1.KeyService.GetMe:output_type -> headrace.registry.v1.Me
+	1,  // 17: headrace.registry.v1.KeyService.CreateSignInCode:output_type -> headrace.registry.v1.SignInCode
+	13, // 18: headrace.registry.v1.KeyService.SignOut:output_type -> google.protobuf.Empty
+	6,  // 19: headrace.registry.v1.SignInService.SignIn:output_type -> headrace.registry.v1.Key
+	13, // [13:20] is the sub-list for method output_type
+	6,  // [6:13] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_headrace_registry_v1_keys_proto_init() }
@@ -606,9 +813,9 @@ func file_headrace_registry_v1_keys_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_headrace_registry_v1_keys_proto_rawDesc), len(file_headrace_registry_v1_keys_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   12,
 			NumExtensions: 0,
-			NumServices:   1,
+			NumServices:   2,
 		},
 		GoTypes:           file_headrace_registry_v1_keys_proto_goTypes,
 		DependencyIndexes: file_headrace_registry_v1_keys_proto_depIdxs,

@@ -20,10 +20,12 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	KeyService_CreateKey_FullMethodName = "/headrace.registry.v1.KeyService/CreateKey"
-	KeyService_ListKeys_FullMethodName  = "/headrace.registry.v1.KeyService/ListKeys"
-	KeyService_DeleteKey_FullMethodName = "/headrace.registry.v1.KeyService/DeleteKey"
-	KeyService_GetMe_FullMethodName     = "/headrace.registry.v1.KeyService/GetMe"
+	KeyService_CreateKey_FullMethodName        = "/headrace.registry.v1.KeyService/CreateKey"
+	KeyService_ListKeys_FullMethodName         = "/headrace.registry.v1.KeyService/ListKeys"
+	KeyService_DeleteKey_FullMethodName        = "/headrace.registry.v1.KeyService/DeleteKey"
+	KeyService_GetMe_FullMethodName            = "/headrace.registry.v1.KeyService/GetMe"
+	KeyService_CreateSignInCode_FullMethodName = "/headrace.registry.v1.KeyService/CreateSignInCode"
+	KeyService_SignOut_FullMethodName          = "/headrace.registry.v1.KeyService/SignOut"
 )
 
 // KeyServiceClient is the client API for KeyService service.
@@ -40,6 +42,10 @@ type KeyServiceClient interface {
 	DeleteKey(ctx context.Context, in *DeleteKeyRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
 	// Tells the holder of any key or OIDC token who they are.
 	GetMe(ctx context.Context, in *GetMeRequest, opts ...grpc.CallOption) (*Me, error)
+	// Makes a code that signs one browser in to the console as the caller, with the link `/sign-in#code=CODE`.
+	CreateSignInCode(ctx context.Context, in *CreateSignInCodeRequest, opts ...grpc.CallOption) (*SignInCode, error)
+	// Revokes the caller's key if a sign-in code gave it. Any other key or token stays valid.
+	SignOut(ctx context.Context, in *SignOutRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
 }
 
 type keyServiceClient struct {
@@ -90,6 +96,26 @@ func (c *keyServiceClient) GetMe(ctx context.Context, in *GetMeRequest, opts ...
 	return out, nil
 }
 
+func (c *keyServiceClient) CreateSignInCode(ctx context.Context, in *CreateSignInCodeRequest, opts ...grpc.CallOption) (*SignInCode, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SignInCode)
+	err := c.cc.Invoke(ctx, KeyService_CreateSignInCode_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *keyServiceClient) SignOut(ctx context.Context, in *SignOutRequest, opts ...grpc.CallOption) (*emptypb.Empty, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(emptypb.Empty)
+	err := c.cc.Invoke(ctx, KeyService_SignOut_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // KeyServiceServer is the server API for KeyService service.
 // All implementations must embed UnimplementedKeyServiceServer
 // for forward compatibility.
@@ -104,6 +130,10 @@ type KeyServiceServer interface {
 	DeleteKey(context.Context, *DeleteKeyRequest) (*emptypb.Empty, error)
 	// Tells the holder of any key or OIDC token who they are.
 	GetMe(context.Context, *GetMeRequest) (*Me, error)
+	// Makes a code that signs one browser in to the console as the caller, with the link `/sign-in#code=CODE`.
+	CreateSignInCode(context.Context, *CreateSignInCodeRequest) (*SignInCode, error)
+	// Revokes the caller's key if a sign-in code gave it. Any other key or token stays valid.
+	SignOut(context.Context, *SignOutRequest) (*emptypb.Empty, error)
 	mustEmbedUnimplementedKeyServiceServer()
 }
 
@@ -125,6 +155,12 @@ func (UnimplementedKeyServiceServer) DeleteKey(context.Context, *DeleteKeyReques
 }
 func (UnimplementedKeyServiceServer) GetMe(context.Context, *GetMeRequest) (*Me, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetMe not implemented")
+}
+func (UnimplementedKeyServiceServer) CreateSignInCode(context.Context, *CreateSignInCodeRequest) (*SignInCode, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateSignInCode not implemented")
+}
+func (UnimplementedKeyServiceServer) SignOut(context.Context, *SignOutRequest) (*emptypb.Empty, error) {
+	return nil, status.Error(codes.Unimplemented, "method SignOut not implemented")
 }
 func (UnimplementedKeyServiceServer) mustEmbedUnimplementedKeyServiceServer() {}
 func (UnimplementedKeyServiceServer) testEmbeddedByValue()                    {}
@@ -219,6 +255,42 @@ func _KeyService_GetMe_Handler(srv interface{}, ctx context.Context, dec func(in
 	return interceptor(ctx, in, info, handler)
 }
 
+func _KeyService_CreateSignInCode_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateSignInCodeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(KeyServiceServer).CreateSignInCode(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: KeyService_CreateSignInCode_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(KeyServiceServer).CreateSignInCode(ctx, req.(*CreateSignInCodeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _KeyService_SignOut_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SignOutRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(KeyServiceServer).SignOut(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: KeyService_SignOut_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(KeyServiceServer).SignOut(ctx, req.(*SignOutRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // KeyService_ServiceDesc is the grpc.ServiceDesc for KeyService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -241,6 +313,122 @@ var KeyService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetMe",
 			Handler:    _KeyService_GetMe_Handler,
+		},
+		{
+			MethodName: "CreateSignInCode",
+			Handler:    _KeyService_CreateSignInCode_Handler,
+		},
+		{
+			MethodName: "SignOut",
+			Handler:    _KeyService_SignOut_Handler,
+		},
+	},
+	Streams:  []grpc.StreamDesc{},
+	Metadata: "headrace/registry/v1/keys.proto",
+}
+
+const (
+	SignInService_SignIn_FullMethodName = "/headrace.registry.v1.SignInService/SignIn"
+)
+
+// SignInServiceClient is the client API for SignInService service.
+//
+// For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
+//
+// Lets a browser in that has no key yet. It is served over REST alone.
+type SignInServiceClient interface {
+	// Exchanges a code, once, for a key with the name and role of the code's maker. It ends with the maker's own, or after 12 hours.
+	SignIn(ctx context.Context, in *SignInRequest, opts ...grpc.CallOption) (*Key, error)
+}
+
+type signInServiceClient struct {
+	cc grpc.ClientConnInterface
+}
+
+func NewSignInServiceClient(cc grpc.ClientConnInterface) SignInServiceClient {
+	return &signInServiceClient{cc}
+}
+
+func (c *signInServiceClient) SignIn(ctx context.Context, in *SignInRequest, opts ...grpc.CallOption) (*Key, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Key)
+	err := c.cc.Invoke(ctx, SignInService_SignIn_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// SignInServiceServer is the server API for SignInService service.
+// All implementations must embed UnimplementedSignInServiceServer
+// for forward compatibility.
+//
+// Lets a browser in that has no key yet. It is served over REST alone.
+type SignInServiceServer interface {
+	// Exchanges a code, once, for a key with the name and role of the code's maker. It ends with the maker's own, or after 12 hours.
+	SignIn(context.Context, *SignInRequest) (*Key, error)
+	mustEmbedUnimplementedSignInServiceServer()
+}
+
+// UnimplementedSignInServiceServer must be embedded to have
+// forward compatible implementations.
+//
+// NOTE: this should be embedded by value instead of pointer to avoid a nil
+// pointer dereference when methods are called.
+type UnimplementedSignInServiceServer struct{}
+
+func (UnimplementedSignInServiceServer) SignIn(context.Context, *SignInRequest) (*Key, error) {
+	return nil, status.Error(codes.Unimplemented, "method SignIn not implemented")
+}
+func (UnimplementedSignInServiceServer) mustEmbedUnimplementedSignInServiceServer() {}
+func (UnimplementedSignInServiceServer) testEmbeddedByValue()                       {}
+
+// UnsafeSignInServiceServer may be embedded to opt out of forward compatibility for this service.
+// Use of this interface is not recommended, as added methods to SignInServiceServer will
+// result in compilation errors.
+type UnsafeSignInServiceServer interface {
+	mustEmbedUnimplementedSignInServiceServer()
+}
+
+func RegisterSignInServiceServer(s grpc.ServiceRegistrar, srv SignInServiceServer) {
+	// If the following call panics, it indicates UnimplementedSignInServiceServer was
+	// embedded by pointer and is nil.  This will cause panics if an
+	// unimplemented method is ever invoked, so we test this at initialization
+	// time to prevent it from happening at runtime later due to I/O.
+	if t, ok := srv.(interface{ testEmbeddedByValue() }); ok {
+		t.testEmbeddedByValue()
+	}
+	s.RegisterService(&SignInService_ServiceDesc, srv)
+}
+
+func _SignInService_SignIn_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SignInRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SignInServiceServer).SignIn(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SignInService_SignIn_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SignInServiceServer).SignIn(ctx, req.(*SignInRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+// SignInService_ServiceDesc is the grpc.ServiceDesc for SignInService service.
+// It's only intended for direct use with grpc.RegisterService,
+// and not to be introspected or modified (even as a copy)
+var SignInService_ServiceDesc = grpc.ServiceDesc{
+	ServiceName: "headrace.registry.v1.SignInService",
+	HandlerType: (*SignInServiceServer)(nil),
+	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "SignIn",
+			Handler:    _SignInService_SignIn_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

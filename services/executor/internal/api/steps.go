@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
@@ -33,16 +34,25 @@ func (s *Server) ListSteps(ctx context.Context, req *executorv1.ListStepsRequest
 		t.Apply(event)
 		return nil
 	})
-	list := &executorv1.ListStepsResponse{}
-	for size := 0; err == nil && next < len(t.Steps) && len(list.Steps) < page.Size && size < pageBytes; next++ {
-		step := t.Steps[next]
+	steps := t.Steps
+	if req.GetStep() != "" {
+		steps = slices.DeleteFunc(slices.Clone(steps), func(step *trace.Step) bool { return step.GetId() != req.GetStep() })
+	}
+	list := &executorv1.ListStepsResponse{TotalSize: int32(len(steps))}
+	for size := 0; err == nil && next < len(steps) && len(list.Steps) < page.Size && size < pageBytes; next++ {
+		step := steps[next]
 		if step.GetState() == executorv1.Step_RUNNING && row.State == executorv1.Run_WAITING {
 			step.State = executorv1.Step_WAITING
 		}
-		err = s.fillValues(ctx, step, t.Input(step, row.Spec.GetInput()))
+		if !req.GetOmitValues() {
+			err = s.fillValues(ctx, step, t.Input(step, row.Spec.GetInput()))
+		} else if step.Split != nil { // Only its value tells which ports it took.
+			err = s.fillValues(ctx, step, nil)
+			step.OutputJson = ""
+		}
 		list.Steps, size = append(list.Steps, step.Step), size+len(step.GetInputJson())+len(step.GetOutputJson())
 	}
-	if next < len(t.Steps) {
+	if next < len(steps) {
 		list.NextPageToken = rpc.Token(strconv.Itoa(next))
 	}
 	return list, err

@@ -105,6 +105,14 @@ func (s *Store) Runs(ctx context.Context, workspace string, filter *executorv1.L
 	where(filter.GetFlow() != "", "flow = $%d", filter.GetFlow())
 	where(filter.GetSessionId() != "", "session_id = $%d AND session_id <> ''", filter.GetSessionId())
 	where(filter.GetTrigger() != "", "trigger_name = $%d AND trigger_name <> ''", filter.GetTrigger())
+	if since := filter.GetSince(); since != nil {
+		where(true, "created_at >= $%d", since.AsTime().UnixMicro())
+		where(true, "id >= $%d", leastID(since.AsTime().Add(-idSlack)))
+	}
+	if until := filter.GetUntil(); until != nil {
+		where(true, "created_at < $%d", until.AsTime().UnixMicro())
+		where(true, "id < $%d", leastID(until.AsTime().Add(idSlack)))
+	}
 	where(state == executorv1.Run_SUCCEEDED, "state = $%d", int32(state))
 	where(state != executorv1.Run_SUCCEEDED && state != 0, "state = $%d AND state <> 4", int32(state))
 	return sqldb.All(ctx, s.db, scanRun, query+` ORDER BY id DESC LIMIT $2`, args...)

@@ -50,6 +50,16 @@ func NewID() string {
 	return strings.ToLower(ulid.MustNew(ulid.Now(), rand.Reader).String())
 }
 
+// idSlack is more than can lie between the time in a run's id and its row's. It lets a search by time use the indexes on ids.
+const idSlack = time.Hour
+
+// leastID sorts before every id that is made from a time on.
+func leastID(from time.Time) string {
+	var id ulid.ULID
+	_ = id.SetTime(min(uint64(max(from.UnixMilli(), 0)), ulid.MaxTime())) // It is in range.
+	return strings.ToLower(id.String())
+}
+
 // IsID reports whether NewID could have made id. Only such an id may be part of a blob's key or a NATS subject.
 func IsID(id string) bool {
 	_, err := ulid.ParseStrict(id)

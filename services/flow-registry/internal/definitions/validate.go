@@ -18,10 +18,34 @@ func (s *Server) Validate(ctx context.Context, req *registryv1.ValidateRequest) 
 	sent := s.parse(req.GetSources())
 	reply := &registryv1.ValidateResponse{}
 	err := s.store.Transact(ctx, func(tx *store.Tx) (err error) {
-		reply.Faults, err = s.check(ctx, tx.View, sent)
+		if reply.Faults, err = s.check(ctx, tx.View, sent); err == nil {
+			reply.Keys, err = s.stateKeys(ctx, tx.View, slices.Concat(sent.docs...), req.GetKeysFor())
+		}
 		return err
 	})
 	return reply, err
+}
+
+// stateKeys lists what some nodes of the first flow may read.
+func (s *Server) stateKeys(ctx context.Context, view *store.View, docs []*flow.Document, nodes []string) (map[string]*registryv1.StateKeys, error) {
+	first := slices.IndexFunc(docs, func(doc *flow.Document) bool { return doc.Kind == flow.KindFlow })
+	if first < 0 || len(nodes) == 0 {
+		return nil, nil
+	}
+	linker := resolve.NewLinker(view, s.limits)
+	for _, doc := range docs {
+		linker.Assume(doc.Name, doc)
+	}
+	readable, err := linker.Readable(ctx, docs[first], nodes)
+	byNode := map[string]*registryv1.StateKeys{}
+	for node, keys := range readable {
+		list := &registryv1.StateKeys{}
+		for _, k := range keys {
+			list.Keys = append(list.Keys, &registryv1.StateKey{Key: k.Key, Text: k.Text, Template: k.Template, Node: k.Node, Description: k.Description})
+		}
+		byNode[node] = list
+	}
+	return byNode, err
 }
 
 // files is the sources of one request, parsed.

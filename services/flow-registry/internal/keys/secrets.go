@@ -30,6 +30,9 @@ func (s *Server) keyWith(ctx context.Context, secret string) (*registryv1.Key, e
 		return &registryv1.Key{Workspace: auth.DefaultWorkspace, Name: processKey, Role: auth.Admin}, nil
 	}
 	key, err := s.store.View(ctx).KeyWithSecret(ctx, secret)
+	if errors.Is(err, store.ErrNotFound) && strings.HasPrefix(secret, signedInPrefix) {
+		key, err = s.store.SignedIn(ctx, secret)
+	}
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, fault.New(codes.Unauthenticated, "KEY_INVALID", "the API key is wrong or has been revoked")
 	}

@@ -37,7 +37,7 @@ func (l *Linker) Link(ctx context.Context, root *flow.Document) (*flowv1.Bundle,
 	if err := ctx.Err(); err != nil {
 		return nil, nil, err
 	}
-	bundle, faults, err := flow.Link(root, func(kind, ref string) (*flow.Document, error) { return l.find(ctx, key{kind, ref}) }, l.limits)
+	bundle, faults, err := flow.Link(root, l.finder(ctx), l.limits)
 	if bundle == nil {
 		return nil, faults, err
 	}
@@ -45,6 +45,15 @@ func (l *Linker) Link(ctx context.Context, root *flow.Document) (*flowv1.Bundle,
 		return nil, faults, err
 	}
 	return bundle, nil, nil
+}
+
+// Readable lists the state keys that some nodes of root may read.
+func (l *Linker) Readable(ctx context.Context, root *flow.Document, nodes []string) (map[string][]flow.StateKey, error) {
+	return flow.Readable(root, nodes, l.finder(ctx), l.limits)
+}
+
+func (l *Linker) finder(ctx context.Context) flow.Finder {
+	return func(kind, ref string) (*flow.Document, error) { return l.find(ctx, key{kind, ref}) }
 }
 
 // Document returns a revision's document: the same one, by whichever reference it is reached.

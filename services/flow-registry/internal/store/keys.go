@@ -25,15 +25,15 @@ func scanKey(row sqldb.Row) (*registryv1.Key, error) {
 	return key, err
 }
 
-// hash needs no salt or stretching for secrets that are long and random.
-func hash(secret string) []byte {
+// Hash is the form in which a secret is stored. It needs no salt or stretching for secrets that are long and random.
+func Hash(secret string) []byte {
 	sum := sha256.Sum256([]byte(secret))
 	return sum[:]
 }
 
 // KeyWithSecret returns the key that has this secret. It is the one read that looks beyond the view's workspace.
 func (v *View) KeyWithSecret(ctx context.Context, secret string) (*registryv1.Key, error) {
-	return sqldb.One(ctx, v.q, scanKey, selectKeys+`WHERE hash = $1`, hash(secret))
+	return sqldb.One(ctx, v.q, scanKey, selectKeys+`WHERE hash = $1`, Hash(secret))
 }
 
 // Key returns a key by its name.
@@ -64,7 +64,7 @@ func (tx *Tx) PutKey(name, role, secret string, expiry *timestamppb.Timestamp) *
 	}
 	tx.change(`INSERT INTO registry_keys (workspace, name, role, hash, create_time, expire_time) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (workspace, name) DO UPDATE SET role = excluded.role, hash = excluded.hash, create_time = excluded.create_time, expire_time = excluded.expire_time`,
-		name, role, hash(secret), now, expires)
+		name, role, Hash(secret), now, expires)
 	return key
 }
 

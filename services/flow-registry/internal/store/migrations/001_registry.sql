@@ -23,6 +23,21 @@ CREATE TABLE registry_keys (
     PRIMARY KEY (workspace, name)
 );
 
+-- A row is first a sign-in code, and then the key that the code was exchanged for.
+CREATE TABLE registry_sign_ins (
+    hash             BYTEA  PRIMARY KEY,
+    workspace        {text} NOT NULL,
+    name             {text} NOT NULL,
+    role             TEXT   NOT NULL,
+    -- The hash of the stored key that made it, and that it ends with. Null if a token or a command made it.
+    maker            BYTEA,
+    create_time      BIGINT NOT NULL,
+    -- 0 once the code has been exchanged.
+    code_expire_time BIGINT NOT NULL,
+    expire_time      BIGINT NOT NULL
+);
+CREATE INDEX registry_sign_ins_by_end ON registry_sign_ins (expire_time);
+
 -- A row outlives the deletion of its revisions, so that their numbers are not used again.
 CREATE TABLE registry_definitions (
     workspace  {text} NOT NULL,
