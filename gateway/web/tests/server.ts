@@ -13,14 +13,14 @@ export interface Server {
   operatorKey: string;
   /** The sign-in link that it printed. */
   link: string;
+  /** Kills it, and starts it on the same address and data once `meanwhile` has resolved. */
+  restart(meanwhile: () => Promise<unknown>): Promise<void>;
   stop(): Promise<void>;
 }
 
-/** Starts `headrace serve` on loopback. It inherits no key, provider or collector from the environment. */
-export async function startServer(): Promise<Server> {
-  const folder = await mkdtemp(join(tmpdir(), "headrace-console-"));
+async function launch(folder: string, address: string): Promise<{ ready: Record<string, string>; kill(): Promise<unknown> }> {
   const flags = [
-    "--http-addr=127.0.0.1:0",
+    `--http-addr=${address}`,
     "--grpc-addr=127.0.0.1:0",
     "--egress-allow=127.0.0.1/32",
     "--model=mock/chat",
@@ -40,14 +40,31 @@ export async function startServer(): Promise<Server> {
     });
   });
   const exited = once(child, "exit");
+  return { ready, kill: () => (child.kill("SIGKILL"), exited) };
+}
+
+/** Starts `headrace serve` on loopback. It inherits no key, provider or collector from the environment. */
+export async function startServer(): Promise<Server> {
+  const folder = await mkdtemp(join(tmpdir(), "headrace-console-"));
+  let running = await launch(folder, "127.0.0.1:0");
+  const { ready } = running;
   return {
     url: `http://${ready.http_addr}`,
-    grpc: ready.grpc_addr!,
+    get grpc() {
+      return running.ready.grpc_addr!;
+    },
     operatorKey: ready.admin_key!,
     link: ready.console_url!,
+    async restart(meanwhile) {
+      await running.kill();
+      try {
+        await meanwhile();
+      } finally {
+        running = await launch(folder, ready.http_addr!);
+      }
+    },
     async stop() {
-      child.kill("SIGKILL");
-      await exited;
+      await running.kill();
       await rm(folder, { recursive: true, force: true });
     },
   };

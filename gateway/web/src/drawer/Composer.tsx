@@ -37,6 +37,7 @@ export function Composer({ needs: { schema, secrets: secretNames }, busy, onRun 
   const form = filled ? filled.value : schema && initialValue(schema);
 
   const run = useMutation({
+    networkMode: "always",
     async mutationFn() {
       const input = mode === "Form" ? form : mode === "JSON" ? parsed(json) : text;
       await onRun({ input, files, secrets: Object.fromEntries(Object.entries(secrets).filter(([, secret]) => secret)) });

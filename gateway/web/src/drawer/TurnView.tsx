@@ -5,11 +5,10 @@ import { Answer } from "../runs/Answer";
 import { Decisions, PendingApprovals } from "../runs/Approvals";
 import { CancelButton, useCancel } from "../runs/CancelButton";
 import { Files } from "../runs/Files";
-import { ended, instant, runPath } from "../runs/model";
+import { ended, runPath, took } from "../runs/model";
 import { Connection, Reason, Spent, StateBadge } from "../runs/Status";
 import { useLights } from "../runs/useLights";
 import { useProgress } from "../runs/useProgress";
-import { duration } from "../ui/format";
 import { Failure } from "../ui/States";
 import type { Turn } from "./session";
 
@@ -53,7 +52,7 @@ export const TurnView = memo(function TurnView({ turn, onStates, onOver }: Props
         <footer className="row muted small">
           <StateBadge state={run?.state} />
           {!over && <span className="run-clip grow">{working.join(", ")}</span>}
-          {run?.end_time && <span>{duration(instant(run.end_time) - instant(run.create_time))}</span>}
+          {run?.end_time && <span>{took(run)}</span>}
           <Spent usage={run?.usage} />
           <Link to={runPath(turn.run)}>Trace</Link>
           {!over && <CancelButton cancel={cancel} />}

@@ -7,7 +7,10 @@ import type { Run } from "./model";
 type Cancel = UseMutationResult<Run, Error, void>;
 
 export function useCancel(id: string): Cancel {
-  return useMutation({ mutationFn: () => data(api.POST("/v1/runs/{id}:cancel", { params: { path: { id } }, body: {} })) });
+  return useMutation({
+    networkMode: "always",
+    mutationFn: () => data(api.POST("/v1/runs/{id}:cancel", { params: { path: { id } }, body: {} })),
+  });
 }
 
 export function CancelButton({ cancel }: { cancel: Cancel }): ReactNode {

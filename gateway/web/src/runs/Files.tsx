@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { send } from "../api/client";
+import { download } from "../ui/download";
 import { Failure } from "../ui/States";
 import type { FileRef } from "./values";
 
@@ -11,11 +12,7 @@ const largestPicture = 20 << 20;
 
 /** Has the browser download a blob, under a type that it never opens as a page. */
 export function save(blob: Blob, name: string): void {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([blob], { type: "application/octet-stream" }));
-  link.download = name;
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  download(name, new Blob([blob], { type: "application/octet-stream" }));
 }
 
 async function content(id: string, signal?: AbortSignal): Promise<Blob> {
@@ -49,16 +46,16 @@ function size(bytes: number): string {
 function StoredFile({ file }: { file: FileRef }): ReactNode {
   const name = file.name || file.file_id;
   const type = file.media_type ?? "";
-  const download = useMutation({ mutationFn: async () => save(await content(file.file_id), name) });
+  const fetching = useMutation({ networkMode: "always", mutationFn: async () => save(await content(file.file_id), name) });
   return (
     <li>
       {pictures.includes(type) && (file.size ?? 0) <= largestPicture && <Picture id={file.file_id} type={type} name={name} />}
-      <button aria-label={`Download ${name}`} disabled={download.isPending} onClick={() => download.mutate()}>
+      <button aria-label={`Download ${name}`} disabled={fetching.isPending} onClick={() => fetching.mutate()}>
         <Download size={14} aria-hidden />
         <span className="run-clip">{name}</span>
         {file.size !== undefined && <span className="muted small">{size(file.size)}</span>}
       </button>
-      <Failure error={download.error} />
+      <Failure error={fetching.error} />
     </li>
   );
 }

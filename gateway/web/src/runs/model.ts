@@ -1,4 +1,5 @@
 import type { Schema } from "../api/client";
+import { duration } from "../ui/format";
 
 export type Run = Schema["executor.Run"];
 export type Step = Schema["executor.Step"];
@@ -21,9 +22,14 @@ export function instant(time: string | undefined): number {
   return time ? Date.parse(time) + Number(`0.${/\.\d{3}(\d+)/.exec(time)?.[1] ?? 0}`) : NaN;
 }
 
+/** How long a run took, as text. It is empty until the run has ended. */
+export function took(run: Run): string {
+  return run.end_time ? duration(instant(run.end_time) - instant(run.create_time)) : "";
+}
+
 /** The API writes a duration as "1.5s". */
-export function milliseconds(duration: string | undefined): number | undefined {
-  return duration === undefined ? undefined : parseFloat(duration) * 1000;
+export function milliseconds(text: string | undefined): number | undefined {
+  return text === undefined ? undefined : parseFloat(text) * 1000;
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
