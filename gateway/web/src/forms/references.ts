@@ -1,4 +1,5 @@
 // How each syntax spells a state key. These rules follow internal/flow/expr and internal/jinja.
+import type { Schema } from "../api/client";
 
 /** A name as a template spells it. */
 export function identifier(name: string): string {
@@ -78,19 +79,16 @@ export function attribute(name: string): string {
   return /^[\p{L}_][\p{L}\p{Nd}_]*$/u.test(name) && !methods.includes(name) ? `.${name}` : `['${name.replace(/['\\]/g, "\\$&")}']`;
 }
 
-/** A key that a field may read. It belongs to a node, or else is built in or local. */
-export interface StateKey {
-  key: string;
-  ofNode: boolean;
+export type StateKey = Schema["registry.StateKey"];
+
+/** A key that belongs to no node, such as `args.city`, in each syntax. */
+export function localKey(key: string): StateKey {
+  const [head, ...steps] = key.split(".");
+  return { key, text: `{${key}}`, template: `{{ ${head}${steps.map(attribute).join("")} }}` };
 }
 
 /** What to type for a key in a field of this type, after the text `before`. It is empty if the syntax cannot spell the key. */
-export function spell({ key, ofNode }: StateKey, type: string, before = ""): string {
-  if (type === "key") return key;
-  if (type !== "template") return `{${key}}`;
-  const parts = key.split(".");
-  const variable = identifier(parts.splice(0, ofNode ? 2 : 1).join("_"));
-  if (!/^[\p{L}_]/u.test(variable)) return "";
-  const expression = variable + parts.map(attribute).join("");
-  return scanTemplate(before).open ? expression : `{{ ${expression} }}`;
+export function spell({ key = "", text = "", template = "" }: StateKey, type: string, before = ""): string {
+  if (type !== "template") return type === "key" ? key : text;
+  return scanTemplate(before).open ? template.replace(/^\{\{ | \}\}$/g, "") : template;
 }

@@ -121,7 +121,7 @@ export function renameNode(text: string, from: string, to: string, catalog: Cata
       const keys = keyMapper(node, to, nodes, within);
       if (field.type === "object") {
         const items = field.map ? entriesOf(document, value).values() : itemsOf(document, value);
-        for (const item of items) walk(item, fieldsOf(field, catalog), field.name === "tools" ? [...within, "args"] : within);
+        for (const item of items) walk(item, fieldsOf(field, catalog), field.sub_node ? [...within, "args"] : within);
       } else if (field.type === "template") strings(value, template);
       else if (field.type === "key") strings(value, (old) => mapKey(old, keys));
       else if (["text", "url", "structured"].includes(field.type!)) strings(value, (old) => mapText(old, keys));

@@ -1,0 +1,170 @@
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { type FormEvent, lazy, type ReactNode, Suspense, useMemo, useState } from "react";
+import { ApiError } from "../api/client";
+import { useMay, useMe } from "../api/queries";
+import { getAt, setAt, syntaxError } from "../flow/document";
+import { textOf } from "../flow/values";
+import { Failure, Loading } from "../ui/States";
+import type { Catalog, Kind } from "./catalog";
+import { Conflict } from "./Conflict";
+import type { DocumentEditorProps } from "./DocumentEditor";
+import { type Draft, keepDraft, recallDraft, secretField } from "./draft";
+import { Fields } from "./Fields";
+import { FormRoot } from "./FormRoot";
+import { Problems } from "./labels";
+import { placeFault } from "./problems";
+import { type Definition, publishDocument } from "./publish";
+import { localKey } from "./references";
+import { forgetTyping, keep } from "./stored";
+import { useValidation } from "./validation";
+
+const CodeEditor = lazy(async () => ({ default: (await import("../ui/CodeEditor")).CodeEditor }));
+const keys = ["current_output", "input", "run.id", "run.session_id", "run.files", "run.step_key"].map(localKey);
+
+type Props = Omit<DocumentEditorProps, "kind"> & { catalog: Catalog; kind: Kind; published: Definition | null };
+
+function draftOf(kind: Kind, definition: Definition | null): Draft {
+  return { text: definition?.source ?? `kind: ${kind.name}\n`, etag: definition?.etag ?? "" };
+}
+
+function SecretField({ value, onChange, isNew }: { value: string; onChange: (value: string) => void; isNew: boolean }): ReactNode {
+  return (
+    <div className="field">
+      <label htmlFor="form-secret">Secret</label>
+      <input
+        id="form-secret"
+        type="password"
+        autoComplete="new-password"
+        value={value}
+        onChange={(event) => onChange(event.target.value)}
+      />
+      <small>
+        An API key or a password. It is stored encrypted and cannot be read back. Leave it empty{" "}
+        {isNew ? "if there is none" : "to keep the present one"}.
+      </small>
+    </div>
+  );
+}
+
+export function DocumentForm({ catalog, kind, name, published, onSaved, onClose }: Props): ReactNode {
+  const scope = `${useMe().workspace}/${kind.name}/${name ?? ""}`;
+  const mayEdit = useMay("editor");
+  const queries = useQueryClient();
+  const [base, setBase] = useState(() => draftOf(kind, published));
+  const [restored, setRestored] = useState(() => (mayEdit ? recallDraft(scope, kind, base.text) : undefined));
+  const [draft, setDraft] = useState(restored ?? base);
+  const [secret, setSecret] = useState("");
+  const [tab, setTab] = useState<"Form" | "YAML">(syntaxError(draft.text) ? "YAML" : "Form");
+  const [resets, setResets] = useState(0);
+  const { text } = draft;
+
+  const forget = (): void => {
+    keep(scope, undefined);
+    forgetTyping(scope);
+  };
+  const publish = useMutation({
+    mutationFn: (etag: string) => publishDocument(kind, name, { text, etag }, secret),
+    gcTime: 0,
+    onSuccess: (saved) => {
+      forget();
+      void queries.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== "catalog" });
+      onSaved(saved.name!, saved);
+    },
+  });
+  function change(next: string): void {
+    setDraft({ ...draft, text: next });
+    if (next === base.text) keep(scope, undefined);
+    else keepDraft(scope, kind, { ...draft, text: next });
+    if (publish.isError) publish.reset();
+  }
+  function startFrom(next: Draft): void {
+    forget();
+    setBase(next);
+    setDraft(next);
+    setRestored(undefined);
+    setResets(resets + 1);
+    publish.reset();
+  }
+  function submit(event: FormEvent): void {
+    event.preventDefault();
+    publish.mutate(draft.etag);
+  }
+
+  // A new document is not told what it lacks before anything has been typed.
+  const validation = useValidation(text, mayEdit && (published !== null || text !== base.text || publish.isError));
+  const faults = validation.data?.faults;
+  const problems = useMemo(() => (faults ?? []).map(placeFault), [faults]);
+  const reason = publish.error instanceof ApiError ? publish.error.reason : "";
+  const typedName = textOf(getAt(text, ["name"]));
+  const conflict = reason === "ETAG_MISMATCH" && typedName === name;
+  const listed = reason === "INVALID_FLOW" && problems.length > 0;
+  const taken = reason === "ETAG_MISMATCH" && !conflict ? new Error(`The name “${typedName}” is taken. Choose another.`) : undefined;
+  const broken = syntaxError(text);
+  return (
+    <form className="form-document" onSubmit={submit}>
+      <div role="tablist" aria-label="View">
+        {(["Form", "YAML"] as const).map((view) => (
+          <button key={view} type="button" role="tab" aria-selected={tab === view} onClick={() => setTab(view)}>
+            {view}
+          </button>
+        ))}
+      </div>
+      {restored && (
+        <div className="notice" role="status">
+          <div>
+            Your unsaved changes are back.{secretField(kind) && " A secret and changes to headers are never kept: type them again."}
+          </div>
+          <button type="button" className="form-link" onClick={() => startFrom(base)}>
+            Discard them
+          </button>
+        </div>
+      )}
+      <div key={resets} className="form-scroll" role="tabpanel" aria-label={tab}>
+        {tab === "YAML" ? (
+          <>
+            <div className="form-yaml">
+              <Suspense fallback={<Loading />}>
+                <CodeEditor label="YAML" value={text} onChange={mayEdit ? change : undefined} problems={faults as { message: string }[]} />
+              </Suspense>
+            </div>
+            <Problems problems={(faults ?? []).map(({ line, message }) => ({ message: `Line ${line}: ${message}` }))} />
+          </>
+        ) : broken ? (
+          <p className="muted">Mend the YAML to use the form. {broken}</p>
+        ) : (
+          <FormRoot catalog={catalog} text={text} scope={scope} keys={keys} readOnly={!mayEdit}>
+            <Fields
+              fields={kind.fields ?? []}
+              hidden={["kind"]}
+              path={[]}
+              locals={[]}
+              value={getAt(text, [])}
+              problems={problems}
+              onChange={(value) => change(setAt(text, [], value))}
+            />
+          </FormRoot>
+        )}
+        {mayEdit && secretField(kind) && <SecretField value={secret} onChange={setSecret} isNew={!published} />}
+      </div>
+      {conflict ? (
+        <Conflict kind={kind.name!} name={name} onOverwrite={publish.mutate} onAdopt={(theirs) => startFrom(draftOf(kind, theirs))} />
+      ) : (
+        <Failure error={listed ? new Error("Nothing was published. Mend the problems that are marked.") : (taken ?? publish.error)} />
+      )}
+      <footer className="row">
+        <span className="grow muted small" role="status">
+          {problems.length > 0 && <span className="badge bad">{problems.length === 1 ? "1 problem" : `${problems.length} problems`}</span>}{" "}
+          {name && typedName && typedName !== name && `A new name makes a copy, and “${name}” stays.`}
+        </span>
+        <button type="button" onClick={() => (forget(), onClose())}>
+          {mayEdit ? "Cancel" : "Done"}
+        </button>
+        {mayEdit && (
+          <button className="primary" disabled={publish.isPending || Boolean(broken)}>
+            Publish
+          </button>
+        )}
+      </footer>
+    </form>
+  );
+}
