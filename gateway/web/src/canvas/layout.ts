@@ -1,0 +1,68 @@
+import { Graph, layout } from "@dagrejs/dagre";
+import type { Flow, FlowEdge, FlowNode, Point } from "../flow/graph";
+import { boundsOf, type Box, extentOf, freePlace, sizeOf, spacing } from "./geometry";
+
+/** The edges that close a cycle, seen from the start. */
+export function backEdges({ nodes, edges }: Flow): Set<FlowEdge> {
+  const leaving = Map.groupBy(edges, (edge) => edge.from);
+  const [back, open] = [new Set<FlowEdge>(), new Map<string, boolean>()];
+  function visit(id: string): void {
+    open.set(id, true);
+    for (const edge of leaving.get(id) ?? []) {
+      if (open.get(edge.to)) back.add(edge);
+      else if (!open.has(edge.to)) visit(edge.to);
+    }
+    open.set(id, false);
+  }
+  for (const { id } of [...nodes.filter((node) => node.kind === "start"), ...nodes]) if (!open.has(id)) visit(id);
+  return back;
+}
+
+type Shape = { sizes: [width: number, height: number, card: number][]; links: [from: number, to: number][] };
+
+function arrange({ sizes, links }: Shape): Point[] {
+  const graph = new Graph().setGraph({ nodesep: spacing.x, edgesep: 24, ranksep: spacing.y, ranker: "tight-tree" });
+  sizes.forEach(([width, height], i) => graph.setNode(`n${i}`, { width, height }));
+  for (const [from, to] of links) graph.setEdge(`n${from}`, `n${to}`, {});
+  // The first order, depth first, keeps branches in the order of their ports.
+  layout(graph, { disableOptimalOrderHeuristic: true });
+  const centres = sizes.map((_, i) => graph.node(`n${i}`) as Box);
+  const tops = new Map<number, number>();
+  for (const { y, height } of centres) tops.set(y, Math.min(tops.get(y) ?? y, y - height / 2));
+  return centres.map(({ x, y }, i) => ({ x: Math.round(x - (sizes[i]?.[2] ?? 0) / 2), y: Math.round(tops.get(y) ?? y) }));
+}
+
+let last = { key: "", points: [] as Point[] };
+
+/** A place for every node, from top to bottom. Only a change of shape is laid out again. */
+export function autoLayout(flow: Flow): Point[] {
+  const back = backEdges(flow);
+  const index = new Map(flow.nodes.map((node, i) => [node.id, i]));
+  const at = (id: string): number => index.get(id) as number;
+  const port = (edge: FlowEdge): number => (flow.nodes[at(edge.from)] as FlowNode).ports.indexOf(edge.port);
+  const shape: Shape = {
+    // Sub-nodes get their room on both sides, which keeps the agent in line with its neighbours.
+    sizes: flow.nodes.map((node) => [2 * extentOf(node).width - sizeOf(node).width, extentOf(node).height, sizeOf(node).width]),
+    links: flow.edges
+      .filter((edge) => !back.has(edge))
+      .sort((a, b) => port(a) - port(b))
+      .map((edge) => [at(edge.from), at(edge.to)]),
+  };
+  const key = JSON.stringify(shape);
+  if (key !== last.key) last = { key, points: flow.nodes.length > 0 ? arrange(shape) : [] };
+  return last.points;
+}
+
+/** Each node's room: where the file puts it, or else below a node that leads to it. With no position at all, the automatic layout. */
+export function boxesOf(flow: Flow): Box[] {
+  const points = flow.nodes.some((node) => node.position) ? flow.nodes.map((node) => node.position) : autoLayout(flow);
+  const boxes = new Map<string, Box>();
+  for (const [i, node] of flow.nodes.entries()) if (points[i]) boxes.set(node.id, { ...points[i], ...extentOf(node) });
+  for (const node of flow.nodes.filter(({ id }) => !boxes.has(id))) {
+    const placed = [...boxes.values()];
+    const above = boxes.get(flow.edges.find((edge) => edge.to === node.id && boxes.has(edge.from))?.from ?? "") ?? boundsOf(placed);
+    const wanted = { x: above.x, y: above.y + above.height + spacing.y, ...extentOf(node) };
+    boxes.set(node.id, { ...wanted, ...freePlace(wanted, placed) });
+  }
+  return flow.nodes.map(({ id }) => boxes.get(id) as Box);
+}
