@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import { send } from "../api/client";
+import { api, data } from "../api/client";
 import { Dialog } from "../ui/Dialog";
 import { Failure } from "../ui/States";
 import { Begin } from "./Begin";
@@ -23,7 +23,7 @@ edges:
 export function NewFlow({ onClose }: { onClose: () => void }): ReactNode {
   const query = useQuery({
     queryKey: ["starters"],
-    queryFn: () => send("/v1/starters").then((r) => r.json() as Promise<{ starters?: (typeof blank)[] }>),
+    queryFn: () => data(api.GET("/v1/starters")),
     staleTime: Infinity,
   });
   const starters = [blank, ...(query.data?.starters ?? [])];

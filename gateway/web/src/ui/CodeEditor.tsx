@@ -5,6 +5,7 @@ import { searchKeymap } from "@codemirror/search";
 import { Annotation, type ChangeSpec, EditorState, type Text } from "@codemirror/state";
 import { EditorView, highlightActiveLine, keymap, lineNumbers } from "@codemirror/view";
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
+import { flushSync } from "react-dom";
 import "./code.css";
 import { codeTheme } from "./codeTheme";
 
@@ -46,12 +47,23 @@ function replacement(old: string, text: string): ChangeSpec & { from: number; in
   return { from, to: old.length - tail, insert: text.slice(from, text.length - tail) };
 }
 
+// Left to type over a selection itself, Chromium keeps its colours in a style attribute, which the content security policy refuses.
+const typeOver = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, editor): boolean {
+    const { state } = editor;
+    if (inputType !== "insertText" || data === null || state.readOnly || state.selection.main.empty) return false;
+    editor.dispatch(state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    return true;
+  },
+});
+
 /** A YAML editor. It keeps no history: undo belongs to whoever holds the value. Escape, then Tab, leaves it. */
 export function CodeEditor({ value, onChange, label, problems, reveal }: Props): ReactNode {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   const readOnly = !onChange;
-  const changed = useEffectEvent((text: string) => onChange?.(text));
+  // React cannot see that an event in a shadow root is a keystroke, and would put off the render, and with it the saving of a draft.
+  const changed = useEffectEvent((text: string) => flushSync(() => onChange?.(text)));
   const initial = useEffectEvent(() => value);
 
   useLayoutEffect(() => {
@@ -66,6 +78,7 @@ export function CodeEditor({ value, onChange, label, problems, reveal }: Props):
         highlightActiveLine(),
         yaml(),
         codeTheme,
+        typeOver,
         keymap.of([...defaultKeymap, ...searchKeymap, indentWithTab]),
         EditorView.lineWrapping,
         EditorState.readOnly.of(readOnly),
