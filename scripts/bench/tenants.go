@@ -181,6 +181,7 @@ func startFlood(ctx context.Context, p *platform, key string, callers int, reque
 
 // overload asks a server with small bounds for ever more than it can do, and watches its memory.
 func overload(ctx context.Context, l *lab) error {
+	const callersPerConnection = 500
 	mock, slow := newSlowMock()
 	defer mock.Close()
 	p, err := l.deploy(ctx, onPostgres, slow, "--max-runs=200", "--max-watchers=500", "--max-calls=500", "--workspace-max-queued-runs=200")
@@ -190,10 +191,13 @@ func overload(ctx context.Context, l *lab) error {
 	defer p.stop()
 	request := &executorv1.StartRunRequest{Flow: "slow", InputJson: strconv.Quote(strings.Repeat("x", 16<<10)), Wait: true}
 	printHeader("Callers", "Runs/s", "Refused/s", "Most resident, first half", "Second half")
-	for _, callers := range []int{500, 1000, 2000, 4000} {
-		f, err := startFlood(ctx, p, p.key, callers, request, true)
-		if err != nil {
-			return err
+	for _, callers := range []int{500, 2000, 4000, 8000} {
+		// Beyond its share of streams a connection's callers would wait in the client, and never meet the server's bounds.
+		floods := make([]*flood, callers/callersPerConnection)
+		for i := range floods {
+			if floods[i], err = startFlood(ctx, p, p.key, callersPerConnection, request, true); err != nil {
+				return err
+			}
 		}
 		var peaks [2]float64
 		for began := time.Now(); time.Since(began) < 2*l.duration && err == nil; time.Sleep(50 * time.Millisecond) {
@@ -202,11 +206,18 @@ func overload(ctx context.Context, l *lab) error {
 			resident, err = p.residentMB()
 			peaks[half] = max(peaks[half], resident)
 		}
-		if err = errors.Join(err, f.stop()); err != nil {
+		var accepted, refused int64
+		for _, f := range floods {
+			accepted, refused = accepted+f.accepted.Load(), refused+f.refused.Load()
+		}
+		for _, f := range floods {
+			err = errors.Join(err, f.stop())
+		}
+		if err != nil {
 			return err
 		}
 		perSecond := func(count int64) string { return fmt.Sprintf("%.0f", float64(count)/(2*l.duration).Seconds()) }
-		printRow(strconv.Itoa(callers), perSecond(f.accepted.Load()), perSecond(f.refused.Load()), fmt.Sprintf("%.0f MB", peaks[0]), fmt.Sprintf("%.0f MB", peaks[1]))
+		printRow(strconv.Itoa(callers), perSecond(accepted), perSecond(refused), fmt.Sprintf("%.0f MB", peaks[0]), fmt.Sprintf("%.0f MB", peaks[1]))
 	}
 	return nil
 }
