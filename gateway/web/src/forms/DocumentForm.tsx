@@ -15,7 +15,9 @@ import { Problems } from "./labels";
 import { placeFault } from "./problems";
 import { type Definition, publishDocument } from "./publish";
 import { localKey } from "./references";
-import { forgetTyping, keep } from "./stored";
+import { SecretField } from "./SecretField";
+import { keep } from "./stored";
+import { forgetTyping, unfinishedField } from "./typing";
 import { useValidation } from "./validation";
 
 const CodeEditor = lazy(async () => ({ default: (await import("../ui/CodeEditor")).CodeEditor }));
@@ -25,25 +27,6 @@ type Props = Omit<DocumentEditorProps, "kind"> & { catalog: Catalog; kind: Kind;
 
 function draftOf(kind: Kind, definition: Definition | null): Draft {
   return { text: definition?.source ?? `kind: ${kind.name}\n`, etag: definition?.etag ?? "" };
-}
-
-function SecretField({ value, onChange, isNew }: { value: string; onChange: (value: string) => void; isNew: boolean }): ReactNode {
-  return (
-    <div className="field">
-      <label htmlFor="form-secret">Secret</label>
-      <input
-        id="form-secret"
-        type="password"
-        autoComplete="new-password"
-        value={value}
-        onChange={(event) => onChange(event.target.value)}
-      />
-      <small>
-        An API key or a password. It is stored encrypted and cannot be read back. Leave it empty{" "}
-        {isNew ? "if there is none" : "to keep the present one"}.
-      </small>
-    </div>
-  );
 }
 
 export function DocumentForm({ catalog, kind, name, published, onSaved, onClose }: Props): ReactNode {
@@ -56,6 +39,7 @@ export function DocumentForm({ catalog, kind, name, published, onSaved, onClose 
   const [secret, setSecret] = useState("");
   const [tab, setTab] = useState<"Form" | "YAML">(syntaxError(draft.text) ? "YAML" : "Form");
   const [resets, setResets] = useState(0);
+  const [held, setHeld] = useState<string>();
   const { text } = draft;
 
   const forget = (): void => {
@@ -75,6 +59,7 @@ export function DocumentForm({ catalog, kind, name, published, onSaved, onClose 
     setDraft({ ...draft, text: next });
     if (next === base.text) keep(scope, undefined);
     else keepDraft(scope, kind, { ...draft, text: next });
+    setHeld(undefined);
     if (publish.isError) publish.reset();
   }
   function startFrom(next: Draft): void {
@@ -87,7 +72,10 @@ export function DocumentForm({ catalog, kind, name, published, onSaved, onClose 
   }
   function submit(event: FormEvent): void {
     event.preventDefault();
-    publish.mutate(draft.etag);
+    const unfinished = unfinishedField(scope, text);
+    setHeld(unfinished?.join("."));
+    if (unfinished) setTab("Form");
+    else publish.mutate(draft.etag);
   }
 
   // A new document is not told what it lacks before anything has been typed.
@@ -112,7 +100,8 @@ export function DocumentForm({ catalog, kind, name, published, onSaved, onClose 
       {restored && (
         <div className="notice" role="status">
           <div>
-            Your unsaved changes are back.{secretField(kind) && " A secret and changes to headers are never kept: type them again."}
+            Your unsaved changes are back.
+            {secretField(kind) && " What might be secret is never kept, so check the secret, the headers and the address."}
           </div>
           <button type="button" className="form-link" onClick={() => startFrom(base)}>
             Discard them
@@ -146,6 +135,16 @@ export function DocumentForm({ catalog, kind, name, published, onSaved, onClose 
         )}
         {mayEdit && secretField(kind) && <SecretField value={secret} onChange={setSecret} isNew={!published} />}
       </div>
+      {held && (
+        <div className="notice bad" role="alert">
+          <div>
+            What you typed in <code>{held}</code> is not YAML yet. Mend it, and publish again.
+          </div>
+          <button type="button" className="form-link" onClick={() => (forgetTyping(scope), setHeld(undefined), setResets(resets + 1))}>
+            Discard it
+          </button>
+        </div>
+      )}
       {conflict ? (
         <Conflict kind={kind.name!} name={name} onOverwrite={publish.mutate} onAdopt={(theirs) => startFrom(draftOf(kind, theirs))} />
       ) : (

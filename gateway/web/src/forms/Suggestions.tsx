@@ -4,19 +4,19 @@ import { parseAllDocuments } from "yaml";
 import { api, data } from "../api/client";
 import { getAt } from "../flow/document";
 import { fieldsOf, listOf, textOf } from "../flow/values";
+import { definitionsOf } from "../resources/definitions";
 import { useForm } from "./context";
 import { labelOf } from "./labels";
 
 const needNoDocument: Record<string, string[]> = { guardrail: ["pii", "secrets"] };
 
 async function published(kind: string): Promise<string[]> {
-  if (kind === "model") return (await data(api.GET("/v1/models"))).data.filter((model) => model.owned_by !== "flow").map(({ id }) => id);
+  if (kind === "model") return (await data(api.GET("/v1/models:list"))).models ?? [];
   if (kind === "knowledge_base") {
     const { knowledge_bases = [] } = await data(api.GET("/v1/knowledgeBases", { params: { query: { page_size: 1000 } } }));
     return knowledge_bases.map(({ name }) => name!);
   }
-  const { definitions = [] } = await data(api.GET("/v1/definitions/{kind}", { params: { path: { kind }, query: { page_size: 1000 } } }));
-  return definitions.map(({ name }) => name!);
+  return (await definitionsOf(kind)).map(({ name }) => name!);
 }
 
 function inFile(text: string, kind: string): string[] {

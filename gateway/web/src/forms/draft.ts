@@ -14,11 +14,13 @@ export function secretField(kind: Kind): string | undefined {
   return kind.fields?.find(({ secret }) => secret)?.name;
 }
 
-/** Where people paste a secret by mistake: headers, an address's user or query, and the field that only names the secret. */
+const plainAddress = /^\w+:\/\/[\w.-]+(:\d{1,5})?(\/(v\d+\/?)?)?$/;
+
+/** Where people paste a secret by mistake: headers, an address's user, path or query, and the field that only names the secret. */
 function mayBeSecret(kind: Kind, name: string, value: unknown): boolean {
   const field = kind.fields?.find((known) => known.name === name);
   if (!field) return name !== "kind";
-  return Boolean(field.map || field.secret) || (name.endsWith("url") && /[@?#]/.test(textOf(value)));
+  return Boolean(field.map || field.secret) || (name.endsWith("url") && !plainAddress.test(textOf(value)));
 }
 
 /** Keeps unsaved work. Of a document that takes a secret it keeps no comment, and no field that might hold one. */

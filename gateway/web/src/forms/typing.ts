@@ -4,7 +4,7 @@ import { getAt, syntaxError } from "../flow/document";
 import { isFields, type Path, same, textOf } from "../flow/values";
 import { toYaml } from "../flow/write";
 import { type Slot, useForm } from "./context";
-import { keep, recall } from "./stored";
+import { keep, keysUnder, recall } from "./stored";
 
 export function isYaml(type: string | undefined): boolean {
   return ["structured", "json", "schema"].includes(type ?? "");
@@ -33,6 +33,23 @@ export function typingKey(scope: string, path: Path): string {
   return `${scope}#${path.join(".")}`;
 }
 
+/** Text that does not parse, with the value that it was typed over. */
+interface Unfinished {
+  path: Path;
+  text: string;
+  over: string;
+}
+
+/** A field of this form whose text has not reached the file. */
+export function unfinishedField(scope: string, text: string): Path | undefined {
+  const kept = keysUnder(typingKey(scope, [])).map((key) => recall<Unfinished>(key));
+  return kept.find((one) => one && one.over === format(getAt(text, one.path), "json"))?.path;
+}
+
+export function forgetTyping(scope: string): void {
+  for (const key of keysUnder(typingKey(scope, []))) keep(key, undefined);
+}
+
 /**
  * The text of a field. It stays as typed while it means the value, and follows the value when that changes from outside.
  * Text that does not parse never reaches the file, and is kept until it does, also while the field is not shown.
@@ -40,13 +57,13 @@ export function typingKey(scope: string, path: Path): string {
 export function useTyping({ path, value, onChange }: Slot, type: string | undefined): [string, (text: string) => void, string | undefined] {
   const key = typingKey(useForm().scope, path);
   const [state, setState] = useState(() => {
-    const kept = recall<{ text: string; over: string }>(key);
+    const kept = recall<Unfinished>(key);
     return { value, text: kept?.over === format(value, type) ? kept.text : format(value, type), own: undefined as unknown };
   });
   if (!same(state.value, value)) setState({ value, text: same(state.own, value) ? state.text : format(value, type), own: value });
   function change(text: string): void {
     const typed = read(text, type);
-    keep(key, typed.error ? { text, over: format(value, type) } : undefined);
+    keep(key, typed.error ? { path, text, over: format(value, type) } : undefined);
     setState({ value, text, own: typed.error ? value : typed.value });
     if (!typed.error) onChange(typed.value, key);
   }
