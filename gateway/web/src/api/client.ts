@@ -1,6 +1,6 @@
 import createClient from "openapi-fetch";
 import { fromJson, toJson } from "./json";
-import { getKey } from "./key";
+import { getKey, setKey } from "./key";
 import type { components, paths } from "./schema";
 
 /** The API's messages, such as `Schema["executor.Run"]`. */
@@ -34,8 +34,12 @@ export async function send(input: Request | string, init?: RequestInit): Promise
   const response = await fetch(request).catch((error: unknown) => {
     throw request.signal.aborted ? error : new ApiError("The server cannot be reached.", 0);
   });
-  if (!response.ok) throw await refusal(response);
-  return response;
+  if (response.ok) return response;
+  const error = await refusal(response);
+  // A provider can refuse a connection's key too, and a late answer may concern an earlier key.
+  const ours = /^(KEY|TOKEN)_/.test(error.reason) && request.headers.get("Authorization") === `Bearer ${getKey()}`;
+  if (error.status === 401 && ours) setKey(null, "Your key has expired or was revoked. Sign in again to go on where you were.");
+  throw error;
 }
 
 async function sendExactly(request: Request): Promise<Response> {

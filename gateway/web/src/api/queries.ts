@@ -1,11 +1,15 @@
 import { QueryClient, useInfiniteQuery, useQuery, useSuspenseQuery } from "@tanstack/react-query";
 import { api, ApiError, data, type Schema } from "./client";
+import { onKeyChange } from "./key";
 
 export const queries = new QueryClient({
   defaultOptions: {
     queries: { retry: (failures, error) => failures < 2 && error instanceof ApiError && [0, 429, 503].includes(error.status) },
   },
 });
+
+// What one key has read is never shown to the next.
+onKeyChange(() => queries.clear());
 
 export const meQuery = { queryKey: ["me"], queryFn: () => data(api.GET("/v1/me")), staleTime: 60_000 };
 

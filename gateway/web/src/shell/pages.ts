@@ -25,3 +25,7 @@ export const sections: Section[] = [
   { path: "/keys", label: "Keys", icon: KeyRound, roles: [], page: lazy(() => import("../keys")) },
   { path: "/usage", label: "Usage", icon: ChartColumn, roles: readers, page: lazy(() => import("../usage")) },
 ];
+
+export function sectionsFor(role: string | undefined): Section[] {
+  return sections.filter(({ roles }) => role === "admin" || roles.includes(role as Role));
+}

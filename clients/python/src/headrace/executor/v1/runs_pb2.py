@@ -24,6 +24,7 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import empty_pb2 as google_dot_protobuf_dot_empty__pb2
 from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
+from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from headrace.api.v1 import access_pb2 as headrace_dot_api_dot_v1_dot_access__pb2
 from headrace.api.v1 import audit_pb2 as headrace_dot_api_dot_v1_dot_audit__pb2
 from headrace.executor.v1 import resources_pb2 as headrace_dot_executor_dot_v1_dot_resources__pb2
@@ -31,7 +32,7 @@ from headrace.flow.v1 import document_pb2 as headrace_dot_flow_dot_v1_dot_docume
 from headrace.flow.v1 import trigger_pb2 as headrace_dot_flow_dot_v1_dot_trigger__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fheadrace/executor/v1/runs.proto\x12\x14headrace.executor.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a$headrace/executor/v1/resources.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a\x1eheadrace/flow/v1/trigger.proto\"\x80\x04\n\x0fStartRunRequest\x12\x12\n\x04\x66low\x18\x01 \x01(\tR\x04\x66low\x12\x30\n\x06source\x18\x02 \x01(\x0b\x32\x18.headrace.flow.v1.SourceR\x06source\x12Q\n\x07secrets\x18\x03 \x03(\x0b\x32\x32.headrace.executor.v1.StartRunRequest.SecretsEntryB\x03\x80\x01\x01R\x07secrets\x12,\n\x05input\x18\x04 \x01(\x0b\x32\x16.google.protobuf.ValueR\x05input\x12\x1f\n\ninput_json\x18\x05 \x01(\tB\x00R\tinputJson\x12\x1f\n\nsession_id\x18\x06 \x01(\tB\x00R\tsessionId\x12\x1f\n\nrequest_id\x18\x07 \x01(\tB\x00R\trequestId\x12\x12\n\x04wait\x18\x08 \x01(\x08R\x04wait\x12\x16\n\x05\x66iles\x18\t \x03(\tB\x00R\x05\x66iles\x12#\n\rvalidate_only\x18\n \x01(\x08R\x0cvalidateOnly\x12\x36\n\x08\x63\x61llback\x18\x14 \x01(\x0b\x32\x1a.headrace.flow.v1.CallbackR\x08\x63\x61llback\x1a:\n\x0cSecretsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\"5\n\rGetRunRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12\x12\n\x04wait\x18\x02 \x01(\x08R\x04wait\"\xd5\x01\n\x0fListRunsRequest\x12\x12\n\x04\x66low\x18\x01 \x01(\tR\x04\x66low\x12\x37\n\x05state\x18\x02 \x01(\x0e\x32\x1f.headrace.executor.v1.Run.StateB\x00R\x05state\x12\x1d\n\nsession_id\x18\x03 \x01(\tR\tsessionId\x12\x1d\n\tpage_size\x18\x04 \x01(\x05\x42\x00R\x08pageSize\x12\x1d\n\npage_token\x18\x05 \x01(\tR\tpageToken\x12\x18\n\x07trigger\x18\x06 \x01(\tR\x07trigger\"i\n\x10ListRunsResponse\x12-\n\x04runs\x18\x01 \x03(\x0b\x32\x19.headrace.executor.v1.RunR\x04runs\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"b\n\x10ListStepsRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12\x1d\n\tpage_size\x18\x02 \x01(\x05\x42\x00R\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken\"m\n\x11ListStepsResponse\x12\x30\n\x05steps\x18\x01 \x03(\x0b\x32\x1a.headrace.executor.v1.StepR\x05steps\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"$\n\x10RecordRunRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\"3\n\tRecording\x12\x12\n\x04\x66low\x18\x01 \x01(\tR\x04\x66low\x12\x12\n\x04test\x18\x02 \x01(\tR\x04test\"9\n\x0fWatchRunRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12\x14\n\x05\x61\x66ter\x18\x02 \x01(\tR\x05\x61\x66ter\"$\n\x10\x43\x61ncelRunRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\"\xbf\x02\n\x0e\x46orkRunRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12\x12\n\x04step\x18\x02 \x01(\tR\x04step\x12\x12\n\x04\x66low\x18\x03 \x01(\tR\x04\x66low\x12\x30\n\x06source\x18\x04 \x01(\x0b\x32\x18.headrace.flow.v1.SourceR\x06source\x12P\n\x07secrets\x18\x05 \x03(\x0b\x32\x31.headrace.executor.v1.ForkRunRequest.SecretsEntryB\x03\x80\x01\x01R\x07secrets\x12\x1f\n\nrequest_id\x18\x06 \x01(\tB\x00R\trequestId\x12\x12\n\x04wait\x18\x07 \x01(\x08R\x04wait\x1a:\n\x0cSecretsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\"$\n\x10\x44\x65leteRunRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\"<\n\x14\x44\x65leteSessionRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12\x12\n\x04runs\x18\x02 \x01(\x08R\x04runs\"\x90\x01\n\x15\x44\x65leteSessionResponse\x12\x1c\n\tvariables\x18\x01 \x01(\x05R\tvariables\x12!\n\x0cmemory_turns\x18\x02 \x01(\x05R\x0bmemoryTurns\x12\"\n\x0cinterpreters\x18\x03 \x01(\x05R\x0cinterpreters\x12\x12\n\x04runs\x18\x04 \x01(\x05R\x04runs2\xec\x06\n\nRunService\x12N\n\x08StartRun\x12%.headrace.executor.v1.StartRunRequest\x1a\x19.headrace.executor.v1.Run\"\x00\x12J\n\x06GetRun\x12#.headrace.executor.v1.GetRunRequest\x1a\x19.headrace.executor.v1.Run\"\x00\x12[\n\x08ListRuns\x12%.headrace.executor.v1.ListRunsRequest\x1a&.headrace.executor.v1.ListRunsResponse\"\x00\x12^\n\tListSteps\x12&.headrace.executor.v1.ListStepsRequest\x1a\'.headrace.executor.v1.ListStepsResponse\"\x00\x12V\n\tRecordRun\x12&.headrace.executor.v1.RecordRunRequest\x1a\x1f.headrace.executor.v1.Recording\"\x00\x12R\n\x08WatchRun\x12%.headrace.executor.v1.WatchRunRequest\x1a\x1b.headrace.executor.v1.Event\"\x00\x30\x01\x12P\n\tCancelRun\x12&.headrace.executor.v1.CancelRunRequest\x1a\x19.headrace.executor.v1.Run\"\x00\x12L\n\x07\x46orkRun\x12$.headrace.executor.v1.ForkRunRequest\x1a\x19.headrace.executor.v1.Run\"\x00\x12M\n\tDeleteRun\x12&.headrace.executor.v1.DeleteRunRequest\x1a\x16.google.protobuf.Empty\"\x00\x12j\n\rDeleteSession\x12*.headrace.executor.v1.DeleteSessionRequest\x1a+.headrace.executor.v1.DeleteSessionResponse\"\x00\x42\x46ZDgithub.com/headrace-dev/headrace/gen/headrace/executor/v1;executorv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fheadrace/executor/v1/runs.proto\x12\x14headrace.executor.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a$headrace/executor/v1/resources.proto\x1a\x1fheadrace/flow/v1/document.proto\x1a\x1eheadrace/flow/v1/trigger.proto\"\x80\x04\n\x0fStartRunRequest\x12\x12\n\x04\x66low\x18\x01 \x01(\tR\x04\x66low\x12\x30\n\x06source\x18\x02 \x01(\x0b\x32\x18.headrace.flow.v1.SourceR\x06source\x12Q\n\x07secrets\x18\x03 \x03(\x0b\x32\x32.headrace.executor.v1.StartRunRequest.SecretsEntryB\x03\x80\x01\x01R\x07secrets\x12,\n\x05input\x18\x04 \x01(\x0b\x32\x16.google.protobuf.ValueR\x05input\x12\x1f\n\ninput_json\x18\x05 \x01(\tB\x00R\tinputJson\x12\x1f\n\nsession_id\x18\x06 \x01(\tB\x00R\tsessionId\x12\x1f\n\nrequest_id\x18\x07 \x01(\tB\x00R\trequestId\x12\x12\n\x04wait\x18\x08 \x01(\x08R\x04wait\x12\x16\n\x05\x66iles\x18\t \x03(\tB\x00R\x05\x66iles\x12#\n\rvalidate_only\x18\n \x01(\x08R\x0cvalidateOnly\x12\x36\n\x08\x63\x61llback\x18\x14 \x01(\x0b\x32\x1a.headrace.flow.v1.CallbackR\x08\x63\x61llback\x1a:\n\x0cSecretsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\"5\n\rGetRunRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12\x12\n\x04wait\x18\x02 \x01(\x08R\x04wait\"\xb9\x02\n\x0fListRunsRequest\x12\x12\n\x04\x66low\x18\x01 \x01(\tR\x04\x66low\x12\x37\n\x05state\x18\x02 \x01(\x0e\x32\x1f.headrace.executor.v1.Run.StateB\x00R\x05state\x12\x1d\n\nsession_id\x18\x03 \x01(\tR\tsessionId\x12\x1d\n\tpage_size\x18\x04 \x01(\x05\x42\x00R\x08pageSize\x12\x1d\n\npage_token\x18\x05 \x01(\tR\tpageToken\x12\x18\n\x07trigger\x18\x06 \x01(\tR\x07trigger\x12\x30\n\x05since\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05since\x12\x30\n\x05until\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x05until\"i\n\x10ListRunsResponse\x12-\n\x04runs\x18\x01 \x03(\x0b\x32\x19.headrace.executor.v1.RunR\x04runs\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x97\x01\n\x10ListStepsRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12\x1d\n\tpage_size\x18\x02 \x01(\x05\x42\x00R\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken\x12\x1f\n\x0bomit_values\x18\x04 \x01(\x08R\nomitValues\x12\x12\n\x04step\x18\x05 \x01(\tR\x04step\"\x8c\x01\n\x11ListStepsResponse\x12\x30\n\x05steps\x18\x01 \x03(\x0b\x32\x1a.headrace.executor.v1.StepR\x05steps\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x1d\n\ntotal_size\x18\x03 \x01(\x05R\ttotalSize\"\'\n\x13GetRunSourceRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\"O\n\tRunSource\x12\x12\n\x04\x66low\x18\x01 \x01(\tR\x04\x66low\x12\x1a\n\x08revision\x18\x02 \x01(\x05R\x08revision\x12\x12\n\x04text\x18\x03 \x01(\tR\x04text\"$\n\x10RecordRunRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\"3\n\tRecording\x12\x12\n\x04\x66low\x18\x01 \x01(\tR\x04\x66low\x12\x12\n\x04test\x18\x02 \x01(\tR\x04test\"9\n\x0fWatchRunRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12\x14\n\x05\x61\x66ter\x18\x02 \x01(\tR\x05\x61\x66ter\"$\n\x10\x43\x61ncelRunRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\"\xbf\x02\n\x0e\x46orkRunRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12\x12\n\x04step\x18\x02 \x01(\tR\x04step\x12\x12\n\x04\x66low\x18\x03 \x01(\tR\x04\x66low\x12\x30\n\x06source\x18\x04 \x01(\x0b\x32\x18.headrace.flow.v1.SourceR\x06source\x12P\n\x07secrets\x18\x05 \x03(\x0b\x32\x31.headrace.executor.v1.ForkRunRequest.SecretsEntryB\x03\x80\x01\x01R\x07secrets\x12\x1f\n\nrequest_id\x18\x06 \x01(\tB\x00R\trequestId\x12\x12\n\x04wait\x18\x07 \x01(\x08R\x04wait\x1a:\n\x0cSecretsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\"$\n\x10\x44\x65leteRunRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\"<\n\x14\x44\x65leteSessionRequest\x12\x10\n\x02id\x18\x01 \x01(\tB\x00R\x02id\x12\x12\n\x04runs\x18\x02 \x01(\x08R\x04runs\"\x90\x01\n\x15\x44\x65leteSessionResponse\x12\x1c\n\tvariables\x18\x01 \x01(\x05R\tvariables\x12!\n\x0cmemory_turns\x18\x02 \x01(\x05R\x0bmemoryTurns\x12\"\n\x0cinterpreters\x18\x03 \x01(\x05R\x0cinterpreters\x12\x12\n\x04runs\x18\x04 \x01(\x05R\x04runs2\xca\x07\n\nRunService\x12N\n\x08StartRun\x12%.headrace.executor.v1.StartRunRequest\x1a\x19.headrace.executor.v1.Run\"\x00\x12J\n\x06GetRun\x12#.headrace.executor.v1.GetRunRequest\x1a\x19.headrace.executor.v1.Run\"\x00\x12[\n\x08ListRuns\x12%.headrace.executor.v1.ListRunsRequest\x1a&.headrace.executor.v1.ListRunsResponse\"\x00\x12^\n\tListSteps\x12&.headrace.executor.v1.ListStepsRequest\x1a\'.headrace.executor.v1.ListStepsResponse\"\x00\x12\\\n\x0cGetRunSource\x12).headrace.executor.v1.GetRunSourceRequest\x1a\x1f.headrace.executor.v1.RunSource\"\x00\x12V\n\tRecordRun\x12&.headrace.executor.v1.RecordRunRequest\x1a\x1f.headrace.executor.v1.Recording\"\x00\x12R\n\x08WatchRun\x12%.headrace.executor.v1.WatchRunRequest\x1a\x1b.headrace.executor.v1.Event\"\x00\x30\x01\x12P\n\tCancelRun\x12&.headrace.executor.v1.CancelRunRequest\x1a\x19.headrace.executor.v1.Run\"\x00\x12L\n\x07\x46orkRun\x12$.headrace.executor.v1.ForkRunRequest\x1a\x19.headrace.executor.v1.Run\"\x00\x12M\n\tDeleteRun\x12&.headrace.executor.v1.DeleteRunRequest\x1a\x16.google.protobuf.Empty\"\x00\x12j\n\rDeleteSession\x12*.headrace.executor.v1.DeleteSessionRequest\x1a+.headrace.executor.v1.DeleteSessionResponse\"\x00\x42\x46ZDgithub.com/headrace-dev/headrace/gen/headrace/executor/v1;executorv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -47,38 +48,42 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FORKRUNREQUEST_SECRETSENTRY']._serialized_options = b'8\001'
   _globals['_FORKRUNREQUEST'].fields_by_name['secrets']._loaded_options = None
   _globals['_FORKRUNREQUEST'].fields_by_name['secrets']._serialized_options = b'\200\001\001'
-  _globals['_STARTRUNREQUEST']._serialized_start=279
-  _globals['_STARTRUNREQUEST']._serialized_end=791
-  _globals['_STARTRUNREQUEST_SECRETSENTRY']._serialized_start=733
-  _globals['_STARTRUNREQUEST_SECRETSENTRY']._serialized_end=791
-  _globals['_GETRUNREQUEST']._serialized_start=793
-  _globals['_GETRUNREQUEST']._serialized_end=846
-  _globals['_LISTRUNSREQUEST']._serialized_start=849
-  _globals['_LISTRUNSREQUEST']._serialized_end=1062
-  _globals['_LISTRUNSRESPONSE']._serialized_start=1064
-  _globals['_LISTRUNSRESPONSE']._serialized_end=1169
-  _globals['_LISTSTEPSREQUEST']._serialized_start=1171
-  _globals['_LISTSTEPSREQUEST']._serialized_end=1269
-  _globals['_LISTSTEPSRESPONSE']._serialized_start=1271
-  _globals['_LISTSTEPSRESPONSE']._serialized_end=1380
-  _globals['_RECORDRUNREQUEST']._serialized_start=1382
-  _globals['_RECORDRUNREQUEST']._serialized_end=1418
-  _globals['_RECORDING']._serialized_start=1420
-  _globals['_RECORDING']._serialized_end=1471
-  _globals['_WATCHRUNREQUEST']._serialized_start=1473
-  _globals['_WATCHRUNREQUEST']._serialized_end=1530
-  _globals['_CANCELRUNREQUEST']._serialized_start=1532
-  _globals['_CANCELRUNREQUEST']._serialized_end=1568
-  _globals['_FORKRUNREQUEST']._serialized_start=1571
-  _globals['_FORKRUNREQUEST']._serialized_end=1890
-  _globals['_FORKRUNREQUEST_SECRETSENTRY']._serialized_start=733
-  _globals['_FORKRUNREQUEST_SECRETSENTRY']._serialized_end=791
-  _globals['_DELETERUNREQUEST']._serialized_start=1892
-  _globals['_DELETERUNREQUEST']._serialized_end=1928
-  _globals['_DELETESESSIONREQUEST']._serialized_start=1930
-  _globals['_DELETESESSIONREQUEST']._serialized_end=1990
-  _globals['_DELETESESSIONRESPONSE']._serialized_start=1993
-  _globals['_DELETESESSIONRESPONSE']._serialized_end=2137
-  _globals['_RUNSERVICE']._serialized_start=2140
-  _globals['_RUNSERVICE']._serialized_end=3016
+  _globals['_STARTRUNREQUEST']._serialized_start=312
+  _globals['_STARTRUNREQUEST']._serialized_end=824
+  _globals['_STARTRUNREQUEST_SECRETSENTRY']._serialized_start=766
+  _globals['_STARTRUNREQUEST_SECRETSENTRY']._serialized_end=824
+  _globals['_GETRUNREQUEST']._serialized_start=826
+  _globals['_GETRUNREQUEST']._serialized_end=879
+  _globals['_LISTRUNSREQUEST']._serialized_start=882
+  _globals['_LISTRUNSREQUEST']._serialized_end=1195
+  _globals['_LISTRUNSRESPONSE']._serialized_start=1197
+  _globals['_LISTRUNSRESPONSE']._serialized_end=1302
+  _globals['_LISTSTEPSREQUEST']._serialized_start=1305
+  _globals['_LISTSTEPSREQUEST']._serialized_end=1456
+  _globals['_LISTSTEPSRESPONSE']._serialized_start=1459
+  _globals['_LISTSTEPSRESPONSE']._serialized_end=1599
+  _globals['_GETRUNSOURCEREQUEST']._serialized_start=1601
+  _globals['_GETRUNSOURCEREQUEST']._serialized_end=1640
+  _globals['_RUNSOURCE']._serialized_start=1642
+  _globals['_RUNSOURCE']._serialized_end=1721
+  _globals['_RECORDRUNREQUEST']._serialized_start=1723
+  _globals['_RECORDRUNREQUEST']._serialized_end=1759
+  _globals['_RECORDING']._serialized_start=1761
+  _globals['_RECORDING']._serialized_end=1812
+  _globals['_WATCHRUNREQUEST']._serialized_start=1814
+  _globals['_WATCHRUNREQUEST']._serialized_end=1871
+  _globals['_CANCELRUNREQUEST']._serialized_start=1873
+  _globals['_CANCELRUNREQUEST']._serialized_end=1909
+  _globals['_FORKRUNREQUEST']._serialized_start=1912
+  _globals['_FORKRUNREQUEST']._serialized_end=2231
+  _globals['_FORKRUNREQUEST_SECRETSENTRY']._serialized_start=766
+  _globals['_FORKRUNREQUEST_SECRETSENTRY']._serialized_end=824
+  _globals['_DELETERUNREQUEST']._serialized_start=2233
+  _globals['_DELETERUNREQUEST']._serialized_end=2269
+  _globals['_DELETESESSIONREQUEST']._serialized_start=2271
+  _globals['_DELETESESSIONREQUEST']._serialized_end=2331
+  _globals['_DELETESESSIONRESPONSE']._serialized_start=2334
+  _globals['_DELETESESSIONRESPONSE']._serialized_end=2478
+  _globals['_RUNSERVICE']._serialized_start=2481
+  _globals['_RUNSERVICE']._serialized_end=3451
 # @@protoc_insertion_point(module_scope)

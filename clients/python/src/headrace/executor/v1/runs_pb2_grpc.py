@@ -57,6 +57,11 @@ class RunServiceStub(object):
                 request_serializer=headrace_dot_executor_dot_v1_dot_runs__pb2.ListStepsRequest.SerializeToString,
                 response_deserializer=headrace_dot_executor_dot_v1_dot_runs__pb2.ListStepsResponse.FromString,
                 _registered_method=True)
+        self.GetRunSource = channel.unary_unary(
+                '/headrace.executor.v1.RunService/GetRunSource',
+                request_serializer=headrace_dot_executor_dot_v1_dot_runs__pb2.GetRunSourceRequest.SerializeToString,
+                response_deserializer=headrace_dot_executor_dot_v1_dot_runs__pb2.RunSource.FromString,
+                _registered_method=True)
         self.RecordRun = channel.unary_unary(
                 '/headrace.executor.v1.RunService/RecordRun',
                 request_serializer=headrace_dot_executor_dot_v1_dot_runs__pb2.RecordRunRequest.SerializeToString,
@@ -116,6 +121,13 @@ class RunServiceServicer(object):
 
     def ListSteps(self, request, context):
         """Lists a run's steps in the order in which they began.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetRunSource(self, request, context):
+        """Returns the flow that a run pinned, even if it was never published or has since been deleted.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -185,6 +197,11 @@ def add_RunServiceServicer_to_server(servicer, server):
                     servicer.ListSteps,
                     request_deserializer=headrace_dot_executor_dot_v1_dot_runs__pb2.ListStepsRequest.FromString,
                     response_serializer=headrace_dot_executor_dot_v1_dot_runs__pb2.ListStepsResponse.SerializeToString,
+            ),
+            'GetRunSource': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetRunSource,
+                    request_deserializer=headrace_dot_executor_dot_v1_dot_runs__pb2.GetRunSourceRequest.FromString,
+                    response_serializer=headrace_dot_executor_dot_v1_dot_runs__pb2.RunSource.SerializeToString,
             ),
             'RecordRun': grpc.unary_unary_rpc_method_handler(
                     servicer.RecordRun,
@@ -326,6 +343,33 @@ class RunService(object):
             '/headrace.executor.v1.RunService/ListSteps',
             headrace_dot_executor_dot_v1_dot_runs__pb2.ListStepsRequest.SerializeToString,
             headrace_dot_executor_dot_v1_dot_runs__pb2.ListStepsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetRunSource(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/headrace.executor.v1.RunService/GetRunSource',
+            headrace_dot_executor_dot_v1_dot_runs__pb2.GetRunSourceRequest.SerializeToString,
+            headrace_dot_executor_dot_v1_dot_runs__pb2.RunSource.FromString,
             options,
             channel_credentials,
             insecure,

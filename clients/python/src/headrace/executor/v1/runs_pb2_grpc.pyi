@@ -43,6 +43,8 @@ class RunServiceStub:
     """Lists runs, newest first."""
     ListSteps: _grpc.UnaryUnaryMultiCallable[_runs_pb2.ListStepsRequest, _runs_pb2.ListStepsResponse]
     """Lists a run's steps in the order in which they began."""
+    GetRunSource: _grpc.UnaryUnaryMultiCallable[_runs_pb2.GetRunSourceRequest, _runs_pb2.RunSource]
+    """Returns the flow that a run pinned, even if it was never published or has since been deleted."""
     RecordRun: _grpc.UnaryUnaryMultiCallable[_runs_pb2.RecordRunRequest, _runs_pb2.Recording]
     """Returns a run that has ended or waits as a case for `headrace test`, without secrets. It makes none of the run's calls again."""
     WatchRun: _grpc.UnaryStreamMultiCallable[_runs_pb2.WatchRunRequest, _resources_pb2.Event]
@@ -69,6 +71,8 @@ class RunServiceAsyncStub(RunServiceStub):
     """Lists runs, newest first."""
     ListSteps: _aio.UnaryUnaryMultiCallable[_runs_pb2.ListStepsRequest, _runs_pb2.ListStepsResponse]  # type: ignore[assignment]
     """Lists a run's steps in the order in which they began."""
+    GetRunSource: _aio.UnaryUnaryMultiCallable[_runs_pb2.GetRunSourceRequest, _runs_pb2.RunSource]  # type: ignore[assignment]
+    """Returns the flow that a run pinned, even if it was never published or has since been deleted."""
     RecordRun: _aio.UnaryUnaryMultiCallable[_runs_pb2.RecordRunRequest, _runs_pb2.Recording]  # type: ignore[assignment]
     """Returns a run that has ended or waits as a case for `headrace test`, without secrets. It makes none of the run's calls again."""
     WatchRun: _aio.UnaryStreamMultiCallable[_runs_pb2.WatchRunRequest, _resources_pb2.Event]  # type: ignore[assignment]
@@ -116,6 +120,14 @@ class RunServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_runs_pb2.ListStepsResponse, _abc.Awaitable[_runs_pb2.ListStepsResponse]]:
         """Lists a run's steps in the order in which they began."""
+
+    @_abc_1.abstractmethod
+    def GetRunSource(
+        self,
+        request: _runs_pb2.GetRunSourceRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_runs_pb2.RunSource, _abc.Awaitable[_runs_pb2.RunSource]]:
+        """Returns the flow that a run pinned, even if it was never published or has since been deleted."""
 
     @_abc_1.abstractmethod
     def RecordRun(

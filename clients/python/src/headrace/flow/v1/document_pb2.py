@@ -26,10 +26,11 @@ from headrace.flow.v1 import flow_pb2 as headrace_dot_flow_dot_v1_dot_flow__pb2
 from headrace.flow.v1 import guardrail_pb2 as headrace_dot_flow_dot_v1_dot_guardrail__pb2
 from headrace.flow.v1 import knowledge_pb2 as headrace_dot_flow_dot_v1_dot_knowledge__pb2
 from headrace.flow.v1 import models_pb2 as headrace_dot_flow_dot_v1_dot_models__pb2
+from headrace.flow.v1 import options_pb2 as headrace_dot_flow_dot_v1_dot_options__pb2
 from headrace.flow.v1 import trigger_pb2 as headrace_dot_flow_dot_v1_dot_trigger__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fheadrace/flow/v1/document.proto\x12\x10headrace.flow.v1\x1a\x1bheadrace/flow/v1/flow.proto\x1a headrace/flow/v1/guardrail.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/trigger.proto\"\xb3\x04\n\x08\x44ocument\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\x12,\n\x04\x66low\x18\n \x01(\x0b\x32\x16.headrace.flow.v1.FlowH\x00R\x04\x66low\x12>\n\nconnection\x18\x0b \x01(\x0b\x32\x1c.headrace.flow.v1.ConnectionH\x00R\nconnection\x12/\n\x05\x61gent\x18\x0c \x01(\x0b\x32\x17.headrace.flow.v1.AgentH\x00R\x05\x61gent\x12,\n\x04tool\x18\r \x01(\x0b\x32\x16.headrace.flow.v1.ToolH\x00R\x04tool\x12\x41\n\tguardrail\x18\x0e \x01(\x0b\x32!.headrace.flow.v1.GuardrailPolicyH\x00R\tguardrail\x12H\n\x0eknowledge_base\x18\x0f \x01(\x0b\x32\x1f.headrace.flow.v1.KnowledgeBaseH\x00R\rknowledgeBase\x12\x42\n\x08glossary\x18\x10 \x01(\x0b\x32$.headrace.flow.v1.GlossaryDefinitionH\x00R\x08glossary\x12\x35\n\x07trigger\x18\x11 \x01(\x0b\x32\x19.headrace.flow.v1.TriggerH\x00R\x07trigger\x12\x34\n\x05model\x18\x12 \x01(\x0b\x32\x1c.headrace.flow.v1.NamedModelH\x00R\x05modelB\x06\n\x04kind\"\xf4\x02\n\nConnection\x12\x14\n\x04type\x18\x01 \x01(\tB\x00R\x04type\x12\x19\n\x08\x62\x61se_url\x18\x02 \x01(\tR\x07\x62\x61seUrl\x12\x16\n\x06region\x18\x03 \x01(\tR\x06region\x12\x43\n\x07headers\x18\x04 \x03(\x0b\x32).headrace.flow.v1.Connection.HeadersEntryR\x07headers\x12\x1d\n\nsecret_env\x18\x05 \x01(\tR\tsecretEnv\x12 \n\x0b\x64\x65scription\x18\x06 \x01(\tR\x0b\x64\x65scription\x12)\n\x0fmax_concurrency\x18\x14 \x01(\x05\x42\x00R\x0emaxConcurrency\x12\x30\n\x13requests_per_minute\x18\x15 \x01(\x05\x42\x00R\x11requestsPerMinute\x1a:\n\x0cHeadersEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\"a\n\x06\x42undle\x12\x36\n\tdocuments\x18\x01 \x03(\x0b\x32\x18.headrace.flow.v1.PinnedR\tdocuments\x12\x1f\n\x0b\x61uthor_role\x18\x02 \x01(\tR\nauthorRole\"\xf8\x01\n\x06Pinned\x12\x36\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x1a.headrace.flow.v1.DocumentR\x08\x64ocument\x12\x1a\n\x08revision\x18\x02 \x01(\x05R\x08revision\x12\x39\n\x05links\x18\x03 \x03(\x0b\x32#.headrace.flow.v1.Pinned.LinksEntryR\x05links\x12%\n\x0e\x63onnection_ref\x18\x04 \x01(\tR\rconnectionRef\x1a\x38\n\nLinksEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\x05R\x05value:\x02\x38\x01\":\n\x06Source\x12\x1c\n\x08\x66ilename\x18\x01 \x01(\tB\x00R\x08\x66ilename\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\"i\n\x05\x46\x61ult\x12\x1a\n\x08\x66ilename\x18\x01 \x01(\tR\x08\x66ilename\x12\x12\n\x04line\x18\x02 \x01(\x05R\x04line\x12\x16\n\x06\x63olumn\x18\x03 \x01(\x05R\x06\x63olumn\x12\x18\n\x07message\x18\x04 \x01(\tR\x07messageB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fheadrace/flow/v1/document.proto\x12\x10headrace.flow.v1\x1a\x1bheadrace/flow/v1/flow.proto\x1a headrace/flow/v1/guardrail.proto\x1a headrace/flow/v1/knowledge.proto\x1a\x1dheadrace/flow/v1/models.proto\x1a\x1eheadrace/flow/v1/options.proto\x1a\x1eheadrace/flow/v1/trigger.proto\"\xb3\x04\n\x08\x44ocument\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\x12,\n\x04\x66low\x18\n \x01(\x0b\x32\x16.headrace.flow.v1.FlowH\x00R\x04\x66low\x12>\n\nconnection\x18\x0b \x01(\x0b\x32\x1c.headrace.flow.v1.ConnectionH\x00R\nconnection\x12/\n\x05\x61gent\x18\x0c \x01(\x0b\x32\x17.headrace.flow.v1.AgentH\x00R\x05\x61gent\x12,\n\x04tool\x18\r \x01(\x0b\x32\x16.headrace.flow.v1.ToolH\x00R\x04tool\x12\x41\n\tguardrail\x18\x0e \x01(\x0b\x32!.headrace.flow.v1.GuardrailPolicyH\x00R\tguardrail\x12H\n\x0eknowledge_base\x18\x0f \x01(\x0b\x32\x1f.headrace.flow.v1.KnowledgeBaseH\x00R\rknowledgeBase\x12\x42\n\x08glossary\x18\x10 \x01(\x0b\x32$.headrace.flow.v1.GlossaryDefinitionH\x00R\x08glossary\x12\x35\n\x07trigger\x18\x11 \x01(\x0b\x32\x19.headrace.flow.v1.TriggerH\x00R\x07trigger\x12\x34\n\x05model\x18\x12 \x01(\x0b\x32\x1c.headrace.flow.v1.NamedModelH\x00R\x05modelB\x06\n\x04kind\"\xf6\x02\n\nConnection\x12\x14\n\x04type\x18\x01 \x01(\tB\x00R\x04type\x12\x19\n\x08\x62\x61se_url\x18\x02 \x01(\tR\x07\x62\x61seUrl\x12\x16\n\x06region\x18\x03 \x01(\tR\x06region\x12\x43\n\x07headers\x18\x04 \x03(\x0b\x32).headrace.flow.v1.Connection.HeadersEntryR\x07headers\x12\x1f\n\nsecret_env\x18\x05 \x01(\tB\x00R\tsecretEnv\x12 \n\x0b\x64\x65scription\x18\x06 \x01(\tR\x0b\x64\x65scription\x12)\n\x0fmax_concurrency\x18\x14 \x01(\x05\x42\x00R\x0emaxConcurrency\x12\x30\n\x13requests_per_minute\x18\x15 \x01(\x05\x42\x00R\x11requestsPerMinute\x1a:\n\x0cHeadersEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\"y\n\x06\x42undle\x12\x36\n\tdocuments\x18\x01 \x03(\x0b\x32\x18.headrace.flow.v1.PinnedR\tdocuments\x12\x1f\n\x0b\x61uthor_role\x18\x02 \x01(\tR\nauthorRole\x12\x16\n\x06source\x18\x03 \x01(\tR\x06source\"\xf8\x01\n\x06Pinned\x12\x36\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x1a.headrace.flow.v1.DocumentR\x08\x64ocument\x12\x1a\n\x08revision\x18\x02 \x01(\x05R\x08revision\x12\x39\n\x05links\x18\x03 \x03(\x0b\x32#.headrace.flow.v1.Pinned.LinksEntryR\x05links\x12%\n\x0e\x63onnection_ref\x18\x04 \x01(\tR\rconnectionRef\x1a\x38\n\nLinksEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\x05R\x05value:\x02\x38\x01\":\n\x06Source\x12\x1c\n\x08\x66ilename\x18\x01 \x01(\tB\x00R\x08\x66ilename\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\"\xad\x01\n\x05\x46\x61ult\x12\x1a\n\x08\x66ilename\x18\x01 \x01(\tR\x08\x66ilename\x12\x12\n\x04line\x18\x02 \x01(\x05R\x04line\x12\x16\n\x06\x63olumn\x18\x03 \x01(\x05R\x06\x63olumn\x12\x18\n\x07message\x18\x04 \x01(\tR\x07message\x12\x1a\n\x08\x64ocument\x18\x05 \x01(\tR\x08\x64ocument\x12\x12\n\x04node\x18\x06 \x01(\tR\x04node\x12\x12\n\x04path\x18\x07 \x01(\tR\x04pathB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,20 +42,20 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CONNECTION_HEADERSENTRY']._serialized_options = b'8\001'
   _globals['_PINNED_LINKSENTRY']._loaded_options = None
   _globals['_PINNED_LINKSENTRY']._serialized_options = b'8\001'
-  _globals['_DOCUMENT']._serialized_start=214
-  _globals['_DOCUMENT']._serialized_end=777
-  _globals['_CONNECTION']._serialized_start=780
-  _globals['_CONNECTION']._serialized_end=1152
-  _globals['_CONNECTION_HEADERSENTRY']._serialized_start=1094
-  _globals['_CONNECTION_HEADERSENTRY']._serialized_end=1152
-  _globals['_BUNDLE']._serialized_start=1154
-  _globals['_BUNDLE']._serialized_end=1251
-  _globals['_PINNED']._serialized_start=1254
-  _globals['_PINNED']._serialized_end=1502
-  _globals['_PINNED_LINKSENTRY']._serialized_start=1446
-  _globals['_PINNED_LINKSENTRY']._serialized_end=1502
-  _globals['_SOURCE']._serialized_start=1504
-  _globals['_SOURCE']._serialized_end=1562
-  _globals['_FAULT']._serialized_start=1564
-  _globals['_FAULT']._serialized_end=1669
+  _globals['_DOCUMENT']._serialized_start=246
+  _globals['_DOCUMENT']._serialized_end=809
+  _globals['_CONNECTION']._serialized_start=812
+  _globals['_CONNECTION']._serialized_end=1186
+  _globals['_CONNECTION_HEADERSENTRY']._serialized_start=1128
+  _globals['_CONNECTION_HEADERSENTRY']._serialized_end=1186
+  _globals['_BUNDLE']._serialized_start=1188
+  _globals['_BUNDLE']._serialized_end=1309
+  _globals['_PINNED']._serialized_start=1312
+  _globals['_PINNED']._serialized_end=1560
+  _globals['_PINNED_LINKSENTRY']._serialized_start=1504
+  _globals['_PINNED_LINKSENTRY']._serialized_end=1560
+  _globals['_SOURCE']._serialized_start=1562
+  _globals['_SOURCE']._serialized_end=1620
+  _globals['_FAULT']._serialized_start=1623
+  _globals['_FAULT']._serialized_end=1796
 # @@protoc_insertion_point(module_scope)

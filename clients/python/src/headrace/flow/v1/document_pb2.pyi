@@ -163,8 +163,11 @@ class Bundle(_message.Message):
 
     DOCUMENTS_FIELD_NUMBER: _builtins.int
     AUTHOR_ROLE_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
     author_role: _builtins.str
     """The least role among those who wrote its flows, agents and tools, which no identity may exceed. Empty if no agent has one."""
+    source: _builtins.str
+    """The flow that runs, as its author wrote it."""
     @_builtins.property
     def documents(self) -> _containers.RepeatedCompositeFieldContainer[Global___Pinned]:
         """The first is the flow that runs."""
@@ -174,10 +177,11 @@ class Bundle(_message.Message):
         *,
         documents: _abc.Iterable[Global___Pinned] | None = ...,
         author_role: _builtins.str = ...,
+        source: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["author_role", b"author_role", "documents", b"documents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author_role", b"author_role", "documents", b"documents", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -275,6 +279,9 @@ class Fault(_message.Message):
     LINE_FIELD_NUMBER: _builtins.int
     COLUMN_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
+    DOCUMENT_FIELD_NUMBER: _builtins.int
+    NODE_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
     filename: _builtins.str
     line: _builtins.int
     """From 1."""
@@ -282,6 +289,12 @@ class Fault(_message.Message):
     """From 1, in characters."""
     message: _builtins.str
     """The cause and, where there is one, the fix."""
+    document: _builtins.str
+    """The document that it lies in, as `KIND/NAME`. Empty for a fault of the file, such as bad YAML."""
+    node: _builtins.str
+    """The name of the node that it lies in, if any."""
+    path: _builtins.str
+    """The field within that document, with dots between the steps, such as `nodes.3.agent.tools.0.http.url`."""
     def __init__(
         self,
         *,
@@ -289,10 +302,13 @@ class Fault(_message.Message):
         line: _builtins.int = ...,
         column: _builtins.int = ...,
         message: _builtins.str = ...,
+        document: _builtins.str = ...,
+        node: _builtins.str = ...,
+        path: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["column", b"column", "filename", b"filename", "line", b"line", "message", b"message"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["column", b"column", "document", b"document", "filename", b"filename", "line", b"line", "message", b"message", "node", b"node", "path", b"path"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import descriptor_pb2 as google_dot_protobuf_dot_descriptor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eheadrace/flow/v1/options.proto\x12\x10headrace.flow.v1\x1a google/protobuf/descriptor.proto\"\xd4\x01\n\tFieldInfo\x12\x30\n\x06syntax\x18\x01 \x01(\x0e\x32\x18.headrace.flow.v1.SyntaxR\x06syntax\x12\x18\n\x07\x64\x65\x66\x61ult\x18\x02 \x01(\tR\x07\x64\x65\x66\x61ult\x12\x1b\n\trefers_to\x18\x03 \x01(\tR\x08refersTo\x12\x16\n\x06locals\x18\x04 \x03(\tR\x06locals\x12\x16\n\x06object\x18\x05 \x01(\x08R\x06object\x12\x16\n\x06inline\x18\x06 \x01(\x08R\x06inline\x12\x16\n\x06\x63ommas\x18\x07 \x01(\x08R\x06\x63ommas\"\xf3\x01\n\x08KindInfo\x12\x1a\n\x08\x63\x61tegory\x18\x01 \x01(\tR\x08\x63\x61tegory\x12\x14\n\x05ports\x18\x02 \x03(\tR\x05ports\x12\x1b\n\tsafe_port\x18\x03 \x01(\tR\x08safePort\x12-\n\x04keys\x18\x04 \x03(\x0b\x32\x19.headrace.flow.v1.KeyInfoR\x04keys\x12>\n\rtool_argument\x18\x05 \x01(\x0b\x32\x19.headrace.flow.v1.KeyInfoR\x0ctoolArgument\x12)\n\x10tool_description\x18\x06 \x01(\tR\x0ftoolDescription\"?\n\x07KeyInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12 \n\x0b\x64\x65scription\x18\x02 \x01(\tR\x0b\x64\x65scription*\xa1\x01\n\x06Syntax\x12\x16\n\x12SYNTAX_UNSPECIFIED\x10\x00\x12\x0f\n\x0bSYNTAX_TEXT\x10\x01\x12\x0e\n\nSYNTAX_KEY\x10\x02\x12\x13\n\x0fSYNTAX_TEMPLATE\x10\x03\x12\x0e\n\nSYNTAX_URL\x10\x04\x12\x15\n\x11SYNTAX_STRUCTURED\x10\x05\x12\x0f\n\x0bSYNTAX_JSON\x10\x06\x12\x11\n\rSYNTAX_SCHEMA\x10\x07:R\n\x05\x66ield\x12\x1d.google.protobuf.FieldOptions\x18\xf5\x93\x03 \x01(\x0b\x32\x1b.headrace.flow.v1.FieldInfoR\x05\x66ield:Q\n\x04kind\x12\x1f.google.protobuf.MessageOptions\x18\xf6\x93\x03 \x01(\x0b\x32\x1a.headrace.flow.v1.KindInfoR\x04kindB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eheadrace/flow/v1/options.proto\x12\x10headrace.flow.v1\x1a google/protobuf/descriptor.proto\"\xb9\x02\n\tFieldInfo\x12\x30\n\x06syntax\x18\x01 \x01(\x0e\x32\x18.headrace.flow.v1.SyntaxR\x06syntax\x12\x18\n\x07\x64\x65\x66\x61ult\x18\x02 \x01(\tR\x07\x64\x65\x66\x61ult\x12\x1b\n\trefers_to\x18\x03 \x01(\tR\x08refersTo\x12\x16\n\x06locals\x18\x04 \x03(\tR\x06locals\x12\x16\n\x06object\x18\x05 \x01(\x08R\x06object\x12\x16\n\x06inline\x18\x06 \x01(\x08R\x06inline\x12\x16\n\x06\x63ommas\x18\x07 \x01(\x08R\x06\x63ommas\x12\x1c\n\tmultiline\x18\x08 \x01(\x08R\tmultiline\x12\x12\n\x04\x63ode\x18\t \x01(\tR\x04\x63ode\x12\x19\n\x08sub_node\x18\n \x01(\x08R\x07subNode\x12\x16\n\x06secret\x18\x0b \x01(\x08R\x06secret\"\xcf\x02\n\x08KindInfo\x12\x1a\n\x08\x63\x61tegory\x18\x01 \x01(\tR\x08\x63\x61tegory\x12\x14\n\x05ports\x18\x02 \x03(\tR\x05ports\x12\x1b\n\tsafe_port\x18\x03 \x01(\tR\x08safePort\x12-\n\x04keys\x18\x04 \x03(\x0b\x32\x19.headrace.flow.v1.KeyInfoR\x04keys\x12>\n\rtool_argument\x18\x05 \x01(\x0b\x32\x19.headrace.flow.v1.KeyInfoR\x0ctoolArgument\x12)\n\x10tool_description\x18\x06 \x01(\tR\x0ftoolDescription\x12\x1d\n\ngraph_only\x18\x07 \x01(\x08R\tgraphOnly\x12\x1f\n\x0bport_fields\x18\x08 \x03(\tR\nportFields\x12\x1a\n\x08terminal\x18\t \x01(\x08R\x08terminal\"?\n\x07KeyInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12 \n\x0b\x64\x65scription\x18\x02 \x01(\tR\x0b\x64\x65scription*\xa1\x01\n\x06Syntax\x12\x16\n\x12SYNTAX_UNSPECIFIED\x10\x00\x12\x0f\n\x0bSYNTAX_TEXT\x10\x01\x12\x0e\n\nSYNTAX_KEY\x10\x02\x12\x13\n\x0fSYNTAX_TEMPLATE\x10\x03\x12\x0e\n\nSYNTAX_URL\x10\x04\x12\x15\n\x11SYNTAX_STRUCTURED\x10\x05\x12\x0f\n\x0bSYNTAX_JSON\x10\x06\x12\x11\n\rSYNTAX_SCHEMA\x10\x07:R\n\x05\x66ield\x12\x1d.google.protobuf.FieldOptions\x18\xf5\x93\x03 \x01(\x0b\x32\x1b.headrace.flow.v1.FieldInfoR\x05\x66ield:Q\n\x04kind\x12\x1f.google.protobuf.MessageOptions\x18\xf6\x93\x03 \x01(\x0b\x32\x1a.headrace.flow.v1.KindInfoR\x04kindB>Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,12 +33,12 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'headrace.flow.v1.options_pb
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z<github.com/headrace-dev/headrace/gen/headrace/flow/v1;flowv1'
-  _globals['_SYNTAX']._serialized_start=613
-  _globals['_SYNTAX']._serialized_end=774
+  _globals['_SYNTAX']._serialized_start=806
+  _globals['_SYNTAX']._serialized_end=967
   _globals['_FIELDINFO']._serialized_start=87
-  _globals['_FIELDINFO']._serialized_end=299
-  _globals['_KINDINFO']._serialized_start=302
-  _globals['_KINDINFO']._serialized_end=545
-  _globals['_KEYINFO']._serialized_start=547
-  _globals['_KEYINFO']._serialized_end=610
+  _globals['_FIELDINFO']._serialized_end=400
+  _globals['_KINDINFO']._serialized_start=403
+  _globals['_KINDINFO']._serialized_end=738
+  _globals['_KEYINFO']._serialized_start=740
+  _globals['_KEYINFO']._serialized_end=803
 # @@protoc_insertion_point(module_scope)

@@ -78,6 +78,10 @@ class FieldInfo(_message.Message):
     OBJECT_FIELD_NUMBER: _builtins.int
     INLINE_FIELD_NUMBER: _builtins.int
     COMMAS_FIELD_NUMBER: _builtins.int
+    MULTILINE_FIELD_NUMBER: _builtins.int
+    CODE_FIELD_NUMBER: _builtins.int
+    SUB_NODE_FIELD_NUMBER: _builtins.int
+    SECRET_FIELD_NUMBER: _builtins.int
     syntax: Global___Syntax.ValueType
     default: _builtins.str
     """The value of a field that the author left out, as it would be typed."""
@@ -91,6 +95,14 @@ class FieldInfo(_message.Message):
     """
     commas: _builtins.bool
     """A list that may also be written as one text, with commas between its entries."""
+    multiline: _builtins.bool
+    """Its text often has several lines."""
+    code: _builtins.str
+    """It holds code: `script` in the node's language, `shell` or `sql`."""
+    sub_node: _builtins.bool
+    """An editor draws each of its values as a node of its own, attached to the holder."""
+    secret: _builtins.bool
+    """It names a secret, whose value travels beside the file."""
     @_builtins.property
     def locals(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Keys that exist only in this field."""
@@ -105,10 +117,14 @@ class FieldInfo(_message.Message):
         object: _builtins.bool = ...,
         inline: _builtins.bool = ...,
         commas: _builtins.bool = ...,
+        multiline: _builtins.bool = ...,
+        code: _builtins.str = ...,
+        sub_node: _builtins.bool = ...,
+        secret: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["commas", b"commas", "default", b"default", "inline", b"inline", "locals", b"locals", "object", b"object", "refers_to", b"refers_to", "syntax", b"syntax"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "commas", b"commas", "default", b"default", "inline", b"inline", "locals", b"locals", "multiline", b"multiline", "object", b"object", "refers_to", b"refers_to", "secret", b"secret", "sub_node", b"sub_node", "syntax", b"syntax"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -126,11 +142,18 @@ class KindInfo(_message.Message):
     KEYS_FIELD_NUMBER: _builtins.int
     TOOL_ARGUMENT_FIELD_NUMBER: _builtins.int
     TOOL_DESCRIPTION_FIELD_NUMBER: _builtins.int
+    GRAPH_ONLY_FIELD_NUMBER: _builtins.int
+    PORT_FIELDS_FIELD_NUMBER: _builtins.int
+    TERMINAL_FIELD_NUMBER: _builtins.int
     category: _builtins.str
     safe_port: _builtins.str
     """The port taken under `on_error: skip` and `on_error: default`."""
     tool_description: _builtins.str
     """What a model is told about such a tool, unless the author describes it."""
+    graph_only: _builtins.bool
+    """It has a meaning only in a flow's graph, so it cannot be a tool."""
+    terminal: _builtins.bool
+    """It ends its branch, so no edge leaves it but by the port `error`."""
     @_builtins.property
     def ports(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The ports, first port first. With none, the kind has the one port `out`."""
@@ -143,6 +166,10 @@ class KindInfo(_message.Message):
     def tool_argument(self) -> Global___KeyInfo:
         """The field that a model fills in when the kind is a tool, unless the author has set it or declared `parameters`."""
 
+    @_builtins.property
+    def port_fields(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The fields whose values are its ports, in place of `ports`, such as `routes.name`."""
+
     def __init__(
         self,
         *,
@@ -152,10 +179,13 @@ class KindInfo(_message.Message):
         keys: _abc.Iterable[Global___KeyInfo] | None = ...,
         tool_argument: Global___KeyInfo | None = ...,
         tool_description: _builtins.str = ...,
+        graph_only: _builtins.bool = ...,
+        port_fields: _abc.Iterable[_builtins.str] | None = ...,
+        terminal: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["tool_argument", b"tool_argument"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["category", b"category", "keys", b"keys", "ports", b"ports", "safe_port", b"safe_port", "tool_argument", b"tool_argument", "tool_description", b"tool_description"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["category", b"category", "graph_only", b"graph_only", "keys", b"keys", "port_fields", b"port_fields", "ports", b"ports", "safe_port", b"safe_port", "terminal", b"terminal", "tool_argument", b"tool_argument", "tool_description", b"tool_description"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -29,7 +29,7 @@ from headrace.api.v1 import audit_pb2 as headrace_dot_api_dot_v1_dot_audit__pb2
 from headrace.flow.v1 import document_pb2 as headrace_dot_flow_dot_v1_dot_document__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n&headrace/registry/v1/definitions.proto\x12\x14headrace.registry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a\x1fheadrace/flow/v1/document.proto\"\xab\x02\n\nDefinition\x12\x12\n\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1a\n\x08revision\x18\x03 \x01(\x05R\x08revision\x12 \n\x0b\x64\x65scription\x18\x04 \x01(\tR\x0b\x64\x65scription\x12\x16\n\x06source\x18\x05 \x01(\tR\x06source\x12\x18\n\x07\x61liases\x18\x06 \x03(\tR\x07\x61liases\x12\x12\n\x04\x65tag\x18\x07 \x01(\tR\x04\x65tag\x12;\n\x0b\x63reate_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\ncreateTime\x12\x16\n\x06\x61uthor\x18\t \x01(\tR\x06\x61uthor\x12\x1c\n\tunchanged\x18\n \x01(\x08R\tunchanged\"G\n\x0fValidateRequest\x12\x34\n\x07sources\x18\x01 \x03(\x0b\x32\x18.headrace.flow.v1.SourceB\x00R\x07sources\"C\n\x10ValidateResponse\x12/\n\x06\x66\x61ults\x18\x01 \x03(\x0b\x32\x17.headrace.flow.v1.FaultR\x06\x66\x61ults\"\xfa\x02\n\x0ePublishRequest\x12\x34\n\x07sources\x18\x01 \x03(\x0b\x32\x18.headrace.flow.v1.SourceB\x00R\x07sources\x12P\n\x07secrets\x18\x02 \x03(\x0b\x32\x31.headrace.registry.v1.PublishRequest.SecretsEntryB\x03\x80\x01\x01R\x07secrets\x12\x45\n\x05\x65tags\x18\x03 \x03(\x0b\x32/.headrace.registry.v1.PublishRequest.EtagsEntryR\x05\x65tags\x12#\n\rvalidate_only\x18\x04 \x01(\x08R\x0cvalidateOnly\x1a:\n\x0cSecretsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x1a\x38\n\nEtagsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\"U\n\x0fPublishResponse\x12\x42\n\x0b\x64\x65\x66initions\x18\x01 \x03(\x0b\x32 .headrace.registry.v1.DefinitionR\x0b\x64\x65\x66initions\"B\n\x14GetDefinitionRequest\x12\x14\n\x04kind\x18\x01 \x01(\tB\x00R\x04kind\x12\x14\n\x04name\x18\x02 \x01(\tB\x00R\x04name\"l\n\x16ListDefinitionsRequest\x12\x14\n\x04kind\x18\x01 \x01(\tB\x00R\x04kind\x12\x1d\n\tpage_size\x18\x02 \x01(\x05\x42\x00R\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken\"\x80\x01\n\x14ListRevisionsRequest\x12\x14\n\x04kind\x18\x01 \x01(\tB\x00R\x04kind\x12\x14\n\x04name\x18\x02 \x01(\tB\x00R\x04name\x12\x1d\n\tpage_size\x18\x03 \x01(\x05\x42\x00R\x08pageSize\x12\x1d\n\npage_token\x18\x04 \x01(\tR\tpageToken\"\x85\x01\n\x17ListDefinitionsResponse\x12\x42\n\x0b\x64\x65\x66initions\x18\x01 \x03(\x0b\x32 .headrace.registry.v1.DefinitionR\x0b\x64\x65\x66initions\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x81\x01\n\x0fSetAliasRequest\x12\x14\n\x04kind\x18\x01 \x01(\tB\x00R\x04kind\x12\x14\n\x04name\x18\x02 \x01(\tB\x00R\x04name\x12\x16\n\x05\x61lias\x18\x03 \x01(\tB\x00R\x05\x61lias\x12\x16\n\x06remove\x18\x04 \x01(\x08R\x06remove\x12\x12\n\x04\x65tag\x18\x05 \x01(\tR\x04\x65tag\"Q\n\x0fRollbackRequest\x12\x14\n\x04kind\x18\x01 \x01(\tB\x00R\x04kind\x12\x14\n\x04name\x18\x02 \x01(\tB\x00R\x04name\x12\x12\n\x04\x65tag\x18\x03 \x01(\tR\x04\x65tag\"]\n\x0b\x44iffRequest\x12\x14\n\x04kind\x18\x01 \x01(\tB\x00R\x04kind\x12\x14\n\x04name\x18\x02 \x01(\tB\x00R\x04name\x12\x12\n\x04\x66rom\x18\x03 \x01(\tR\x04\x66rom\x12\x0e\n\x02to\x18\x04 \x01(\tR\x02to\"h\n\x0c\x44iffResponse\x12#\n\rfrom_revision\x18\x01 \x01(\x05R\x0c\x66romRevision\x12\x1f\n\x0bto_revision\x18\x02 \x01(\x05R\ntoRevision\x12\x12\n\x04\x64iff\x18\x03 \x01(\tR\x04\x64iff\"Y\n\x17\x44\x65leteDefinitionRequest\x12\x14\n\x04kind\x18\x01 \x01(\tB\x00R\x04kind\x12\x14\n\x04name\x18\x02 \x01(\tB\x00R\x04name\x12\x12\n\x04\x65tag\x18\x03 \x01(\tR\x04\x65tag2\xe7\x06\n\x11\x44\x65\x66initionService\x12[\n\x08Validate\x12%.headrace.registry.v1.ValidateRequest\x1a&.headrace.registry.v1.ValidateResponse\"\x00\x12X\n\x07Publish\x12$.headrace.registry.v1.PublishRequest\x1a%.headrace.registry.v1.PublishResponse\"\x00\x12_\n\rGetDefinition\x12*.headrace.registry.v1.GetDefinitionRequest\x1a .headrace.registry.v1.Definition\"\x00\x12p\n\x0fListDefinitions\x12,.headrace.registry.v1.ListDefinitionsRequest\x1a-.headrace.registry.v1.ListDefinitionsResponse\"\x00\x12l\n\rListRevisions\x12*.headrace.registry.v1.ListRevisionsRequest\x1a-.headrace.registry.v1.ListDefinitionsResponse\"\x00\x12U\n\x08SetAlias\x12%.headrace.registry.v1.SetAliasRequest\x1a .headrace.registry.v1.Definition\"\x00\x12U\n\x08Rollback\x12%.headrace.registry.v1.RollbackRequest\x1a .headrace.registry.v1.Definition\"\x00\x12O\n\x04\x44iff\x12!.headrace.registry.v1.DiffRequest\x1a\".headrace.registry.v1.DiffResponse\"\x00\x12[\n\x10\x44\x65leteDefinition\x12-.headrace.registry.v1.DeleteDefinitionRequest\x1a\x16.google.protobuf.Empty\"\x00\x42\x46ZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n&headrace/registry/v1/definitions.proto\x12\x14headrace.registry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\x1a\x1fheadrace/flow/v1/document.proto\"\xab\x02\n\nDefinition\x12\x12\n\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1a\n\x08revision\x18\x03 \x01(\x05R\x08revision\x12 \n\x0b\x64\x65scription\x18\x04 \x01(\tR\x0b\x64\x65scription\x12\x16\n\x06source\x18\x05 \x01(\tR\x06source\x12\x18\n\x07\x61liases\x18\x06 \x03(\tR\x07\x61liases\x12\x12\n\x04\x65tag\x18\x07 \x01(\tR\x04\x65tag\x12;\n\x0b\x63reate_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\ncreateTime\x12\x16\n\x06\x61uthor\x18\t \x01(\tR\x06\x61uthor\x12\x1c\n\tunchanged\x18\n \x01(\x08R\tunchanged\"d\n\x0fValidateRequest\x12\x34\n\x07sources\x18\x01 \x03(\x0b\x32\x18.headrace.flow.v1.SourceB\x00R\x07sources\x12\x1b\n\x08keys_for\x18\x02 \x03(\tB\x00R\x07keysFor\"\xe3\x01\n\x10ValidateResponse\x12/\n\x06\x66\x61ults\x18\x01 \x03(\x0b\x32\x17.headrace.flow.v1.FaultR\x06\x66\x61ults\x12\x44\n\x04keys\x18\x02 \x03(\x0b\x32\x30.headrace.registry.v1.ValidateResponse.KeysEntryR\x04keys\x1aX\n\tKeysEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x35\n\x05value\x18\x02 \x01(\x0b\x32\x1f.headrace.registry.v1.StateKeysR\x05value:\x02\x38\x01\"?\n\tStateKeys\x12\x32\n\x04keys\x18\x01 \x03(\x0b\x32\x1e.headrace.registry.v1.StateKeyR\x04keys\"\x82\x01\n\x08StateKey\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\x12\x1a\n\x08template\x18\x03 \x01(\tR\x08template\x12\x12\n\x04node\x18\x04 \x01(\tR\x04node\x12 \n\x0b\x64\x65scription\x18\x05 \x01(\tR\x0b\x64\x65scription\"\xfa\x02\n\x0ePublishRequest\x12\x34\n\x07sources\x18\x01 \x03(\x0b\x32\x18.headrace.flow.v1.SourceB\x00R\x07sources\x12P\n\x07secrets\x18\x02 \x03(\x0b\x32\x31.headrace.registry.v1.PublishRequest.SecretsEntryB\x03\x80\x01\x01R\x07secrets\x12\x45\n\x05\x65tags\x18\x03 \x03(\x0b\x32/.headrace.registry.v1.PublishRequest.EtagsEntryR\x05\x65tags\x12#\n\rvalidate_only\x18\x04 \x01(\x08R\x0cvalidateOnly\x1a:\n\x0cSecretsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x1a\x38\n\nEtagsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\"U\n\x0fPublishResponse\x12\x42\n\x0b\x64\x65\x66initions\x18\x01 \x03(\x0b\x32 .headrace.registry.v1.DefinitionR\x0b\x64\x65\x66initions\"B\n\x14GetDefinitionRequest\x12\x14\n\x04kind\x18\x01 \x01(\tB\x00R\x04kind\x12\x14\n\x04name\x18\x02 \x01(\tB\x00R\x04name\"l\n\x16ListDefinitionsRequest\x12\x14\n\x04kind\x18\x01 \x01(\tB\x00R\x04kind\x12\x1d\n\tpage_size\x18\x02 \x01(\x05\x42\x00R\x08pageSize\x12\x1d\n\npage_token\x18\x03 \x01(\tR\tpageToken\"\x80\x01\n\x14ListRevisionsRequest\x12\x14\n\x04kind\x18\x01 \x01(\tB\x00R\x04kind\x12\x14\n\x04name\x18\x02 \x01(\tB\x00R\x04name\x12\x1d\n\tpage_size\x18\x03 \x01(\x05\x42\x00R\x08pageSize\x12\x1d\n\npage_token\x18\x04 \x01(\tR\tpageToken\"\x85\x01\n\x17ListDefinitionsResponse\x12\x42\n\x0b\x64\x65\x66initions\x18\x01 \x03(\x0b\x32 .headrace.registry.v1.DefinitionR\x0b\x64\x65\x66initions\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x81\x01\n\x0fSetAliasRequest\x12\x14\n\x04kind\x18\x01 \x01(\tB\x00R\x04kind\x12\x14\n\x04name\x18\x02 \x01(\tB\x00R\x04name\x12\x16\n\x05\x61lias\x18\x03 \x01(\tB\x00R\x05\x61lias\x12\x16\n\x06remove\x18\x04 \x01(\x08R\x06remove\x12\x12\n\x04\x65tag\x18\x05 \x01(\tR\x04\x65tag\"Q\n\x0fRollbackRequest\x12\x14\n\x04kind\x18\x01 \x01(\tB\x00R\x04kind\x12\x14\n\x04name\x18\x02 \x01(\tB\x00R\x04name\x12\x12\n\x04\x65tag\x18\x03 \x01(\tR\x04\x65tag\"]\n\x0b\x44iffRequest\x12\x14\n\x04kind\x18\x01 \x01(\tB\x00R\x04kind\x12\x14\n\x04name\x18\x02 \x01(\tB\x00R\x04name\x12\x12\n\x04\x66rom\x18\x03 \x01(\tR\x04\x66rom\x12\x0e\n\x02to\x18\x04 \x01(\tR\x02to\"h\n\x0c\x44iffResponse\x12#\n\rfrom_revision\x18\x01 \x01(\x05R\x0c\x66romRevision\x12\x1f\n\x0bto_revision\x18\x02 \x01(\x05R\ntoRevision\x12\x12\n\x04\x64iff\x18\x03 \x01(\tR\x04\x64iff\"Y\n\x17\x44\x65leteDefinitionRequest\x12\x14\n\x04kind\x18\x01 \x01(\tB\x00R\x04kind\x12\x14\n\x04name\x18\x02 \x01(\tB\x00R\x04name\x12\x12\n\x04\x65tag\x18\x03 \x01(\tR\x04\x65tag2\xe7\x06\n\x11\x44\x65\x66initionService\x12[\n\x08Validate\x12%.headrace.registry.v1.ValidateRequest\x1a&.headrace.registry.v1.ValidateResponse\"\x00\x12X\n\x07Publish\x12$.headrace.registry.v1.PublishRequest\x1a%.headrace.registry.v1.PublishResponse\"\x00\x12_\n\rGetDefinition\x12*.headrace.registry.v1.GetDefinitionRequest\x1a .headrace.registry.v1.Definition\"\x00\x12p\n\x0fListDefinitions\x12,.headrace.registry.v1.ListDefinitionsRequest\x1a-.headrace.registry.v1.ListDefinitionsResponse\"\x00\x12l\n\rListRevisions\x12*.headrace.registry.v1.ListRevisionsRequest\x1a-.headrace.registry.v1.ListDefinitionsResponse\"\x00\x12U\n\x08SetAlias\x12%.headrace.registry.v1.SetAliasRequest\x1a .headrace.registry.v1.Definition\"\x00\x12U\n\x08Rollback\x12%.headrace.registry.v1.RollbackRequest\x1a .headrace.registry.v1.Definition\"\x00\x12O\n\x04\x44iff\x12!.headrace.registry.v1.DiffRequest\x1a\".headrace.registry.v1.DiffResponse\"\x00\x12[\n\x10\x44\x65leteDefinition\x12-.headrace.registry.v1.DeleteDefinitionRequest\x1a\x16.google.protobuf.Empty\"\x00\x42\x46ZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,6 +37,8 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'headrace.registry.v1.defini
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1'
+  _globals['_VALIDATERESPONSE_KEYSENTRY']._loaded_options = None
+  _globals['_VALIDATERESPONSE_KEYSENTRY']._serialized_options = b'8\001'
   _globals['_PUBLISHREQUEST_SECRETSENTRY']._loaded_options = None
   _globals['_PUBLISHREQUEST_SECRETSENTRY']._serialized_options = b'8\001'
   _globals['_PUBLISHREQUEST_ETAGSENTRY']._loaded_options = None
@@ -46,35 +48,41 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DEFINITION']._serialized_start=219
   _globals['_DEFINITION']._serialized_end=518
   _globals['_VALIDATEREQUEST']._serialized_start=520
-  _globals['_VALIDATEREQUEST']._serialized_end=591
-  _globals['_VALIDATERESPONSE']._serialized_start=593
-  _globals['_VALIDATERESPONSE']._serialized_end=660
-  _globals['_PUBLISHREQUEST']._serialized_start=663
-  _globals['_PUBLISHREQUEST']._serialized_end=1041
-  _globals['_PUBLISHREQUEST_SECRETSENTRY']._serialized_start=925
-  _globals['_PUBLISHREQUEST_SECRETSENTRY']._serialized_end=983
-  _globals['_PUBLISHREQUEST_ETAGSENTRY']._serialized_start=985
-  _globals['_PUBLISHREQUEST_ETAGSENTRY']._serialized_end=1041
-  _globals['_PUBLISHRESPONSE']._serialized_start=1043
-  _globals['_PUBLISHRESPONSE']._serialized_end=1128
-  _globals['_GETDEFINITIONREQUEST']._serialized_start=1130
-  _globals['_GETDEFINITIONREQUEST']._serialized_end=1196
-  _globals['_LISTDEFINITIONSREQUEST']._serialized_start=1198
-  _globals['_LISTDEFINITIONSREQUEST']._serialized_end=1306
-  _globals['_LISTREVISIONSREQUEST']._serialized_start=1309
-  _globals['_LISTREVISIONSREQUEST']._serialized_end=1437
-  _globals['_LISTDEFINITIONSRESPONSE']._serialized_start=1440
-  _globals['_LISTDEFINITIONSRESPONSE']._serialized_end=1573
-  _globals['_SETALIASREQUEST']._serialized_start=1576
-  _globals['_SETALIASREQUEST']._serialized_end=1705
-  _globals['_ROLLBACKREQUEST']._serialized_start=1707
-  _globals['_ROLLBACKREQUEST']._serialized_end=1788
-  _globals['_DIFFREQUEST']._serialized_start=1790
-  _globals['_DIFFREQUEST']._serialized_end=1883
-  _globals['_DIFFRESPONSE']._serialized_start=1885
-  _globals['_DIFFRESPONSE']._serialized_end=1989
-  _globals['_DELETEDEFINITIONREQUEST']._serialized_start=1991
-  _globals['_DELETEDEFINITIONREQUEST']._serialized_end=2080
-  _globals['_DEFINITIONSERVICE']._serialized_start=2083
-  _globals['_DEFINITIONSERVICE']._serialized_end=2954
+  _globals['_VALIDATEREQUEST']._serialized_end=620
+  _globals['_VALIDATERESPONSE']._serialized_start=623
+  _globals['_VALIDATERESPONSE']._serialized_end=850
+  _globals['_VALIDATERESPONSE_KEYSENTRY']._serialized_start=762
+  _globals['_VALIDATERESPONSE_KEYSENTRY']._serialized_end=850
+  _globals['_STATEKEYS']._serialized_start=852
+  _globals['_STATEKEYS']._serialized_end=915
+  _globals['_STATEKEY']._serialized_start=918
+  _globals['_STATEKEY']._serialized_end=1048
+  _globals['_PUBLISHREQUEST']._serialized_start=1051
+  _globals['_PUBLISHREQUEST']._serialized_end=1429
+  _globals['_PUBLISHREQUEST_SECRETSENTRY']._serialized_start=1313
+  _globals['_PUBLISHREQUEST_SECRETSENTRY']._serialized_end=1371
+  _globals['_PUBLISHREQUEST_ETAGSENTRY']._serialized_start=1373
+  _globals['_PUBLISHREQUEST_ETAGSENTRY']._serialized_end=1429
+  _globals['_PUBLISHRESPONSE']._serialized_start=1431
+  _globals['_PUBLISHRESPONSE']._serialized_end=1516
+  _globals['_GETDEFINITIONREQUEST']._serialized_start=1518
+  _globals['_GETDEFINITIONREQUEST']._serialized_end=1584
+  _globals['_LISTDEFINITIONSREQUEST']._serialized_start=1586
+  _globals['_LISTDEFINITIONSREQUEST']._serialized_end=1694
+  _globals['_LISTREVISIONSREQUEST']._serialized_start=1697
+  _globals['_LISTREVISIONSREQUEST']._serialized_end=1825
+  _globals['_LISTDEFINITIONSRESPONSE']._serialized_start=1828
+  _globals['_LISTDEFINITIONSRESPONSE']._serialized_end=1961
+  _globals['_SETALIASREQUEST']._serialized_start=1964
+  _globals['_SETALIASREQUEST']._serialized_end=2093
+  _globals['_ROLLBACKREQUEST']._serialized_start=2095
+  _globals['_ROLLBACKREQUEST']._serialized_end=2176
+  _globals['_DIFFREQUEST']._serialized_start=2178
+  _globals['_DIFFREQUEST']._serialized_end=2271
+  _globals['_DIFFRESPONSE']._serialized_start=2273
+  _globals['_DIFFRESPONSE']._serialized_end=2377
+  _globals['_DELETEDEFINITIONREQUEST']._serialized_start=2379
+  _globals['_DELETEDEFINITIONREQUEST']._serialized_end=2468
+  _globals['_DEFINITIONSERVICE']._serialized_start=2471
+  _globals['_DEFINITIONSERVICE']._serialized_end=3342
 # @@protoc_insertion_point(module_scope)

@@ -351,6 +351,79 @@ class ImportedNode(_message.Message):
 Global___ImportedNode: _TypeAlias = ImportedNode  # noqa: Y015
 
 @_typing.final
+class ListStartersRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListStartersRequest: _TypeAlias = ListStartersRequest  # noqa: Y015
+
+@_typing.final
+class ListStartersResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STARTERS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def starters(self) -> _containers.RepeatedCompositeFieldContainer[Global___Starter]: ...
+    def __init__(
+        self,
+        *,
+        starters: _abc.Iterable[Global___Starter] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["starters", b"starters"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListStartersResponse: _TypeAlias = ListStartersResponse  # noqa: Y015
+
+@_typing.final
+class Starter(_message.Message):
+    """A flow to begin from."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    DESCRIPTION_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Also the name of its flow."""
+    title: _builtins.str
+    description: _builtins.str
+    text: _builtins.str
+    """The flow file."""
+    @_builtins.property
+    def files(self) -> _containers.RepeatedCompositeFieldContainer[_document_pb2.Source]:
+        """Its other files: a README, tests and sample data."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        title: _builtins.str = ...,
+        description: _builtins.str = ...,
+        text: _builtins.str = ...,
+        files: _abc.Iterable[_document_pb2.Source] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "files", b"files", "name", b"name", "text", b"text", "title", b"title"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Starter: _TypeAlias = Starter  # noqa: Y015
+
+@_typing.final
 class GetCatalogRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -373,21 +446,33 @@ class Catalog(_message.Message):
 
     KINDS_FIELD_NUMBER: _builtins.int
     NODE_FIELDS_FIELD_NUMBER: _builtins.int
+    DOCUMENTS_FIELD_NUMBER: _builtins.int
+    TYPES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def kinds(self) -> _containers.RepeatedCompositeFieldContainer[Global___NodeKind]: ...
     @_builtins.property
     def node_fields(self) -> _containers.RepeatedCompositeFieldContainer[Global___CatalogField]:
         """The fields that every node has beside its kind."""
 
+    @_builtins.property
+    def documents(self) -> _containers.RepeatedCompositeFieldContainer[Global___NodeKind]:
+        """The kinds of document, each with the fields that stand beside its `kind`."""
+
+    @_builtins.property
+    def types(self) -> _containers.RepeatedCompositeFieldContainer[Global___NodeKind]:
+        """The objects that fields name in `type_ref`."""
+
     def __init__(
         self,
         *,
         kinds: _abc.Iterable[Global___NodeKind] | None = ...,
         node_fields: _abc.Iterable[Global___CatalogField] | None = ...,
+        documents: _abc.Iterable[Global___NodeKind] | None = ...,
+        types: _abc.Iterable[Global___NodeKind] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["kinds", b"kinds", "node_fields", b"node_fields"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["documents", b"documents", "kinds", b"kinds", "node_fields", b"node_fields", "types", b"types"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -395,7 +480,7 @@ Global___Catalog: _TypeAlias = Catalog  # noqa: Y015
 
 @_typing.final
 class NodeKind(_message.Message):
-    """One kind of node."""
+    """One kind of node. A kind of document and a named type have only a name, a description and fields."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -405,18 +490,29 @@ class NodeKind(_message.Message):
     FIELDS_FIELD_NUMBER: _builtins.int
     PORTS_FIELD_NUMBER: _builtins.int
     KEYS_FIELD_NUMBER: _builtins.int
+    PORT_FIELDS_FIELD_NUMBER: _builtins.int
+    TOOL_FIELD_NUMBER: _builtins.int
+    TOOL_ARGUMENT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     category: _builtins.str
     description: _builtins.str
+    tool: _builtins.bool
+    """An agent can have it as a tool."""
+    tool_argument: _builtins.str
+    """The field that the model fills in when it is a tool, unless the author sets that or declares `parameters`."""
     @_builtins.property
     def fields(self) -> _containers.RepeatedCompositeFieldContainer[Global___CatalogField]: ...
     @_builtins.property
     def ports(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """First port first. A router's come from its routes."""
+        """First port first. None if no edge may leave it, or if it has `port_fields`. `on_error: branch` adds `error`."""
 
     @_builtins.property
     def keys(self) -> _containers.RepeatedCompositeFieldContainer[Global___CatalogField]:
         """The keys beside `output`, `error` and `loop_count`, with only a name and a description."""
+
+    @_builtins.property
+    def port_fields(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The fields whose values are its ports, in order. In `routes.name`, each entry of the list `routes` gives one."""
 
     def __init__(
         self,
@@ -427,10 +523,13 @@ class NodeKind(_message.Message):
         fields: _abc.Iterable[Global___CatalogField] | None = ...,
         ports: _abc.Iterable[_builtins.str] | None = ...,
         keys: _abc.Iterable[Global___CatalogField] | None = ...,
+        port_fields: _abc.Iterable[_builtins.str] | None = ...,
+        tool: _builtins.bool = ...,
+        tool_argument: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["category", b"category", "description", b"description", "fields", b"fields", "keys", b"keys", "name", b"name", "ports", b"ports"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["category", b"category", "description", b"description", "fields", b"fields", "keys", b"keys", "name", b"name", "port_fields", b"port_fields", "ports", b"ports", "tool", b"tool", "tool_argument", b"tool_argument"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -452,6 +551,21 @@ class CatalogField(_message.Message):
     CHOICES_FIELD_NUMBER: _builtins.int
     REFERS_TO_FIELD_NUMBER: _builtins.int
     FIELDS_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    TYPE_REF_FIELD_NUMBER: _builtins.int
+    ONEOF_FIELD_NUMBER: _builtins.int
+    MINIMUM_FIELD_NUMBER: _builtins.int
+    MAXIMUM_FIELD_NUMBER: _builtins.int
+    EXCLUSIVE_MINIMUM_FIELD_NUMBER: _builtins.int
+    MAX_LENGTH_FIELD_NUMBER: _builtins.int
+    MAX_ITEMS_FIELD_NUMBER: _builtins.int
+    MULTILINE_FIELD_NUMBER: _builtins.int
+    CODE_FIELD_NUMBER: _builtins.int
+    SUB_NODE_FIELD_NUMBER: _builtins.int
+    SECRET_FIELD_NUMBER: _builtins.int
+    LOCALS_FIELD_NUMBER: _builtins.int
+    OBJECT_FIELD_NUMBER: _builtins.int
+    COMMAS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     description: _builtins.str
     type: _builtins.str
@@ -467,11 +581,43 @@ class CatalogField(_message.Message):
     """As it would be typed."""
     refers_to: _builtins.str
     """The kind of document that the field names."""
+    kind: _builtins.str
+    """The object is this node kind, and has the fields of that entry of `kinds`."""
+    type_ref: _builtins.str
+    """The object has the fields of this entry of `types`."""
+    oneof: _builtins.str
+    """Of the fields beside each other that share this name, at most one may be set."""
+    minimum: _builtins.float
+    """The least number allowed."""
+    maximum: _builtins.float
+    """The greatest number allowed."""
+    exclusive_minimum: _builtins.float
+    """The number must be greater than this."""
+    max_length: _builtins.int
+    """The most characters; 0 for no bound of its own."""
+    max_items: _builtins.int
+    """The most entries of a list; 0 for no bound of its own."""
+    multiline: _builtins.bool
+    """Its text often has several lines."""
+    code: _builtins.str
+    """It holds code: `script` in the node's language, `shell` or `sql`."""
+    sub_node: _builtins.bool
+    """An editor draws each of its values as a node of its own, attached to the holder."""
+    secret: _builtins.bool
+    """It names a secret. The value is sent under that name in a request's `secrets`, and cannot be read back."""
+    object: _builtins.bool
+    """A `structured` or `json` value must be an object."""
+    commas: _builtins.bool
+    """The list may also be written as one text, with commas between its entries."""
     @_builtins.property
     def choices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def fields(self) -> _containers.RepeatedCompositeFieldContainer[Global___CatalogField]:
-        """The fields of an `object`."""
+        """The fields of an `object`, unless it has a `kind` or a `type_ref`."""
+
+    @_builtins.property
+    def locals(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The keys that exist only in this field, such as `item`."""
 
     def __init__(
         self,
@@ -486,11 +632,37 @@ class CatalogField(_message.Message):
         choices: _abc.Iterable[_builtins.str] | None = ...,
         refers_to: _builtins.str = ...,
         fields: _abc.Iterable[Global___CatalogField] | None = ...,
+        kind: _builtins.str = ...,
+        type_ref: _builtins.str = ...,
+        oneof: _builtins.str = ...,
+        minimum: _builtins.float | None = ...,
+        maximum: _builtins.float | None = ...,
+        exclusive_minimum: _builtins.float | None = ...,
+        max_length: _builtins.int = ...,
+        max_items: _builtins.int = ...,
+        multiline: _builtins.bool = ...,
+        code: _builtins.str = ...,
+        sub_node: _builtins.bool = ...,
+        secret: _builtins.bool = ...,
+        locals: _abc.Iterable[_builtins.str] | None = ...,
+        object: _builtins.bool = ...,
+        commas: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_exclusive_minimum", b"_exclusive_minimum", "_maximum", b"_maximum", "_minimum", b"_minimum", "exclusive_minimum", b"exclusive_minimum", "maximum", b"maximum", "minimum", b"minimum"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["choices", b"choices", "default", b"default", "description", b"description", "fields", b"fields", "list", b"list", "map", b"map", "name", b"name", "refers_to", b"refers_to", "required", b"required", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_exclusive_minimum", b"_exclusive_minimum", "_maximum", b"_maximum", "_minimum", b"_minimum", "choices", b"choices", "code", b"code", "commas", b"commas", "default", b"default", "description", b"description", "exclusive_minimum", b"exclusive_minimum", "fields", b"fields", "kind", b"kind", "list", b"list", "locals", b"locals", "map", b"map", "max_items", b"max_items", "max_length", b"max_length", "maximum", b"maximum", "minimum", b"minimum", "multiline", b"multiline", "name", b"name", "object", b"object", "oneof", b"oneof", "refers_to", b"refers_to", "required", b"required", "secret", b"secret", "sub_node", b"sub_node", "type", b"type", "type_ref", b"type_ref"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__exclusive_minimum: _TypeAlias = _typing.Literal["exclusive_minimum"]  # noqa: Y015
+    _WhichOneofArgType__exclusive_minimum: _TypeAlias = _typing.Literal["_exclusive_minimum", b"_exclusive_minimum"]  # noqa: Y015
+    _WhichOneofReturnType__maximum: _TypeAlias = _typing.Literal["maximum"]  # noqa: Y015
+    _WhichOneofArgType__maximum: _TypeAlias = _typing.Literal["_maximum", b"_maximum"]  # noqa: Y015
+    _WhichOneofReturnType__minimum: _TypeAlias = _typing.Literal["minimum"]  # noqa: Y015
+    _WhichOneofArgType__minimum: _TypeAlias = _typing.Literal["_minimum", b"_minimum"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__exclusive_minimum) -> _WhichOneofReturnType__exclusive_minimum | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__maximum) -> _WhichOneofReturnType__maximum | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__minimum) -> _WhichOneofReturnType__minimum | None: ...
 
 Global___CatalogField: _TypeAlias = CatalogField  # noqa: Y015

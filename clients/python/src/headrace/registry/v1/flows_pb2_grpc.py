@@ -66,6 +66,11 @@ class FlowServiceStub(object):
                 request_serializer=headrace_dot_registry_dot_v1_dot_flows__pb2.ImportFlowRequest.SerializeToString,
                 response_deserializer=headrace_dot_registry_dot_v1_dot_flows__pb2.ImportFlowResponse.FromString,
                 _registered_method=True)
+        self.ListStarters = channel.unary_unary(
+                '/headrace.registry.v1.FlowService/ListStarters',
+                request_serializer=headrace_dot_registry_dot_v1_dot_flows__pb2.ListStartersRequest.SerializeToString,
+                response_deserializer=headrace_dot_registry_dot_v1_dot_flows__pb2.ListStartersResponse.FromString,
+                _registered_method=True)
         self.GetCatalog = channel.unary_unary(
                 '/headrace.registry.v1.FlowService/GetCatalog',
                 request_serializer=headrace_dot_registry_dot_v1_dot_flows__pb2.GetCatalogRequest.SerializeToString,
@@ -119,6 +124,13 @@ class FlowServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListStarters(self, request, context):
+        """Lists the projects that a new flow can begin from, the usual one first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetCatalog(self, request, context):
         """Lists the node kinds with their fields, ports and keys.
         """
@@ -158,6 +170,11 @@ def add_FlowServiceServicer_to_server(servicer, server):
                     servicer.ImportFlow,
                     request_deserializer=headrace_dot_registry_dot_v1_dot_flows__pb2.ImportFlowRequest.FromString,
                     response_serializer=headrace_dot_registry_dot_v1_dot_flows__pb2.ImportFlowResponse.SerializeToString,
+            ),
+            'ListStarters': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListStarters,
+                    request_deserializer=headrace_dot_registry_dot_v1_dot_flows__pb2.ListStartersRequest.FromString,
+                    response_serializer=headrace_dot_registry_dot_v1_dot_flows__pb2.ListStartersResponse.SerializeToString,
             ),
             'GetCatalog': grpc.unary_unary_rpc_method_handler(
                     servicer.GetCatalog,
@@ -328,6 +345,33 @@ class FlowService(object):
             '/headrace.registry.v1.FlowService/ImportFlow',
             headrace_dot_registry_dot_v1_dot_flows__pb2.ImportFlowRequest.SerializeToString,
             headrace_dot_registry_dot_v1_dot_flows__pb2.ImportFlowResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListStarters(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/headrace.registry.v1.FlowService/ListStarters',
+            headrace_dot_registry_dot_v1_dot_flows__pb2.ListStartersRequest.SerializeToString,
+            headrace_dot_registry_dot_v1_dot_flows__pb2.ListStartersResponse.FromString,
             options,
             channel_credentials,
             insecure,

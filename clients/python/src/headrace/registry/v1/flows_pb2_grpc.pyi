@@ -46,6 +46,8 @@ class FlowServiceStub:
     """Draws a flow."""
     ImportFlow: _grpc.UnaryUnaryMultiCallable[_flows_pb2.ImportFlowRequest, _flows_pb2.ImportFlowResponse]
     """Translates a Langflow or Dify export into a flow file, with a report. It stores nothing and runs nothing."""
+    ListStarters: _grpc.UnaryUnaryMultiCallable[_flows_pb2.ListStartersRequest, _flows_pb2.ListStartersResponse]
+    """Lists the projects that a new flow can begin from, the usual one first."""
     GetCatalog: _grpc.UnaryUnaryMultiCallable[_flows_pb2.GetCatalogRequest, _flows_pb2.Catalog]
     """Lists the node kinds with their fields, ports and keys."""
 
@@ -66,6 +68,8 @@ class FlowServiceAsyncStub(FlowServiceStub):
     """Draws a flow."""
     ImportFlow: _aio.UnaryUnaryMultiCallable[_flows_pb2.ImportFlowRequest, _flows_pb2.ImportFlowResponse]  # type: ignore[assignment]
     """Translates a Langflow or Dify export into a flow file, with a report. It stores nothing and runs nothing."""
+    ListStarters: _aio.UnaryUnaryMultiCallable[_flows_pb2.ListStartersRequest, _flows_pb2.ListStartersResponse]  # type: ignore[assignment]
+    """Lists the projects that a new flow can begin from, the usual one first."""
     GetCatalog: _aio.UnaryUnaryMultiCallable[_flows_pb2.GetCatalogRequest, _flows_pb2.Catalog]  # type: ignore[assignment]
     """Lists the node kinds with their fields, ports and keys."""
 
@@ -119,6 +123,14 @@ class FlowServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_flows_pb2.ImportFlowResponse, _abc.Awaitable[_flows_pb2.ImportFlowResponse]]:
         """Translates a Langflow or Dify export into a flow file, with a report. It stores nothing and runs nothing."""
+
+    @_abc_1.abstractmethod
+    def ListStarters(
+        self,
+        request: _flows_pb2.ListStartersRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_flows_pb2.ListStartersResponse, _abc.Awaitable[_flows_pb2.ListStartersResponse]]:
+        """Lists the projects that a new flow can begin from, the usual one first."""
 
     @_abc_1.abstractmethod
     def GetCatalog(

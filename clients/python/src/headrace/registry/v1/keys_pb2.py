@@ -28,7 +28,7 @@ from headrace.api.v1 import access_pb2 as headrace_dot_api_dot_v1_dot_access__pb
 from headrace.api.v1 import audit_pb2 as headrace_dot_api_dot_v1_dot_audit__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fheadrace/registry/v1/keys.proto\x12\x14headrace.registry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\"\x0e\n\x0cGetMeRequest\"J\n\x02Me\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n\tworkspace\x18\x02 \x01(\tR\tworkspace\x12\x12\n\x04role\x18\x03 \x01(\tR\x04role\"\xa1\x02\n\x03Key\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n\tworkspace\x18\x02 \x01(\tR\tworkspace\x12\x12\n\x04role\x18\x03 \x01(\tR\x04role\x12;\n\x0b\x63reate_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\ncreateTime\x12\x1b\n\x06secret\x18\x05 \x01(\tB\x03\x80\x01\x01R\x06secret\x12=\n\x06limits\x18\x06 \x01(\x0b\x32%.headrace.registry.v1.WorkspaceLimitsR\x06limits\x12;\n\x0b\x65xpire_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\nexpireTime\"\x99\x01\n\x0fWorkspaceLimits\x12\x30\n\x13requests_per_second\x18\x01 \x01(\x05\x42\x00R\x11requestsPerSecond\x12*\n\x10max_running_runs\x18\x02 \x01(\x05\x42\x00R\x0emaxRunningRuns\x12(\n\x0fmax_queued_runs\x18\x03 \x01(\x05\x42\x00R\rmaxQueuedRuns\"}\n\x10\x43reateKeyRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\x12\x14\n\x04role\x18\x02 \x01(\tB\x00R\x04role\x12=\n\x0b\x65xpire_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x00R\nexpireTime\"O\n\x0fListKeysRequest\x12\x1d\n\tpage_size\x18\x01 \x01(\x05\x42\x00R\x08pageSize\x12\x1d\n\npage_token\x18\x02 \x01(\tR\tpageToken\"i\n\x10ListKeysResponse\x12-\n\x04keys\x18\x01 \x03(\x0b\x32\x19.headrace.registry.v1.KeyR\x04keys\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"(\n\x10\x44\x65leteKeyRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name2\xd3\x02\n\nKeyService\x12P\n\tCreateKey\x12&.headrace.registry.v1.CreateKeyRequest\x1a\x19.headrace.registry.v1.Key\"\x00\x12[\n\x08ListKeys\x12%.headrace.registry.v1.ListKeysRequest\x1a&.headrace.registry.v1.ListKeysResponse\"\x00\x12M\n\tDeleteKey\x12&.headrace.registry.v1.DeleteKeyRequest\x1a\x16.google.protobuf.Empty\"\x00\x12G\n\x05GetMe\x12\".headrace.registry.v1.GetMeRequest\x1a\x18.headrace.registry.v1.Me\"\x00\x42\x46ZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fheadrace/registry/v1/keys.proto\x12\x14headrace.registry.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cheadrace/api/v1/access.proto\x1a\x1bheadrace/api/v1/audit.proto\"\x19\n\x17\x43reateSignInCodeRequest\"b\n\nSignInCode\x12\x17\n\x04\x63ode\x18\x01 \x01(\tB\x03\x80\x01\x01R\x04\x63ode\x12;\n\x0b\x65xpire_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\nexpireTime\"(\n\rSignInRequest\x12\x17\n\x04\x63ode\x18\x01 \x01(\tB\x03\x80\x01\x01R\x04\x63ode\"\x10\n\x0eSignOutRequest\"\x0e\n\x0cGetMeRequest\"J\n\x02Me\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n\tworkspace\x18\x02 \x01(\tR\tworkspace\x12\x12\n\x04role\x18\x03 \x01(\tR\x04role\"\xa1\x02\n\x03Key\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n\tworkspace\x18\x02 \x01(\tR\tworkspace\x12\x12\n\x04role\x18\x03 \x01(\tR\x04role\x12;\n\x0b\x63reate_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\ncreateTime\x12\x1b\n\x06secret\x18\x05 \x01(\tB\x03\x80\x01\x01R\x06secret\x12=\n\x06limits\x18\x06 \x01(\x0b\x32%.headrace.registry.v1.WorkspaceLimitsR\x06limits\x12;\n\x0b\x65xpire_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\nexpireTime\"\x99\x01\n\x0fWorkspaceLimits\x12\x30\n\x13requests_per_second\x18\x01 \x01(\x05\x42\x00R\x11requestsPerSecond\x12*\n\x10max_running_runs\x18\x02 \x01(\x05\x42\x00R\x0emaxRunningRuns\x12(\n\x0fmax_queued_runs\x18\x03 \x01(\x05\x42\x00R\rmaxQueuedRuns\"}\n\x10\x43reateKeyRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name\x12\x14\n\x04role\x18\x02 \x01(\tB\x00R\x04role\x12=\n\x0b\x65xpire_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x00R\nexpireTime\"O\n\x0fListKeysRequest\x12\x1d\n\tpage_size\x18\x01 \x01(\x05\x42\x00R\x08pageSize\x12\x1d\n\npage_token\x18\x02 \x01(\tR\tpageToken\"i\n\x10ListKeysResponse\x12-\n\x04keys\x18\x01 \x03(\x0b\x32\x19.headrace.registry.v1.KeyR\x04keys\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"(\n\x10\x44\x65leteKeyRequest\x12\x14\n\x04name\x18\x01 \x01(\tB\x00R\x04name2\x85\x04\n\nKeyService\x12P\n\tCreateKey\x12&.headrace.registry.v1.CreateKeyRequest\x1a\x19.headrace.registry.v1.Key\"\x00\x12[\n\x08ListKeys\x12%.headrace.registry.v1.ListKeysRequest\x1a&.headrace.registry.v1.ListKeysResponse\"\x00\x12M\n\tDeleteKey\x12&.headrace.registry.v1.DeleteKeyRequest\x1a\x16.google.protobuf.Empty\"\x00\x12G\n\x05GetMe\x12\".headrace.registry.v1.GetMeRequest\x1a\x18.headrace.registry.v1.Me\"\x00\x12\x65\n\x10\x43reateSignInCode\x12-.headrace.registry.v1.CreateSignInCodeRequest\x1a .headrace.registry.v1.SignInCode\"\x00\x12I\n\x07SignOut\x12$.headrace.registry.v1.SignOutRequest\x1a\x16.google.protobuf.Empty\"\x00\x32[\n\rSignInService\x12J\n\x06SignIn\x12#.headrace.registry.v1.SignInRequest\x1a\x19.headrace.registry.v1.Key\"\x00\x42\x46ZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,24 +36,38 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'headrace.registry.v1.keys_p
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZDgithub.com/headrace-dev/headrace/gen/headrace/registry/v1;registryv1'
+  _globals['_SIGNINCODE'].fields_by_name['code']._loaded_options = None
+  _globals['_SIGNINCODE'].fields_by_name['code']._serialized_options = b'\200\001\001'
+  _globals['_SIGNINREQUEST'].fields_by_name['code']._loaded_options = None
+  _globals['_SIGNINREQUEST'].fields_by_name['code']._serialized_options = b'\200\001\001'
   _globals['_KEY'].fields_by_name['secret']._loaded_options = None
   _globals['_KEY'].fields_by_name['secret']._serialized_options = b'\200\001\001'
-  _globals['_GETMEREQUEST']._serialized_start=178
-  _globals['_GETMEREQUEST']._serialized_end=192
-  _globals['_ME']._serialized_start=194
-  _globals['_ME']._serialized_end=268
-  _globals['_KEY']._serialized_start=271
-  _globals['_KEY']._serialized_end=560
-  _globals['_WORKSPACELIMITS']._serialized_start=563
-  _globals['_WORKSPACELIMITS']._serialized_end=716
-  _globals['_CREATEKEYREQUEST']._serialized_start=718
-  _globals['_CREATEKEYREQUEST']._serialized_end=843
-  _globals['_LISTKEYSREQUEST']._serialized_start=845
-  _globals['_LISTKEYSREQUEST']._serialized_end=924
-  _globals['_LISTKEYSRESPONSE']._serialized_start=926
-  _globals['_LISTKEYSRESPONSE']._serialized_end=1031
-  _globals['_DELETEKEYREQUEST']._serialized_start=1033
-  _globals['_DELETEKEYREQUEST']._serialized_end=1073
-  _globals['_KEYSERVICE']._serialized_start=1076
-  _globals['_KEYSERVICE']._serialized_end=1415
+  _globals['_CREATESIGNINCODEREQUEST']._serialized_start=178
+  _globals['_CREATESIGNINCODEREQUEST']._serialized_end=203
+  _globals['_SIGNINCODE']._serialized_start=205
+  _globals['_SIGNINCODE']._serialized_end=303
+  _globals['_SIGNINREQUEST']._serialized_start=305
+  _globals['_SIGNINREQUEST']._serialized_end=345
+  _globals['_SIGNOUTREQUEST']._serialized_start=347
+  _globals['_SIGNOUTREQUEST']._serialized_end=363
+  _globals['_GETMEREQUEST']._serialized_start=365
+  _globals['_GETMEREQUEST']._serialized_end=379
+  _globals['_ME']._serialized_start=381
+  _globals['_ME']._serialized_end=455
+  _globals['_KEY']._serialized_start=458
+  _globals['_KEY']._serialized_end=747
+  _globals['_WORKSPACELIMITS']._serialized_start=750
+  _globals['_WORKSPACELIMITS']._serialized_end=903
+  _globals['_CREATEKEYREQUEST']._serialized_start=905
+  _globals['_CREATEKEYREQUEST']._serialized_end=1030
+  _globals['_LISTKEYSREQUEST']._serialized_start=1032
+  _globals['_LISTKEYSREQUEST']._serialized_end=1111
+  _globals['_LISTKEYSRESPONSE']._serialized_start=1113
+  _globals['_LISTKEYSRESPONSE']._serialized_end=1218
+  _globals['_DELETEKEYREQUEST']._serialized_start=1220
+  _globals['_DELETEKEYREQUEST']._serialized_end=1260
+  _globals['_KEYSERVICE']._serialized_start=1263
+  _globals['_KEYSERVICE']._serialized_end=1780
+  _globals['_SIGNINSERVICE']._serialized_start=1782
+  _globals['_SIGNINSERVICE']._serialized_end=1873
 # @@protoc_insertion_point(module_scope)

@@ -56,6 +56,16 @@ class KeyServiceStub(object):
                 request_serializer=headrace_dot_registry_dot_v1_dot_keys__pb2.GetMeRequest.SerializeToString,
                 response_deserializer=headrace_dot_registry_dot_v1_dot_keys__pb2.Me.FromString,
                 _registered_method=True)
+        self.CreateSignInCode = channel.unary_unary(
+                '/headrace.registry.v1.KeyService/CreateSignInCode',
+                request_serializer=headrace_dot_registry_dot_v1_dot_keys__pb2.CreateSignInCodeRequest.SerializeToString,
+                response_deserializer=headrace_dot_registry_dot_v1_dot_keys__pb2.SignInCode.FromString,
+                _registered_method=True)
+        self.SignOut = channel.unary_unary(
+                '/headrace.registry.v1.KeyService/SignOut',
+                request_serializer=headrace_dot_registry_dot_v1_dot_keys__pb2.SignOutRequest.SerializeToString,
+                response_deserializer=google_dot_protobuf_dot_empty__pb2.Empty.FromString,
+                _registered_method=True)
 
 
 class KeyServiceServicer(object):
@@ -90,6 +100,20 @@ class KeyServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CreateSignInCode(self, request, context):
+        """Makes a code that signs one browser in to the console as the caller, with the link `/sign-in#code=CODE`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SignOut(self, request, context):
+        """Revokes the caller's key if a sign-in code gave it. Any other key or token stays valid.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_KeyServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -112,6 +136,16 @@ def add_KeyServiceServicer_to_server(servicer, server):
                     servicer.GetMe,
                     request_deserializer=headrace_dot_registry_dot_v1_dot_keys__pb2.GetMeRequest.FromString,
                     response_serializer=headrace_dot_registry_dot_v1_dot_keys__pb2.Me.SerializeToString,
+            ),
+            'CreateSignInCode': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateSignInCode,
+                    request_deserializer=headrace_dot_registry_dot_v1_dot_keys__pb2.CreateSignInCodeRequest.FromString,
+                    response_serializer=headrace_dot_registry_dot_v1_dot_keys__pb2.SignInCode.SerializeToString,
+            ),
+            'SignOut': grpc.unary_unary_rpc_method_handler(
+                    servicer.SignOut,
+                    request_deserializer=headrace_dot_registry_dot_v1_dot_keys__pb2.SignOutRequest.FromString,
+                    response_serializer=google_dot_protobuf_dot_empty__pb2.Empty.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -223,6 +257,136 @@ class KeyService(object):
             '/headrace.registry.v1.KeyService/GetMe',
             headrace_dot_registry_dot_v1_dot_keys__pb2.GetMeRequest.SerializeToString,
             headrace_dot_registry_dot_v1_dot_keys__pb2.Me.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateSignInCode(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/headrace.registry.v1.KeyService/CreateSignInCode',
+            headrace_dot_registry_dot_v1_dot_keys__pb2.CreateSignInCodeRequest.SerializeToString,
+            headrace_dot_registry_dot_v1_dot_keys__pb2.SignInCode.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SignOut(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/headrace.registry.v1.KeyService/SignOut',
+            headrace_dot_registry_dot_v1_dot_keys__pb2.SignOutRequest.SerializeToString,
+            google_dot_protobuf_dot_empty__pb2.Empty.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
+class SignInServiceStub(object):
+    """Lets a browser in that has no key yet. It is served over REST alone.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.SignIn = channel.unary_unary(
+                '/headrace.registry.v1.SignInService/SignIn',
+                request_serializer=headrace_dot_registry_dot_v1_dot_keys__pb2.SignInRequest.SerializeToString,
+                response_deserializer=headrace_dot_registry_dot_v1_dot_keys__pb2.Key.FromString,
+                _registered_method=True)
+
+
+class SignInServiceServicer(object):
+    """Lets a browser in that has no key yet. It is served over REST alone.
+    """
+
+    def SignIn(self, request, context):
+        """Exchanges a code, once, for a key with the name and role of the code's maker. It ends with the maker's own, or after 12 hours.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_SignInServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'SignIn': grpc.unary_unary_rpc_method_handler(
+                    servicer.SignIn,
+                    request_deserializer=headrace_dot_registry_dot_v1_dot_keys__pb2.SignInRequest.FromString,
+                    response_serializer=headrace_dot_registry_dot_v1_dot_keys__pb2.Key.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'headrace.registry.v1.SignInService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('headrace.registry.v1.SignInService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class SignInService(object):
+    """Lets a browser in that has no key yet. It is served over REST alone.
+    """
+
+    @staticmethod
+    def SignIn(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/headrace.registry.v1.SignInService/SignIn',
+            headrace_dot_registry_dot_v1_dot_keys__pb2.SignInRequest.SerializeToString,
+            headrace_dot_registry_dot_v1_dot_keys__pb2.Key.FromString,
             options,
             channel_credentials,
             insecure,

@@ -42,6 +42,10 @@ class KeyServiceStub:
     """Revokes a key. Every replica refuses it within two seconds."""
     GetMe: _grpc.UnaryUnaryMultiCallable[_keys_pb2.GetMeRequest, _keys_pb2.Me]
     """Tells the holder of any key or OIDC token who they are."""
+    CreateSignInCode: _grpc.UnaryUnaryMultiCallable[_keys_pb2.CreateSignInCodeRequest, _keys_pb2.SignInCode]
+    """Makes a code that signs one browser in to the console as the caller, with the link `/sign-in#code=CODE`."""
+    SignOut: _grpc.UnaryUnaryMultiCallable[_keys_pb2.SignOutRequest, _empty_pb2.Empty]
+    """Revokes the caller's key if a sign-in code gave it. Any other key or token stays valid."""
 
 @_typing.type_check_only
 class KeyServiceAsyncStub(KeyServiceStub):
@@ -56,6 +60,10 @@ class KeyServiceAsyncStub(KeyServiceStub):
     """Revokes a key. Every replica refuses it within two seconds."""
     GetMe: _aio.UnaryUnaryMultiCallable[_keys_pb2.GetMeRequest, _keys_pb2.Me]  # type: ignore[assignment]
     """Tells the holder of any key or OIDC token who they are."""
+    CreateSignInCode: _aio.UnaryUnaryMultiCallable[_keys_pb2.CreateSignInCodeRequest, _keys_pb2.SignInCode]  # type: ignore[assignment]
+    """Makes a code that signs one browser in to the console as the caller, with the link `/sign-in#code=CODE`."""
+    SignOut: _aio.UnaryUnaryMultiCallable[_keys_pb2.SignOutRequest, _empty_pb2.Empty]  # type: ignore[assignment]
+    """Revokes the caller's key if a sign-in code gave it. Any other key or token stays valid."""
 
 class KeyServiceServicer(metaclass=_abc_1.ABCMeta):
     """Makes and revokes the API keys of the caller's workspace."""
@@ -92,4 +100,51 @@ class KeyServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_keys_pb2.Me, _abc.Awaitable[_keys_pb2.Me]]:
         """Tells the holder of any key or OIDC token who they are."""
 
+    @_abc_1.abstractmethod
+    def CreateSignInCode(
+        self,
+        request: _keys_pb2.CreateSignInCodeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_keys_pb2.SignInCode, _abc.Awaitable[_keys_pb2.SignInCode]]:
+        """Makes a code that signs one browser in to the console as the caller, with the link `/sign-in#code=CODE`."""
+
+    @_abc_1.abstractmethod
+    def SignOut(
+        self,
+        request: _keys_pb2.SignOutRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_empty_pb2.Empty, _abc.Awaitable[_empty_pb2.Empty]]:
+        """Revokes the caller's key if a sign-in code gave it. Any other key or token stays valid."""
+
 def add_KeyServiceServicer_to_server(servicer: KeyServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
+
+class SignInServiceStub:
+    """Lets a browser in that has no key yet. It is served over REST alone."""
+
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> SignInServiceAsyncStub: ...
+    SignIn: _grpc.UnaryUnaryMultiCallable[_keys_pb2.SignInRequest, _keys_pb2.Key]
+    """Exchanges a code, once, for a key with the name and role of the code's maker. It ends with the maker's own, or after 12 hours."""
+
+@_typing.type_check_only
+class SignInServiceAsyncStub(SignInServiceStub):
+    """Lets a browser in that has no key yet. It is served over REST alone."""
+
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    SignIn: _aio.UnaryUnaryMultiCallable[_keys_pb2.SignInRequest, _keys_pb2.Key]  # type: ignore[assignment]
+    """Exchanges a code, once, for a key with the name and role of the code's maker. It ends with the maker's own, or after 12 hours."""
+
+class SignInServiceServicer(metaclass=_abc_1.ABCMeta):
+    """Lets a browser in that has no key yet. It is served over REST alone."""
+
+    @_abc_1.abstractmethod
+    def SignIn(
+        self,
+        request: _keys_pb2.SignInRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_keys_pb2.Key, _abc.Awaitable[_keys_pb2.Key]]:
+        """Exchanges a code, once, for a key with the name and role of the code's maker. It ends with the maker's own, or after 12 hours."""
+
+def add_SignInServiceServicer_to_server(servicer: SignInServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -4,8 +4,8 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
-import type { EmptySchema, Value } from "@bufbuild/protobuf/wkt";
-import { file_google_protobuf_empty, file_google_protobuf_struct } from "@bufbuild/protobuf/wkt";
+import type { EmptySchema, Timestamp, Value } from "@bufbuild/protobuf/wkt";
+import { file_google_protobuf_empty, file_google_protobuf_struct, file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import { file_headrace_api_v1_access } from "../../api/v1/access_pb.js";
 import { file_headrace_api_v1_audit } from "../../api/v1/audit_pb.js";
 import type { EventSchema, Run, Run_State, RunSchema, Step } from "./resources_pb.js";
@@ -20,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file headrace/executor/v1/runs.proto.
  */
 export const file_headrace_executor_v1_runs: GenFile = /*@__PURE__*/
-  fileDesc("Ch9oZWFkcmFjZS9leGVjdXRvci92MS9ydW5zLnByb3RvEhRoZWFkcmFjZS5leGVjdXRvci52MSKQAwoPU3RhcnRSdW5SZXF1ZXN0EgwKBGZsb3cYASABKAkSKAoGc291cmNlGAIgASgLMhguaGVhZHJhY2UuZmxvdy52MS5Tb3VyY2USSAoHc2VjcmV0cxgDIAMoCzIyLmhlYWRyYWNlLmV4ZWN1dG9yLnYxLlN0YXJ0UnVuUmVxdWVzdC5TZWNyZXRzRW50cnlCA4ABARIlCgVpbnB1dBgEIAEoCzIWLmdvb2dsZS5wcm90b2J1Zi5WYWx1ZRIUCgppbnB1dF9qc29uGAUgASgJQgASFAoKc2Vzc2lvbl9pZBgGIAEoCUIAEhQKCnJlcXVlc3RfaWQYByABKAlCABIMCgR3YWl0GAggASgIEg8KBWZpbGVzGAkgAygJQgASFQoNdmFsaWRhdGVfb25seRgKIAEoCBIsCghjYWxsYmFjaxgUIAEoCzIaLmhlYWRyYWNlLmZsb3cudjEuQ2FsbGJhY2saLgoMU2VjcmV0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiKwoNR2V0UnVuUmVxdWVzdBIMCgJpZBgBIAEoCUIAEgwKBHdhaXQYAiABKAginwEKD0xpc3RSdW5zUmVxdWVzdBIMCgRmbG93GAEgASgJEjAKBXN0YXRlGAIgASgOMh8uaGVhZHJhY2UuZXhlY3V0b3IudjEuUnVuLlN0YXRlQgASEgoKc2Vzc2lvbl9pZBgDIAEoCRITCglwYWdlX3NpemUYBCABKAVCABISCgpwYWdlX3Rva2VuGAUgASgJEg8KB3RyaWdnZXIYBiABKAkiVAoQTGlzdFJ1bnNSZXNwb25zZRInCgRydW5zGAEgAygLMhkuaGVhZHJhY2UuZXhlY3V0b3IudjEuUnVuEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSJJChBMaXN0U3RlcHNSZXF1ZXN0EgwKAmlkGAEgASgJQgASEwoJcGFnZV9zaXplGAIgASgFQgASEgoKcGFnZV90b2tlbhgDIAEoCSJXChFMaXN0U3RlcHNSZXNwb25zZRIpCgVzdGVwcxgBIAMoCzIaLmhlYWRyYWNlLmV4ZWN1dG9yLnYxLlN0ZXASFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIiAKEFJlY29yZFJ1blJlcXVlc3QSDAoCaWQYASABKAlCACInCglSZWNvcmRpbmcSDAoEZmxvdxgBIAEoCRIMCgR0ZXN0GAIgASgJIi4KD1dhdGNoUnVuUmVxdWVzdBIMCgJpZBgBIAEoCUIAEg0KBWFmdGVyGAIgASgJIiAKEENhbmNlbFJ1blJlcXVlc3QSDAoCaWQYASABKAlCACKBAgoORm9ya1J1blJlcXVlc3QSDAoCaWQYASABKAlCABIMCgRzdGVwGAIgASgJEgwKBGZsb3cYAyABKAkSKAoGc291cmNlGAQgASgLMhguaGVhZHJhY2UuZmxvdy52MS5Tb3VyY2USRwoHc2VjcmV0cxgFIAMoCzIxLmhlYWRyYWNlLmV4ZWN1dG9yLnYxLkZvcmtSdW5SZXF1ZXN0LlNlY3JldHNFbnRyeUIDgAEBEhQKCnJlcXVlc3RfaWQYBiABKAlCABIMCgR3YWl0GAcgASgIGi4KDFNlY3JldHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIiAKEERlbGV0ZVJ1blJlcXVlc3QSDAoCaWQYASABKAlCACIyChREZWxldGVTZXNzaW9uUmVxdWVzdBIMCgJpZBgBIAEoCUIAEgwKBHJ1bnMYAiABKAgiZAoVRGVsZXRlU2Vzc2lvblJlc3BvbnNlEhEKCXZhcmlhYmxlcxgBIAEoBRIUCgxtZW1vcnlfdHVybnMYAiABKAUSFAoMaW50ZXJwcmV0ZXJzGAMgASgFEgwKBHJ1bnMYBCABKAUy7AYKClJ1blNlcnZpY2USTgoIU3RhcnRSdW4SJS5oZWFkcmFjZS5leGVjdXRvci52MS5TdGFydFJ1blJlcXVlc3QaGS5oZWFkcmFjZS5leGVjdXRvci52MS5SdW4iABJKCgZHZXRSdW4SIy5oZWFkcmFjZS5leGVjdXRvci52MS5HZXRSdW5SZXF1ZXN0GhkuaGVhZHJhY2UuZXhlY3V0b3IudjEuUnVuIgASWwoITGlzdFJ1bnMSJS5oZWFkcmFjZS5leGVjdXRvci52MS5MaXN0UnVuc1JlcXVlc3QaJi5oZWFkcmFjZS5leGVjdXRvci52MS5MaXN0UnVuc1Jlc3BvbnNlIgASXgoJTGlzdFN0ZXBzEiYuaGVhZHJhY2UuZXhlY3V0b3IudjEuTGlzdFN0ZXBzUmVxdWVzdBonLmhlYWRyYWNlLmV4ZWN1dG9yLnYxLkxpc3RTdGVwc1Jlc3BvbnNlIgASVgoJUmVjb3JkUnVuEiYuaGVhZHJhY2UuZXhlY3V0b3IudjEuUmVjb3JkUnVuUmVxdWVzdBofLmhlYWRyYWNlLmV4ZWN1dG9yLnYxLlJlY29yZGluZyIAElIKCFdhdGNoUnVuEiUuaGVhZHJhY2UuZXhlY3V0b3IudjEuV2F0Y2hSdW5SZXF1ZXN0GhsuaGVhZHJhY2UuZXhlY3V0b3IudjEuRXZlbnQiADABElAKCUNhbmNlbFJ1bhImLmhlYWRyYWNlLmV4ZWN1dG9yLnYxLkNhbmNlbFJ1blJlcXVlc3QaGS5oZWFkcmFjZS5leGVjdXRvci52MS5SdW4iABJMCgdGb3JrUnVuEiQuaGVhZHJhY2UuZXhlY3V0b3IudjEuRm9ya1J1blJlcXVlc3QaGS5oZWFkcmFjZS5leGVjdXRvci52MS5SdW4iABJNCglEZWxldGVSdW4SJi5oZWFkcmFjZS5leGVjdXRvci52MS5EZWxldGVSdW5SZXF1ZXN0GhYuZ29vZ2xlLnByb3RvYnVmLkVtcHR5IgASagoNRGVsZXRlU2Vzc2lvbhIqLmhlYWRyYWNlLmV4ZWN1dG9yLnYxLkRlbGV0ZVNlc3Npb25SZXF1ZXN0GisuaGVhZHJhY2UuZXhlY3V0b3IudjEuRGVsZXRlU2Vzc2lvblJlc3BvbnNlIgBCRlpEZ2l0aHViLmNvbS9oZWFkcmFjZS1kZXYvaGVhZHJhY2UvZ2VuL2hlYWRyYWNlL2V4ZWN1dG9yL3YxO2V4ZWN1dG9ydjFiBnByb3RvMw", [file_google_protobuf_empty, file_google_protobuf_struct, file_headrace_api_v1_access, file_headrace_api_v1_audit, file_headrace_executor_v1_resources, file_headrace_flow_v1_document, file_headrace_flow_v1_trigger]);
+  fileDesc("Ch9oZWFkcmFjZS9leGVjdXRvci92MS9ydW5zLnByb3RvEhRoZWFkcmFjZS5leGVjdXRvci52MSKQAwoPU3RhcnRSdW5SZXF1ZXN0EgwKBGZsb3cYASABKAkSKAoGc291cmNlGAIgASgLMhguaGVhZHJhY2UuZmxvdy52MS5Tb3VyY2USSAoHc2VjcmV0cxgDIAMoCzIyLmhlYWRyYWNlLmV4ZWN1dG9yLnYxLlN0YXJ0UnVuUmVxdWVzdC5TZWNyZXRzRW50cnlCA4ABARIlCgVpbnB1dBgEIAEoCzIWLmdvb2dsZS5wcm90b2J1Zi5WYWx1ZRIUCgppbnB1dF9qc29uGAUgASgJQgASFAoKc2Vzc2lvbl9pZBgGIAEoCUIAEhQKCnJlcXVlc3RfaWQYByABKAlCABIMCgR3YWl0GAggASgIEg8KBWZpbGVzGAkgAygJQgASFQoNdmFsaWRhdGVfb25seRgKIAEoCBIsCghjYWxsYmFjaxgUIAEoCzIaLmhlYWRyYWNlLmZsb3cudjEuQ2FsbGJhY2saLgoMU2VjcmV0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiKwoNR2V0UnVuUmVxdWVzdBIMCgJpZBgBIAEoCUIAEgwKBHdhaXQYAiABKAgi9QEKD0xpc3RSdW5zUmVxdWVzdBIMCgRmbG93GAEgASgJEjAKBXN0YXRlGAIgASgOMh8uaGVhZHJhY2UuZXhlY3V0b3IudjEuUnVuLlN0YXRlQgASEgoKc2Vzc2lvbl9pZBgDIAEoCRITCglwYWdlX3NpemUYBCABKAVCABISCgpwYWdlX3Rva2VuGAUgASgJEg8KB3RyaWdnZXIYBiABKAkSKQoFc2luY2UYByABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEikKBXVudGlsGAggASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCJUChBMaXN0UnVuc1Jlc3BvbnNlEicKBHJ1bnMYASADKAsyGS5oZWFkcmFjZS5leGVjdXRvci52MS5SdW4SFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJImwKEExpc3RTdGVwc1JlcXVlc3QSDAoCaWQYASABKAlCABITCglwYWdlX3NpemUYAiABKAVCABISCgpwYWdlX3Rva2VuGAMgASgJEhMKC29taXRfdmFsdWVzGAQgASgIEgwKBHN0ZXAYBSABKAkiawoRTGlzdFN0ZXBzUmVzcG9uc2USKQoFc3RlcHMYASADKAsyGi5oZWFkcmFjZS5leGVjdXRvci52MS5TdGVwEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCRISCgp0b3RhbF9zaXplGAMgASgFIiMKE0dldFJ1blNvdXJjZVJlcXVlc3QSDAoCaWQYASABKAlCACI5CglSdW5Tb3VyY2USDAoEZmxvdxgBIAEoCRIQCghyZXZpc2lvbhgCIAEoBRIMCgR0ZXh0GAMgASgJIiAKEFJlY29yZFJ1blJlcXVlc3QSDAoCaWQYASABKAlCACInCglSZWNvcmRpbmcSDAoEZmxvdxgBIAEoCRIMCgR0ZXN0GAIgASgJIi4KD1dhdGNoUnVuUmVxdWVzdBIMCgJpZBgBIAEoCUIAEg0KBWFmdGVyGAIgASgJIiAKEENhbmNlbFJ1blJlcXVlc3QSDAoCaWQYASABKAlCACKBAgoORm9ya1J1blJlcXVlc3QSDAoCaWQYASABKAlCABIMCgRzdGVwGAIgASgJEgwKBGZsb3cYAyABKAkSKAoGc291cmNlGAQgASgLMhguaGVhZHJhY2UuZmxvdy52MS5Tb3VyY2USRwoHc2VjcmV0cxgFIAMoCzIxLmhlYWRyYWNlLmV4ZWN1dG9yLnYxLkZvcmtSdW5SZXF1ZXN0LlNlY3JldHNFbnRyeUIDgAEBEhQKCnJlcXVlc3RfaWQYBiABKAlCABIMCgR3YWl0GAcgASgIGi4KDFNlY3JldHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIiAKEERlbGV0ZVJ1blJlcXVlc3QSDAoCaWQYASABKAlCACIyChREZWxldGVTZXNzaW9uUmVxdWVzdBIMCgJpZBgBIAEoCUIAEgwKBHJ1bnMYAiABKAgiZAoVRGVsZXRlU2Vzc2lvblJlc3BvbnNlEhEKCXZhcmlhYmxlcxgBIAEoBRIUCgxtZW1vcnlfdHVybnMYAiABKAUSFAoMaW50ZXJwcmV0ZXJzGAMgASgFEgwKBHJ1bnMYBCABKAUyygcKClJ1blNlcnZpY2USTgoIU3RhcnRSdW4SJS5oZWFkcmFjZS5leGVjdXRvci52MS5TdGFydFJ1blJlcXVlc3QaGS5oZWFkcmFjZS5leGVjdXRvci52MS5SdW4iABJKCgZHZXRSdW4SIy5oZWFkcmFjZS5leGVjdXRvci52MS5HZXRSdW5SZXF1ZXN0GhkuaGVhZHJhY2UuZXhlY3V0b3IudjEuUnVuIgASWwoITGlzdFJ1bnMSJS5oZWFkcmFjZS5leGVjdXRvci52MS5MaXN0UnVuc1JlcXVlc3QaJi5oZWFkcmFjZS5leGVjdXRvci52MS5MaXN0UnVuc1Jlc3BvbnNlIgASXgoJTGlzdFN0ZXBzEiYuaGVhZHJhY2UuZXhlY3V0b3IudjEuTGlzdFN0ZXBzUmVxdWVzdBonLmhlYWRyYWNlLmV4ZWN1dG9yLnYxLkxpc3RTdGVwc1Jlc3BvbnNlIgASXAoMR2V0UnVuU291cmNlEikuaGVhZHJhY2UuZXhlY3V0b3IudjEuR2V0UnVuU291cmNlUmVxdWVzdBofLmhlYWRyYWNlLmV4ZWN1dG9yLnYxLlJ1blNvdXJjZSIAElYKCVJlY29yZFJ1bhImLmhlYWRyYWNlLmV4ZWN1dG9yLnYxLlJlY29yZFJ1blJlcXVlc3QaHy5oZWFkcmFjZS5leGVjdXRvci52MS5SZWNvcmRpbmciABJSCghXYXRjaFJ1bhIlLmhlYWRyYWNlLmV4ZWN1dG9yLnYxLldhdGNoUnVuUmVxdWVzdBobLmhlYWRyYWNlLmV4ZWN1dG9yLnYxLkV2ZW50IgAwARJQCglDYW5jZWxSdW4SJi5oZWFkcmFjZS5leGVjdXRvci52MS5DYW5jZWxSdW5SZXF1ZXN0GhkuaGVhZHJhY2UuZXhlY3V0b3IudjEuUnVuIgASTAoHRm9ya1J1bhIkLmhlYWRyYWNlLmV4ZWN1dG9yLnYxLkZvcmtSdW5SZXF1ZXN0GhkuaGVhZHJhY2UuZXhlY3V0b3IudjEuUnVuIgASTQoJRGVsZXRlUnVuEiYuaGVhZHJhY2UuZXhlY3V0b3IudjEuRGVsZXRlUnVuUmVxdWVzdBoWLmdvb2dsZS5wcm90b2J1Zi5FbXB0eSIAEmoKDURlbGV0ZVNlc3Npb24SKi5oZWFkcmFjZS5leGVjdXRvci52MS5EZWxldGVTZXNzaW9uUmVxdWVzdBorLmhlYWRyYWNlLmV4ZWN1dG9yLnYxLkRlbGV0ZVNlc3Npb25SZXNwb25zZSIAQkZaRGdpdGh1Yi5jb20vaGVhZHJhY2UtZGV2L2hlYWRyYWNlL2dlbi9oZWFkcmFjZS9leGVjdXRvci92MTtleGVjdXRvcnYxYgZwcm90bzM", [file_google_protobuf_empty, file_google_protobuf_struct, file_google_protobuf_timestamp, file_headrace_api_v1_access, file_headrace_api_v1_audit, file_headrace_executor_v1_resources, file_headrace_flow_v1_document, file_headrace_flow_v1_trigger]);
 
 /**
  * @generated from message headrace.executor.v1.StartRunRequest
@@ -176,6 +176,20 @@ export type ListRunsRequest = Message<"headrace.executor.v1.ListRunsRequest"> & 
    * @generated from field: string trigger = 6;
    */
   trigger: string;
+
+  /**
+   * Only runs created at this time or later.
+   *
+   * @generated from field: google.protobuf.Timestamp since = 7;
+   */
+  since?: Timestamp | undefined;
+
+  /**
+   * Only runs created before this time.
+   *
+   * @generated from field: google.protobuf.Timestamp until = 8;
+   */
+  until?: Timestamp | undefined;
 };
 
 /**
@@ -231,6 +245,20 @@ export type ListStepsRequest = Message<"headrace.executor.v1.ListStepsRequest"> 
    * @generated from field: string page_token = 3;
    */
   pageToken: string;
+
+  /**
+   * Leave out each step's `input` and `output`, so that pages are small and full.
+   *
+   * @generated from field: bool omit_values = 4;
+   */
+  omitValues: boolean;
+
+  /**
+   * Only the step with this id.
+   *
+   * @generated from field: string step = 5;
+   */
+  step: string;
 };
 
 /**
@@ -255,6 +283,13 @@ export type ListStepsResponse = Message<"headrace.executor.v1.ListStepsResponse"
    * @generated from field: string next_page_token = 2;
    */
   nextPageToken: string;
+
+  /**
+   * How many steps all pages hold.
+   *
+   * @generated from field: int32 total_size = 3;
+   */
+  totalSize: number;
 };
 
 /**
@@ -263,6 +298,58 @@ export type ListStepsResponse = Message<"headrace.executor.v1.ListStepsResponse"
  */
 export const ListStepsResponseSchema: GenMessage<ListStepsResponse> = /*@__PURE__*/
   messageDesc(file_headrace_executor_v1_runs, 5);
+
+/**
+ * @generated from message headrace.executor.v1.GetRunSourceRequest
+ */
+export type GetRunSourceRequest = Message<"headrace.executor.v1.GetRunSourceRequest"> & {
+  /**
+   * The run.
+   *
+   * @generated from field: string id = 1;
+   */
+  id: string;
+};
+
+/**
+ * Describes the message headrace.executor.v1.GetRunSourceRequest.
+ * Use `create(GetRunSourceRequestSchema)` to create a new message.
+ */
+export const GetRunSourceRequestSchema: GenMessage<GetRunSourceRequest> = /*@__PURE__*/
+  messageDesc(file_headrace_executor_v1_runs, 6);
+
+/**
+ * The flow of a run.
+ *
+ * @generated from message headrace.executor.v1.RunSource
+ */
+export type RunSource = Message<"headrace.executor.v1.RunSource"> & {
+  /**
+   * @generated from field: string flow = 1;
+   */
+  flow: string;
+
+  /**
+   * 0 if the flow was sent with the run.
+   *
+   * @generated from field: int32 revision = 2;
+   */
+  revision: number;
+
+  /**
+   * The flow's own document as its author wrote it, without the others of its file.
+   *
+   * @generated from field: string text = 3;
+   */
+  text: string;
+};
+
+/**
+ * Describes the message headrace.executor.v1.RunSource.
+ * Use `create(RunSourceSchema)` to create a new message.
+ */
+export const RunSourceSchema: GenMessage<RunSource> = /*@__PURE__*/
+  messageDesc(file_headrace_executor_v1_runs, 7);
 
 /**
  * @generated from message headrace.executor.v1.RecordRunRequest
@@ -281,7 +368,7 @@ export type RecordRunRequest = Message<"headrace.executor.v1.RecordRunRequest"> 
  * Use `create(RecordRunRequestSchema)` to create a new message.
  */
 export const RecordRunRequestSchema: GenMessage<RecordRunRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_executor_v1_runs, 6);
+  messageDesc(file_headrace_executor_v1_runs, 8);
 
 /**
  * A run as a test.
@@ -309,7 +396,7 @@ export type Recording = Message<"headrace.executor.v1.Recording"> & {
  * Use `create(RecordingSchema)` to create a new message.
  */
 export const RecordingSchema: GenMessage<Recording> = /*@__PURE__*/
-  messageDesc(file_headrace_executor_v1_runs, 7);
+  messageDesc(file_headrace_executor_v1_runs, 9);
 
 /**
  * @generated from message headrace.executor.v1.WatchRunRequest
@@ -333,7 +420,7 @@ export type WatchRunRequest = Message<"headrace.executor.v1.WatchRunRequest"> & 
  * Use `create(WatchRunRequestSchema)` to create a new message.
  */
 export const WatchRunRequestSchema: GenMessage<WatchRunRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_executor_v1_runs, 8);
+  messageDesc(file_headrace_executor_v1_runs, 10);
 
 /**
  * @generated from message headrace.executor.v1.CancelRunRequest
@@ -350,7 +437,7 @@ export type CancelRunRequest = Message<"headrace.executor.v1.CancelRunRequest"> 
  * Use `create(CancelRunRequestSchema)` to create a new message.
  */
 export const CancelRunRequestSchema: GenMessage<CancelRunRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_executor_v1_runs, 9);
+  messageDesc(file_headrace_executor_v1_runs, 11);
 
 /**
  * @generated from message headrace.executor.v1.ForkRunRequest
@@ -409,7 +496,7 @@ export type ForkRunRequest = Message<"headrace.executor.v1.ForkRunRequest"> & {
  * Use `create(ForkRunRequestSchema)` to create a new message.
  */
 export const ForkRunRequestSchema: GenMessage<ForkRunRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_executor_v1_runs, 10);
+  messageDesc(file_headrace_executor_v1_runs, 12);
 
 /**
  * @generated from message headrace.executor.v1.DeleteRunRequest
@@ -426,7 +513,7 @@ export type DeleteRunRequest = Message<"headrace.executor.v1.DeleteRunRequest"> 
  * Use `create(DeleteRunRequestSchema)` to create a new message.
  */
 export const DeleteRunRequestSchema: GenMessage<DeleteRunRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_executor_v1_runs, 11);
+  messageDesc(file_headrace_executor_v1_runs, 13);
 
 /**
  * @generated from message headrace.executor.v1.DeleteSessionRequest
@@ -452,7 +539,7 @@ export type DeleteSessionRequest = Message<"headrace.executor.v1.DeleteSessionRe
  * Use `create(DeleteSessionRequestSchema)` to create a new message.
  */
 export const DeleteSessionRequestSchema: GenMessage<DeleteSessionRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_executor_v1_runs, 12);
+  messageDesc(file_headrace_executor_v1_runs, 14);
 
 /**
  * How many of each were deleted.
@@ -486,7 +573,7 @@ export type DeleteSessionResponse = Message<"headrace.executor.v1.DeleteSessionR
  * Use `create(DeleteSessionResponseSchema)` to create a new message.
  */
 export const DeleteSessionResponseSchema: GenMessage<DeleteSessionResponse> = /*@__PURE__*/
-  messageDesc(file_headrace_executor_v1_runs, 13);
+  messageDesc(file_headrace_executor_v1_runs, 15);
 
 /**
  * Starts and follows runs.
@@ -533,6 +620,16 @@ export const RunService: GenService<{
     methodKind: "unary";
     input: typeof ListStepsRequestSchema;
     output: typeof ListStepsResponseSchema;
+  },
+  /**
+   * Returns the flow that a run pinned, even if it was never published or has since been deleted.
+   *
+   * @generated from rpc headrace.executor.v1.RunService.GetRunSource
+   */
+  getRunSource: {
+    methodKind: "unary";
+    input: typeof GetRunSourceRequestSchema;
+    output: typeof RunSourceSchema;
   },
   /**
    * Returns a run that has ended or waits as a case for `headrace test`, without secrets. It makes none of the run's calls again.

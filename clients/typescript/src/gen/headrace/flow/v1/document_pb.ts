@@ -12,6 +12,7 @@ import type { GlossaryDefinition, KnowledgeBase } from "./knowledge_pb.js";
 import { file_headrace_flow_v1_knowledge } from "./knowledge_pb.js";
 import type { NamedModel } from "./models_pb.js";
 import { file_headrace_flow_v1_models } from "./models_pb.js";
+import { file_headrace_flow_v1_options } from "./options_pb.js";
 import type { Trigger } from "./trigger_pb.js";
 import { file_headrace_flow_v1_trigger } from "./trigger_pb.js";
 import type { Message } from "@bufbuild/protobuf";
@@ -20,7 +21,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file headrace/flow/v1/document.proto.
  */
 export const file_headrace_flow_v1_document: GenFile = /*@__PURE__*/
-  fileDesc("Ch9oZWFkcmFjZS9mbG93L3YxL2RvY3VtZW50LnByb3RvEhBoZWFkcmFjZS5mbG93LnYxItoDCghEb2N1bWVudBIOCgRuYW1lGAEgASgJQgASJgoEZmxvdxgKIAEoCzIWLmhlYWRyYWNlLmZsb3cudjEuRmxvd0gAEjIKCmNvbm5lY3Rpb24YCyABKAsyHC5oZWFkcmFjZS5mbG93LnYxLkNvbm5lY3Rpb25IABIoCgVhZ2VudBgMIAEoCzIXLmhlYWRyYWNlLmZsb3cudjEuQWdlbnRIABImCgR0b29sGA0gASgLMhYuaGVhZHJhY2UuZmxvdy52MS5Ub29sSAASNgoJZ3VhcmRyYWlsGA4gASgLMiEuaGVhZHJhY2UuZmxvdy52MS5HdWFyZHJhaWxQb2xpY3lIABI5Cg5rbm93bGVkZ2VfYmFzZRgPIAEoCzIfLmhlYWRyYWNlLmZsb3cudjEuS25vd2xlZGdlQmFzZUgAEjgKCGdsb3NzYXJ5GBAgASgLMiQuaGVhZHJhY2UuZmxvdy52MS5HbG9zc2FyeURlZmluaXRpb25IABIsCgd0cmlnZ2VyGBEgASgLMhkuaGVhZHJhY2UuZmxvdy52MS5UcmlnZ2VySAASLQoFbW9kZWwYEiABKAsyHC5oZWFkcmFjZS5mbG93LnYxLk5hbWVkTW9kZWxIAEIGCgRraW5kIo0CCgpDb25uZWN0aW9uEg4KBHR5cGUYASABKAlCABIQCghiYXNlX3VybBgCIAEoCRIOCgZyZWdpb24YAyABKAkSOgoHaGVhZGVycxgEIAMoCzIpLmhlYWRyYWNlLmZsb3cudjEuQ29ubmVjdGlvbi5IZWFkZXJzRW50cnkSEgoKc2VjcmV0X2VudhgFIAEoCRITCgtkZXNjcmlwdGlvbhgGIAEoCRIZCg9tYXhfY29uY3VycmVuY3kYFCABKAVCABIdChNyZXF1ZXN0c19wZXJfbWludXRlGBUgASgFQgAaLgoMSGVhZGVyc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiSgoGQnVuZGxlEisKCWRvY3VtZW50cxgBIAMoCzIYLmhlYWRyYWNlLmZsb3cudjEuUGlubmVkEhMKC2F1dGhvcl9yb2xlGAIgASgJIsIBCgZQaW5uZWQSLAoIZG9jdW1lbnQYASABKAsyGi5oZWFkcmFjZS5mbG93LnYxLkRvY3VtZW50EhAKCHJldmlzaW9uGAIgASgFEjIKBWxpbmtzGAMgAygLMiMuaGVhZHJhY2UuZmxvdy52MS5QaW5uZWQuTGlua3NFbnRyeRIWCg5jb25uZWN0aW9uX3JlZhgEIAEoCRosCgpMaW5rc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoBToCOAEiKgoGU291cmNlEhIKCGZpbGVuYW1lGAEgASgJQgASDAoEdGV4dBgCIAEoCSJICgVGYXVsdBIQCghmaWxlbmFtZRgBIAEoCRIMCgRsaW5lGAIgASgFEg4KBmNvbHVtbhgDIAEoBRIPCgdtZXNzYWdlGAQgASgJQj5aPGdpdGh1Yi5jb20vaGVhZHJhY2UtZGV2L2hlYWRyYWNlL2dlbi9oZWFkcmFjZS9mbG93L3YxO2Zsb3d2MWIGcHJvdG8z", [file_headrace_flow_v1_flow, file_headrace_flow_v1_guardrail, file_headrace_flow_v1_knowledge, file_headrace_flow_v1_models, file_headrace_flow_v1_trigger]);
+  fileDesc("Ch9oZWFkcmFjZS9mbG93L3YxL2RvY3VtZW50LnByb3RvEhBoZWFkcmFjZS5mbG93LnYxItoDCghEb2N1bWVudBIOCgRuYW1lGAEgASgJQgASJgoEZmxvdxgKIAEoCzIWLmhlYWRyYWNlLmZsb3cudjEuRmxvd0gAEjIKCmNvbm5lY3Rpb24YCyABKAsyHC5oZWFkcmFjZS5mbG93LnYxLkNvbm5lY3Rpb25IABIoCgVhZ2VudBgMIAEoCzIXLmhlYWRyYWNlLmZsb3cudjEuQWdlbnRIABImCgR0b29sGA0gASgLMhYuaGVhZHJhY2UuZmxvdy52MS5Ub29sSAASNgoJZ3VhcmRyYWlsGA4gASgLMiEuaGVhZHJhY2UuZmxvdy52MS5HdWFyZHJhaWxQb2xpY3lIABI5Cg5rbm93bGVkZ2VfYmFzZRgPIAEoCzIfLmhlYWRyYWNlLmZsb3cudjEuS25vd2xlZGdlQmFzZUgAEjgKCGdsb3NzYXJ5GBAgASgLMiQuaGVhZHJhY2UuZmxvdy52MS5HbG9zc2FyeURlZmluaXRpb25IABIsCgd0cmlnZ2VyGBEgASgLMhkuaGVhZHJhY2UuZmxvdy52MS5UcmlnZ2VySAASLQoFbW9kZWwYEiABKAsyHC5oZWFkcmFjZS5mbG93LnYxLk5hbWVkTW9kZWxIAEIGCgRraW5kIo8CCgpDb25uZWN0aW9uEg4KBHR5cGUYASABKAlCABIQCghiYXNlX3VybBgCIAEoCRIOCgZyZWdpb24YAyABKAkSOgoHaGVhZGVycxgEIAMoCzIpLmhlYWRyYWNlLmZsb3cudjEuQ29ubmVjdGlvbi5IZWFkZXJzRW50cnkSFAoKc2VjcmV0X2VudhgFIAEoCUIAEhMKC2Rlc2NyaXB0aW9uGAYgASgJEhkKD21heF9jb25jdXJyZW5jeRgUIAEoBUIAEh0KE3JlcXVlc3RzX3Blcl9taW51dGUYFSABKAVCABouCgxIZWFkZXJzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJaCgZCdW5kbGUSKwoJZG9jdW1lbnRzGAEgAygLMhguaGVhZHJhY2UuZmxvdy52MS5QaW5uZWQSEwoLYXV0aG9yX3JvbGUYAiABKAkSDgoGc291cmNlGAMgASgJIsIBCgZQaW5uZWQSLAoIZG9jdW1lbnQYASABKAsyGi5oZWFkcmFjZS5mbG93LnYxLkRvY3VtZW50EhAKCHJldmlzaW9uGAIgASgFEjIKBWxpbmtzGAMgAygLMiMuaGVhZHJhY2UuZmxvdy52MS5QaW5uZWQuTGlua3NFbnRyeRIWCg5jb25uZWN0aW9uX3JlZhgEIAEoCRosCgpMaW5rc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoBToCOAEiKgoGU291cmNlEhIKCGZpbGVuYW1lGAEgASgJQgASDAoEdGV4dBgCIAEoCSJ2CgVGYXVsdBIQCghmaWxlbmFtZRgBIAEoCRIMCgRsaW5lGAIgASgFEg4KBmNvbHVtbhgDIAEoBRIPCgdtZXNzYWdlGAQgASgJEhAKCGRvY3VtZW50GAUgASgJEgwKBG5vZGUYBiABKAkSDAoEcGF0aBgHIAEoCUI+WjxnaXRodWIuY29tL2hlYWRyYWNlLWRldi9oZWFkcmFjZS9nZW4vaGVhZHJhY2UvZmxvdy92MTtmbG93djFiBnByb3RvMw", [file_headrace_flow_v1_flow, file_headrace_flow_v1_guardrail, file_headrace_flow_v1_knowledge, file_headrace_flow_v1_models, file_headrace_flow_v1_options, file_headrace_flow_v1_trigger]);
 
 /**
  * One named definition. In a file, its `kind` picks one of the messages below, whose fields stand beside `name`.
@@ -191,6 +192,13 @@ export type Bundle = Message<"headrace.flow.v1.Bundle"> & {
    * @generated from field: string author_role = 2;
    */
   authorRole: string;
+
+  /**
+   * The flow that runs, as its author wrote it.
+   *
+   * @generated from field: string source = 3;
+   */
+  source: string;
 };
 
 /**
@@ -299,6 +307,27 @@ export type Fault = Message<"headrace.flow.v1.Fault"> & {
    * @generated from field: string message = 4;
    */
   message: string;
+
+  /**
+   * The document that it lies in, as `KIND/NAME`. Empty for a fault of the file, such as bad YAML.
+   *
+   * @generated from field: string document = 5;
+   */
+  document: string;
+
+  /**
+   * The name of the node that it lies in, if any.
+   *
+   * @generated from field: string node = 6;
+   */
+  node: string;
+
+  /**
+   * The field within that document, with dots between the steps, such as `nodes.3.agent.tools.0.http.url`.
+   *
+   * @generated from field: string path = 7;
+   */
+  path: string;
 };
 
 /**

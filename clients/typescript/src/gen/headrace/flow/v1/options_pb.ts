@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file headrace/flow/v1/options.proto.
  */
 export const file_headrace_flow_v1_options: GenFile = /*@__PURE__*/
-  fileDesc("Ch5oZWFkcmFjZS9mbG93L3YxL29wdGlvbnMucHJvdG8SEGhlYWRyYWNlLmZsb3cudjEimQEKCUZpZWxkSW5mbxIoCgZzeW50YXgYASABKA4yGC5oZWFkcmFjZS5mbG93LnYxLlN5bnRheBIPCgdkZWZhdWx0GAIgASgJEhEKCXJlZmVyc190bxgDIAEoCRIOCgZsb2NhbHMYBCADKAkSDgoGb2JqZWN0GAUgASgIEg4KBmlubGluZRgGIAEoCBIOCgZjb21tYXMYByABKAgiswEKCEtpbmRJbmZvEhAKCGNhdGVnb3J5GAEgASgJEg0KBXBvcnRzGAIgAygJEhEKCXNhZmVfcG9ydBgDIAEoCRInCgRrZXlzGAQgAygLMhkuaGVhZHJhY2UuZmxvdy52MS5LZXlJbmZvEjAKDXRvb2xfYXJndW1lbnQYBSABKAsyGS5oZWFkcmFjZS5mbG93LnYxLktleUluZm8SGAoQdG9vbF9kZXNjcmlwdGlvbhgGIAEoCSIsCgdLZXlJbmZvEgwKBG5hbWUYASABKAkSEwoLZGVzY3JpcHRpb24YAiABKAkqoQEKBlN5bnRheBIWChJTWU5UQVhfVU5TUEVDSUZJRUQQABIPCgtTWU5UQVhfVEVYVBABEg4KClNZTlRBWF9LRVkQAhITCg9TWU5UQVhfVEVNUExBVEUQAxIOCgpTWU5UQVhfVVJMEAQSFQoRU1lOVEFYX1NUUlVDVFVSRUQQBRIPCgtTWU5UQVhfSlNPThAGEhEKDVNZTlRBWF9TQ0hFTUEQBzpSCgVmaWVsZBIdLmdvb2dsZS5wcm90b2J1Zi5GaWVsZE9wdGlvbnMY9ZMDIAEoCzIbLmhlYWRyYWNlLmZsb3cudjEuRmllbGRJbmZvUgVmaWVsZDpRCgRraW5kEh8uZ29vZ2xlLnByb3RvYnVmLk1lc3NhZ2VPcHRpb25zGPaTAyABKAsyGi5oZWFkcmFjZS5mbG93LnYxLktpbmRJbmZvUgRraW5kQj5aPGdpdGh1Yi5jb20vaGVhZHJhY2UtZGV2L2hlYWRyYWNlL2dlbi9oZWFkcmFjZS9mbG93L3YxO2Zsb3d2MWIGcHJvdG8z", [file_google_protobuf_descriptor]);
+  fileDesc("Ch5oZWFkcmFjZS9mbG93L3YxL29wdGlvbnMucHJvdG8SEGhlYWRyYWNlLmZsb3cudjEi3AEKCUZpZWxkSW5mbxIoCgZzeW50YXgYASABKA4yGC5oZWFkcmFjZS5mbG93LnYxLlN5bnRheBIPCgdkZWZhdWx0GAIgASgJEhEKCXJlZmVyc190bxgDIAEoCRIOCgZsb2NhbHMYBCADKAkSDgoGb2JqZWN0GAUgASgIEg4KBmlubGluZRgGIAEoCBIOCgZjb21tYXMYByABKAgSEQoJbXVsdGlsaW5lGAggASgIEgwKBGNvZGUYCSABKAkSEAoIc3ViX25vZGUYCiABKAgSDgoGc2VjcmV0GAsgASgIIu4BCghLaW5kSW5mbxIQCghjYXRlZ29yeRgBIAEoCRINCgVwb3J0cxgCIAMoCRIRCglzYWZlX3BvcnQYAyABKAkSJwoEa2V5cxgEIAMoCzIZLmhlYWRyYWNlLmZsb3cudjEuS2V5SW5mbxIwCg10b29sX2FyZ3VtZW50GAUgASgLMhkuaGVhZHJhY2UuZmxvdy52MS5LZXlJbmZvEhgKEHRvb2xfZGVzY3JpcHRpb24YBiABKAkSEgoKZ3JhcGhfb25seRgHIAEoCBITCgtwb3J0X2ZpZWxkcxgIIAMoCRIQCgh0ZXJtaW5hbBgJIAEoCCIsCgdLZXlJbmZvEgwKBG5hbWUYASABKAkSEwoLZGVzY3JpcHRpb24YAiABKAkqoQEKBlN5bnRheBIWChJTWU5UQVhfVU5TUEVDSUZJRUQQABIPCgtTWU5UQVhfVEVYVBABEg4KClNZTlRBWF9LRVkQAhITCg9TWU5UQVhfVEVNUExBVEUQAxIOCgpTWU5UQVhfVVJMEAQSFQoRU1lOVEFYX1NUUlVDVFVSRUQQBRIPCgtTWU5UQVhfSlNPThAGEhEKDVNZTlRBWF9TQ0hFTUEQBzpSCgVmaWVsZBIdLmdvb2dsZS5wcm90b2J1Zi5GaWVsZE9wdGlvbnMY9ZMDIAEoCzIbLmhlYWRyYWNlLmZsb3cudjEuRmllbGRJbmZvUgVmaWVsZDpRCgRraW5kEh8uZ29vZ2xlLnByb3RvYnVmLk1lc3NhZ2VPcHRpb25zGPaTAyABKAsyGi5oZWFkcmFjZS5mbG93LnYxLktpbmRJbmZvUgRraW5kQj5aPGdpdGh1Yi5jb20vaGVhZHJhY2UtZGV2L2hlYWRyYWNlL2dlbi9oZWFkcmFjZS9mbG93L3YxO2Zsb3d2MWIGcHJvdG8z", [file_google_protobuf_descriptor]);
 
 /**
  * FieldInfo describes a field of the flow language.
@@ -67,6 +67,34 @@ export type FieldInfo = Message<"headrace.flow.v1.FieldInfo"> & {
    * @generated from field: bool commas = 7;
    */
   commas: boolean;
+
+  /**
+   * Its text often has several lines.
+   *
+   * @generated from field: bool multiline = 8;
+   */
+  multiline: boolean;
+
+  /**
+   * It holds code: `script` in the node's language, `shell` or `sql`.
+   *
+   * @generated from field: string code = 9;
+   */
+  code: string;
+
+  /**
+   * An editor draws each of its values as a node of its own, attached to the holder.
+   *
+   * @generated from field: bool sub_node = 10;
+   */
+  subNode: boolean;
+
+  /**
+   * It names a secret, whose value travels beside the file.
+   *
+   * @generated from field: bool secret = 11;
+   */
+  secret: boolean;
 };
 
 /**
@@ -121,6 +149,27 @@ export type KindInfo = Message<"headrace.flow.v1.KindInfo"> & {
    * @generated from field: string tool_description = 6;
    */
   toolDescription: string;
+
+  /**
+   * It has a meaning only in a flow's graph, so it cannot be a tool.
+   *
+   * @generated from field: bool graph_only = 7;
+   */
+  graphOnly: boolean;
+
+  /**
+   * The fields whose values are its ports, in place of `ports`, such as `routes.name`.
+   *
+   * @generated from field: repeated string port_fields = 8;
+   */
+  portFields: string[];
+
+  /**
+   * It ends its branch, so no edge leaves it but by the port `error`.
+   *
+   * @generated from field: bool terminal = 9;
+   */
+  terminal: boolean;
 };
 
 /**

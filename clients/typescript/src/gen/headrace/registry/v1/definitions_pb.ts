@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file headrace/registry/v1/definitions.proto.
  */
 export const file_headrace_registry_v1_definitions: GenFile = /*@__PURE__*/
-  fileDesc("CiZoZWFkcmFjZS9yZWdpc3RyeS92MS9kZWZpbml0aW9ucy5wcm90bxIUaGVhZHJhY2UucmVnaXN0cnkudjEi0gEKCkRlZmluaXRpb24SDAoEa2luZBgBIAEoCRIMCgRuYW1lGAIgASgJEhAKCHJldmlzaW9uGAMgASgFEhMKC2Rlc2NyaXB0aW9uGAQgASgJEg4KBnNvdXJjZRgFIAEoCRIPCgdhbGlhc2VzGAYgAygJEgwKBGV0YWcYByABKAkSLwoLY3JlYXRlX3RpbWUYCCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg4KBmF1dGhvchgJIAEoCRIRCgl1bmNoYW5nZWQYCiABKAgiPgoPVmFsaWRhdGVSZXF1ZXN0EisKB3NvdXJjZXMYASADKAsyGC5oZWFkcmFjZS5mbG93LnYxLlNvdXJjZUIAIjsKEFZhbGlkYXRlUmVzcG9uc2USJwoGZmF1bHRzGAEgAygLMhcuaGVhZHJhY2UuZmxvdy52MS5GYXVsdCK7AgoOUHVibGlzaFJlcXVlc3QSKwoHc291cmNlcxgBIAMoCzIYLmhlYWRyYWNlLmZsb3cudjEuU291cmNlQgASRwoHc2VjcmV0cxgCIAMoCzIxLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLlB1Ymxpc2hSZXF1ZXN0LlNlY3JldHNFbnRyeUIDgAEBEj4KBWV0YWdzGAMgAygLMi8uaGVhZHJhY2UucmVnaXN0cnkudjEuUHVibGlzaFJlcXVlc3QuRXRhZ3NFbnRyeRIVCg12YWxpZGF0ZV9vbmx5GAQgASgIGi4KDFNlY3JldHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGiwKCkV0YWdzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJICg9QdWJsaXNoUmVzcG9uc2USNQoLZGVmaW5pdGlvbnMYASADKAsyIC5oZWFkcmFjZS5yZWdpc3RyeS52MS5EZWZpbml0aW9uIjYKFEdldERlZmluaXRpb25SZXF1ZXN0Eg4KBGtpbmQYASABKAlCABIOCgRuYW1lGAIgASgJQgAiUQoWTGlzdERlZmluaXRpb25zUmVxdWVzdBIOCgRraW5kGAEgASgJQgASEwoJcGFnZV9zaXplGAIgASgFQgASEgoKcGFnZV90b2tlbhgDIAEoCSJfChRMaXN0UmV2aXNpb25zUmVxdWVzdBIOCgRraW5kGAEgASgJQgASDgoEbmFtZRgCIAEoCUIAEhMKCXBhZ2Vfc2l6ZRgDIAEoBUIAEhIKCnBhZ2VfdG9rZW4YBCABKAkiaQoXTGlzdERlZmluaXRpb25zUmVzcG9uc2USNQoLZGVmaW5pdGlvbnMYASADKAsyIC5oZWFkcmFjZS5yZWdpc3RyeS52MS5EZWZpbml0aW9uEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSJgCg9TZXRBbGlhc1JlcXVlc3QSDgoEa2luZBgBIAEoCUIAEg4KBG5hbWUYAiABKAlCABIPCgVhbGlhcxgDIAEoCUIAEg4KBnJlbW92ZRgEIAEoCBIMCgRldGFnGAUgASgJIj8KD1JvbGxiYWNrUmVxdWVzdBIOCgRraW5kGAEgASgJQgASDgoEbmFtZRgCIAEoCUIAEgwKBGV0YWcYAyABKAkiRwoLRGlmZlJlcXVlc3QSDgoEa2luZBgBIAEoCUIAEg4KBG5hbWUYAiABKAlCABIMCgRmcm9tGAMgASgJEgoKAnRvGAQgASgJIkgKDERpZmZSZXNwb25zZRIVCg1mcm9tX3JldmlzaW9uGAEgASgFEhMKC3RvX3JldmlzaW9uGAIgASgFEgwKBGRpZmYYAyABKAkiRwoXRGVsZXRlRGVmaW5pdGlvblJlcXVlc3QSDgoEa2luZBgBIAEoCUIAEg4KBG5hbWUYAiABKAlCABIMCgRldGFnGAMgASgJMucGChFEZWZpbml0aW9uU2VydmljZRJbCghWYWxpZGF0ZRIlLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLlZhbGlkYXRlUmVxdWVzdBomLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLlZhbGlkYXRlUmVzcG9uc2UiABJYCgdQdWJsaXNoEiQuaGVhZHJhY2UucmVnaXN0cnkudjEuUHVibGlzaFJlcXVlc3QaJS5oZWFkcmFjZS5yZWdpc3RyeS52MS5QdWJsaXNoUmVzcG9uc2UiABJfCg1HZXREZWZpbml0aW9uEiouaGVhZHJhY2UucmVnaXN0cnkudjEuR2V0RGVmaW5pdGlvblJlcXVlc3QaIC5oZWFkcmFjZS5yZWdpc3RyeS52MS5EZWZpbml0aW9uIgAScAoPTGlzdERlZmluaXRpb25zEiwuaGVhZHJhY2UucmVnaXN0cnkudjEuTGlzdERlZmluaXRpb25zUmVxdWVzdBotLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkxpc3REZWZpbml0aW9uc1Jlc3BvbnNlIgASbAoNTGlzdFJldmlzaW9ucxIqLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkxpc3RSZXZpc2lvbnNSZXF1ZXN0Gi0uaGVhZHJhY2UucmVnaXN0cnkudjEuTGlzdERlZmluaXRpb25zUmVzcG9uc2UiABJVCghTZXRBbGlhcxIlLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLlNldEFsaWFzUmVxdWVzdBogLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkRlZmluaXRpb24iABJVCghSb2xsYmFjaxIlLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLlJvbGxiYWNrUmVxdWVzdBogLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkRlZmluaXRpb24iABJPCgREaWZmEiEuaGVhZHJhY2UucmVnaXN0cnkudjEuRGlmZlJlcXVlc3QaIi5oZWFkcmFjZS5yZWdpc3RyeS52MS5EaWZmUmVzcG9uc2UiABJbChBEZWxldGVEZWZpbml0aW9uEi0uaGVhZHJhY2UucmVnaXN0cnkudjEuRGVsZXRlRGVmaW5pdGlvblJlcXVlc3QaFi5nb29nbGUucHJvdG9idWYuRW1wdHkiAEJGWkRnaXRodWIuY29tL2hlYWRyYWNlLWRldi9oZWFkcmFjZS9nZW4vaGVhZHJhY2UvcmVnaXN0cnkvdjE7cmVnaXN0cnl2MWIGcHJvdG8z", [file_google_protobuf_empty, file_google_protobuf_timestamp, file_headrace_api_v1_access, file_headrace_api_v1_audit, file_headrace_flow_v1_document]);
+  fileDesc("CiZoZWFkcmFjZS9yZWdpc3RyeS92MS9kZWZpbml0aW9ucy5wcm90bxIUaGVhZHJhY2UucmVnaXN0cnkudjEi0gEKCkRlZmluaXRpb24SDAoEa2luZBgBIAEoCRIMCgRuYW1lGAIgASgJEhAKCHJldmlzaW9uGAMgASgFEhMKC2Rlc2NyaXB0aW9uGAQgASgJEg4KBnNvdXJjZRgFIAEoCRIPCgdhbGlhc2VzGAYgAygJEgwKBGV0YWcYByABKAkSLwoLY3JlYXRlX3RpbWUYCCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg4KBmF1dGhvchgJIAEoCRIRCgl1bmNoYW5nZWQYCiABKAgiUgoPVmFsaWRhdGVSZXF1ZXN0EisKB3NvdXJjZXMYASADKAsyGC5oZWFkcmFjZS5mbG93LnYxLlNvdXJjZUIAEhIKCGtleXNfZm9yGAIgAygJQgAiyQEKEFZhbGlkYXRlUmVzcG9uc2USJwoGZmF1bHRzGAEgAygLMhcuaGVhZHJhY2UuZmxvdy52MS5GYXVsdBI+CgRrZXlzGAIgAygLMjAuaGVhZHJhY2UucmVnaXN0cnkudjEuVmFsaWRhdGVSZXNwb25zZS5LZXlzRW50cnkaTAoJS2V5c0VudHJ5EgsKA2tleRgBIAEoCRIuCgV2YWx1ZRgCIAEoCzIfLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLlN0YXRlS2V5czoCOAEiOQoJU3RhdGVLZXlzEiwKBGtleXMYASADKAsyHi5oZWFkcmFjZS5yZWdpc3RyeS52MS5TdGF0ZUtleSJaCghTdGF0ZUtleRILCgNrZXkYASABKAkSDAoEdGV4dBgCIAEoCRIQCgh0ZW1wbGF0ZRgDIAEoCRIMCgRub2RlGAQgASgJEhMKC2Rlc2NyaXB0aW9uGAUgASgJIrsCCg5QdWJsaXNoUmVxdWVzdBIrCgdzb3VyY2VzGAEgAygLMhguaGVhZHJhY2UuZmxvdy52MS5Tb3VyY2VCABJHCgdzZWNyZXRzGAIgAygLMjEuaGVhZHJhY2UucmVnaXN0cnkudjEuUHVibGlzaFJlcXVlc3QuU2VjcmV0c0VudHJ5QgOAAQESPgoFZXRhZ3MYAyADKAsyLy5oZWFkcmFjZS5yZWdpc3RyeS52MS5QdWJsaXNoUmVxdWVzdC5FdGFnc0VudHJ5EhUKDXZhbGlkYXRlX29ubHkYBCABKAgaLgoMU2VjcmV0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEaLAoKRXRhZ3NFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIkgKD1B1Ymxpc2hSZXNwb25zZRI1CgtkZWZpbml0aW9ucxgBIAMoCzIgLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkRlZmluaXRpb24iNgoUR2V0RGVmaW5pdGlvblJlcXVlc3QSDgoEa2luZBgBIAEoCUIAEg4KBG5hbWUYAiABKAlCACJRChZMaXN0RGVmaW5pdGlvbnNSZXF1ZXN0Eg4KBGtpbmQYASABKAlCABITCglwYWdlX3NpemUYAiABKAVCABISCgpwYWdlX3Rva2VuGAMgASgJIl8KFExpc3RSZXZpc2lvbnNSZXF1ZXN0Eg4KBGtpbmQYASABKAlCABIOCgRuYW1lGAIgASgJQgASEwoJcGFnZV9zaXplGAMgASgFQgASEgoKcGFnZV90b2tlbhgEIAEoCSJpChdMaXN0RGVmaW5pdGlvbnNSZXNwb25zZRI1CgtkZWZpbml0aW9ucxgBIAMoCzIgLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkRlZmluaXRpb24SFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJImAKD1NldEFsaWFzUmVxdWVzdBIOCgRraW5kGAEgASgJQgASDgoEbmFtZRgCIAEoCUIAEg8KBWFsaWFzGAMgASgJQgASDgoGcmVtb3ZlGAQgASgIEgwKBGV0YWcYBSABKAkiPwoPUm9sbGJhY2tSZXF1ZXN0Eg4KBGtpbmQYASABKAlCABIOCgRuYW1lGAIgASgJQgASDAoEZXRhZxgDIAEoCSJHCgtEaWZmUmVxdWVzdBIOCgRraW5kGAEgASgJQgASDgoEbmFtZRgCIAEoCUIAEgwKBGZyb20YAyABKAkSCgoCdG8YBCABKAkiSAoMRGlmZlJlc3BvbnNlEhUKDWZyb21fcmV2aXNpb24YASABKAUSEwoLdG9fcmV2aXNpb24YAiABKAUSDAoEZGlmZhgDIAEoCSJHChdEZWxldGVEZWZpbml0aW9uUmVxdWVzdBIOCgRraW5kGAEgASgJQgASDgoEbmFtZRgCIAEoCUIAEgwKBGV0YWcYAyABKAky5wYKEURlZmluaXRpb25TZXJ2aWNlElsKCFZhbGlkYXRlEiUuaGVhZHJhY2UucmVnaXN0cnkudjEuVmFsaWRhdGVSZXF1ZXN0GiYuaGVhZHJhY2UucmVnaXN0cnkudjEuVmFsaWRhdGVSZXNwb25zZSIAElgKB1B1Ymxpc2gSJC5oZWFkcmFjZS5yZWdpc3RyeS52MS5QdWJsaXNoUmVxdWVzdBolLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLlB1Ymxpc2hSZXNwb25zZSIAEl8KDUdldERlZmluaXRpb24SKi5oZWFkcmFjZS5yZWdpc3RyeS52MS5HZXREZWZpbml0aW9uUmVxdWVzdBogLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkRlZmluaXRpb24iABJwCg9MaXN0RGVmaW5pdGlvbnMSLC5oZWFkcmFjZS5yZWdpc3RyeS52MS5MaXN0RGVmaW5pdGlvbnNSZXF1ZXN0Gi0uaGVhZHJhY2UucmVnaXN0cnkudjEuTGlzdERlZmluaXRpb25zUmVzcG9uc2UiABJsCg1MaXN0UmV2aXNpb25zEiouaGVhZHJhY2UucmVnaXN0cnkudjEuTGlzdFJldmlzaW9uc1JlcXVlc3QaLS5oZWFkcmFjZS5yZWdpc3RyeS52MS5MaXN0RGVmaW5pdGlvbnNSZXNwb25zZSIAElUKCFNldEFsaWFzEiUuaGVhZHJhY2UucmVnaXN0cnkudjEuU2V0QWxpYXNSZXF1ZXN0GiAuaGVhZHJhY2UucmVnaXN0cnkudjEuRGVmaW5pdGlvbiIAElUKCFJvbGxiYWNrEiUuaGVhZHJhY2UucmVnaXN0cnkudjEuUm9sbGJhY2tSZXF1ZXN0GiAuaGVhZHJhY2UucmVnaXN0cnkudjEuRGVmaW5pdGlvbiIAEk8KBERpZmYSIS5oZWFkcmFjZS5yZWdpc3RyeS52MS5EaWZmUmVxdWVzdBoiLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkRpZmZSZXNwb25zZSIAElsKEERlbGV0ZURlZmluaXRpb24SLS5oZWFkcmFjZS5yZWdpc3RyeS52MS5EZWxldGVEZWZpbml0aW9uUmVxdWVzdBoWLmdvb2dsZS5wcm90b2J1Zi5FbXB0eSIAQkZaRGdpdGh1Yi5jb20vaGVhZHJhY2UtZGV2L2hlYWRyYWNlL2dlbi9oZWFkcmFjZS9yZWdpc3RyeS92MTtyZWdpc3RyeXYxYgZwcm90bzM", [file_google_protobuf_empty, file_google_protobuf_timestamp, file_headrace_api_v1_access, file_headrace_api_v1_audit, file_headrace_flow_v1_document]);
 
 /**
  * One revision of a flow or of another kind of document.
@@ -102,6 +102,13 @@ export type ValidateRequest = Message<"headrace.registry.v1.ValidateRequest"> & 
    * @generated from field: repeated headrace.flow.v1.Source sources = 1;
    */
   sources: Source[];
+
+  /**
+   * The names of nodes of the first flow, for each of which to list the state keys that it may read.
+   *
+   * @generated from field: repeated string keys_for = 2;
+   */
+  keysFor: string[];
 };
 
 /**
@@ -121,6 +128,13 @@ export type ValidateResponse = Message<"headrace.registry.v1.ValidateResponse"> 
    * @generated from field: repeated headrace.flow.v1.Fault faults = 1;
    */
   faults: Fault[];
+
+  /**
+   * By name, for each node in `keys_for` that exists, even if the flow has faults.
+   *
+   * @generated from field: map<string, headrace.registry.v1.StateKeys> keys = 2;
+   */
+  keys: { [key: string]: StateKeys };
 };
 
 /**
@@ -129,6 +143,72 @@ export type ValidateResponse = Message<"headrace.registry.v1.ValidateResponse"> 
  */
 export const ValidateResponseSchema: GenMessage<ValidateResponse> = /*@__PURE__*/
   messageDesc(file_headrace_registry_v1_definitions, 2);
+
+/**
+ * What one node may read: the built-in keys, and then those of nodes in file order.
+ *
+ * @generated from message headrace.registry.v1.StateKeys
+ */
+export type StateKeys = Message<"headrace.registry.v1.StateKeys"> & {
+  /**
+   * @generated from field: repeated headrace.registry.v1.StateKey keys = 1;
+   */
+  keys: StateKey[];
+};
+
+/**
+ * Describes the message headrace.registry.v1.StateKeys.
+ * Use `create(StateKeysSchema)` to create a new message.
+ */
+export const StateKeysSchema: GenMessage<StateKeys> = /*@__PURE__*/
+  messageDesc(file_headrace_registry_v1_definitions, 3);
+
+/**
+ * One state key, as each syntax spells it.
+ *
+ * @generated from message headrace.registry.v1.StateKey
+ */
+export type StateKey = Message<"headrace.registry.v1.StateKey"> & {
+  /**
+   * For a field of the type `key`, such as `Draft reply.output`.
+   *
+   * @generated from field: string key = 1;
+   */
+  key: string;
+
+  /**
+   * For `text`, `url` and `structured`, such as `{Draft reply.output}`.
+   *
+   * @generated from field: string text = 2;
+   */
+  text: string;
+
+  /**
+   * For `template`, such as `{{ Draft_reply_output }}`. Empty if a template cannot name it.
+   *
+   * @generated from field: string template = 3;
+   */
+  template: string;
+
+  /**
+   * The node that has it; empty for a built-in key.
+   *
+   * @generated from field: string node = 4;
+   */
+  node: string;
+
+  /**
+   * @generated from field: string description = 5;
+   */
+  description: string;
+};
+
+/**
+ * Describes the message headrace.registry.v1.StateKey.
+ * Use `create(StateKeySchema)` to create a new message.
+ */
+export const StateKeySchema: GenMessage<StateKey> = /*@__PURE__*/
+  messageDesc(file_headrace_registry_v1_definitions, 4);
 
 /**
  * @generated from message headrace.registry.v1.PublishRequest
@@ -167,7 +247,7 @@ export type PublishRequest = Message<"headrace.registry.v1.PublishRequest"> & {
  * Use `create(PublishRequestSchema)` to create a new message.
  */
 export const PublishRequestSchema: GenMessage<PublishRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_definitions, 3);
+  messageDesc(file_headrace_registry_v1_definitions, 5);
 
 /**
  * @generated from message headrace.registry.v1.PublishResponse
@@ -184,7 +264,7 @@ export type PublishResponse = Message<"headrace.registry.v1.PublishResponse"> & 
  * Use `create(PublishResponseSchema)` to create a new message.
  */
 export const PublishResponseSchema: GenMessage<PublishResponse> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_definitions, 4);
+  messageDesc(file_headrace_registry_v1_definitions, 6);
 
 /**
  * @generated from message headrace.registry.v1.GetDefinitionRequest
@@ -208,7 +288,7 @@ export type GetDefinitionRequest = Message<"headrace.registry.v1.GetDefinitionRe
  * Use `create(GetDefinitionRequestSchema)` to create a new message.
  */
 export const GetDefinitionRequestSchema: GenMessage<GetDefinitionRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_definitions, 5);
+  messageDesc(file_headrace_registry_v1_definitions, 7);
 
 /**
  * @generated from message headrace.registry.v1.ListDefinitionsRequest
@@ -237,7 +317,7 @@ export type ListDefinitionsRequest = Message<"headrace.registry.v1.ListDefinitio
  * Use `create(ListDefinitionsRequestSchema)` to create a new message.
  */
 export const ListDefinitionsRequestSchema: GenMessage<ListDefinitionsRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_definitions, 6);
+  messageDesc(file_headrace_registry_v1_definitions, 8);
 
 /**
  * @generated from message headrace.registry.v1.ListRevisionsRequest
@@ -271,7 +351,7 @@ export type ListRevisionsRequest = Message<"headrace.registry.v1.ListRevisionsRe
  * Use `create(ListRevisionsRequestSchema)` to create a new message.
  */
 export const ListRevisionsRequestSchema: GenMessage<ListRevisionsRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_definitions, 7);
+  messageDesc(file_headrace_registry_v1_definitions, 9);
 
 /**
  * @generated from message headrace.registry.v1.ListDefinitionsResponse
@@ -295,7 +375,7 @@ export type ListDefinitionsResponse = Message<"headrace.registry.v1.ListDefiniti
  * Use `create(ListDefinitionsResponseSchema)` to create a new message.
  */
 export const ListDefinitionsResponseSchema: GenMessage<ListDefinitionsResponse> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_definitions, 8);
+  messageDesc(file_headrace_registry_v1_definitions, 10);
 
 /**
  * @generated from message headrace.registry.v1.SetAliasRequest
@@ -338,7 +418,7 @@ export type SetAliasRequest = Message<"headrace.registry.v1.SetAliasRequest"> & 
  * Use `create(SetAliasRequestSchema)` to create a new message.
  */
 export const SetAliasRequestSchema: GenMessage<SetAliasRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_definitions, 9);
+  messageDesc(file_headrace_registry_v1_definitions, 11);
 
 /**
  * @generated from message headrace.registry.v1.RollbackRequest
@@ -369,7 +449,7 @@ export type RollbackRequest = Message<"headrace.registry.v1.RollbackRequest"> & 
  * Use `create(RollbackRequestSchema)` to create a new message.
  */
 export const RollbackRequestSchema: GenMessage<RollbackRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_definitions, 10);
+  messageDesc(file_headrace_registry_v1_definitions, 12);
 
 /**
  * @generated from message headrace.registry.v1.DiffRequest
@@ -405,7 +485,7 @@ export type DiffRequest = Message<"headrace.registry.v1.DiffRequest"> & {
  * Use `create(DiffRequestSchema)` to create a new message.
  */
 export const DiffRequestSchema: GenMessage<DiffRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_definitions, 11);
+  messageDesc(file_headrace_registry_v1_definitions, 13);
 
 /**
  * @generated from message headrace.registry.v1.DiffResponse
@@ -434,7 +514,7 @@ export type DiffResponse = Message<"headrace.registry.v1.DiffResponse"> & {
  * Use `create(DiffResponseSchema)` to create a new message.
  */
 export const DiffResponseSchema: GenMessage<DiffResponse> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_definitions, 12);
+  messageDesc(file_headrace_registry_v1_definitions, 14);
 
 /**
  * @generated from message headrace.registry.v1.DeleteDefinitionRequest
@@ -463,7 +543,7 @@ export type DeleteDefinitionRequest = Message<"headrace.registry.v1.DeleteDefini
  * Use `create(DeleteDefinitionRequestSchema)` to create a new message.
  */
 export const DeleteDefinitionRequestSchema: GenMessage<DeleteDefinitionRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_definitions, 13);
+  messageDesc(file_headrace_registry_v1_definitions, 15);
 
 /**
  * Keeps flows and the other definitions as immutable, numbered revisions.

@@ -18,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file headrace/registry/v1/flows.proto.
  */
 export const file_headrace_registry_v1_flows: GenFile = /*@__PURE__*/
-  fileDesc("CiBoZWFkcmFjZS9yZWdpc3RyeS92MS9mbG93cy5wcm90bxIUaGVhZHJhY2UucmVnaXN0cnkudjEiIAoOR2V0Rmxvd1JlcXVlc3QSDgoEbmFtZRgBIAEoCUIAIjsKEExpc3RGbG93c1JlcXVlc3QSEwoJcGFnZV9zaXplGAEgASgFQgASEgoKcGFnZV90b2tlbhgCIAEoCSJdChFMaXN0Rmxvd3NSZXNwb25zZRIvCgVmbG93cxgBIAMoCzIgLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkRlZmluaXRpb24SFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIiUKE0dldFNpZ25hdHVyZVJlcXVlc3QSDgoEbmFtZRgBIAEoCUIAIkAKFUxpc3RTaWduYXR1cmVzUmVxdWVzdBITCglwYWdlX3NpemUYASABKAVCABISCgpwYWdlX3Rva2VuGAIgASgJImYKFkxpc3RTaWduYXR1cmVzUmVzcG9uc2USMwoKc2lnbmF0dXJlcxgBIAMoCzIfLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLlNpZ25hdHVyZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkihwEKCVNpZ25hdHVyZRIMCgRuYW1lGAEgASgJEhAKCHJldmlzaW9uGAIgASgFEhMKC2Rlc2NyaXB0aW9uGAMgASgJEhQKDGlucHV0X3NjaGVtYRgEIAEoCRIvCgtjcmVhdGVfdGltZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiSQoPRHJhd0Zsb3dSZXF1ZXN0EgwKBG5hbWUYASABKAkSKAoGc291cmNlGAIgASgLMhguaGVhZHJhY2UuZmxvdy52MS5Tb3VyY2UiIwoQRHJhd0Zsb3dSZXNwb25zZRIPCgdtZXJtYWlkGAEgASgJIj8KEUltcG9ydEZsb3dSZXF1ZXN0EioKBnNvdXJjZRgBIAEoCzIYLmhlYWRyYWNlLmZsb3cudjEuU291cmNlQgAinAEKEkltcG9ydEZsb3dSZXNwb25zZRIOCgZmb3JtYXQYASABKAkSDAoEbmFtZRgCIAEoCRIMCgR0ZXh0GAMgASgJEjEKBW5vZGVzGAQgAygLMiIuaGVhZHJhY2UucmVnaXN0cnkudjEuSW1wb3J0ZWROb2RlEg0KBW5vdGVzGAUgAygJEhgKEHNlY3JldF92YXJpYWJsZXMYBiADKAkiZwoMSW1wb3J0ZWROb2RlEgoKAmlkGAEgASgJEg0KBXRpdGxlGAIgASgJEgwKBHR5cGUYAyABKAkSEAoIZmlkZWxpdHkYBCABKAkSDQoFbm9kZXMYBSADKAkSDQoFbm90ZXMYBiADKAkiEwoRR2V0Q2F0YWxvZ1JlcXVlc3QicQoHQ2F0YWxvZxItCgVraW5kcxgBIAMoCzIeLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLk5vZGVLaW5kEjcKC25vZGVfZmllbGRzGAIgAygLMiIuaGVhZHJhY2UucmVnaXN0cnkudjEuQ2F0YWxvZ0ZpZWxkIrQBCghOb2RlS2luZBIMCgRuYW1lGAEgASgJEhAKCGNhdGVnb3J5GAIgASgJEhMKC2Rlc2NyaXB0aW9uGAMgASgJEjIKBmZpZWxkcxgEIAMoCzIiLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkNhdGFsb2dGaWVsZBINCgVwb3J0cxgFIAMoCRIwCgRrZXlzGAYgAygLMiIuaGVhZHJhY2UucmVnaXN0cnkudjEuQ2F0YWxvZ0ZpZWxkItUBCgxDYXRhbG9nRmllbGQSDAoEbmFtZRgBIAEoCRITCgtkZXNjcmlwdGlvbhgCIAEoCRIMCgR0eXBlGAMgASgJEgwKBGxpc3QYBCABKAgSCwoDbWFwGAUgASgIEhAKCHJlcXVpcmVkGAYgASgIEg8KB2RlZmF1bHQYByABKAkSDwoHY2hvaWNlcxgIIAMoCRIRCglyZWZlcnNfdG8YCSABKAkSMgoGZmllbGRzGAogAygLMiIuaGVhZHJhY2UucmVnaXN0cnkudjEuQ2F0YWxvZ0ZpZWxkMqcFCgtGbG93U2VydmljZRJTCgdHZXRGbG93EiQuaGVhZHJhY2UucmVnaXN0cnkudjEuR2V0Rmxvd1JlcXVlc3QaIC5oZWFkcmFjZS5yZWdpc3RyeS52MS5EZWZpbml0aW9uIgASXgoJTGlzdEZsb3dzEiYuaGVhZHJhY2UucmVnaXN0cnkudjEuTGlzdEZsb3dzUmVxdWVzdBonLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkxpc3RGbG93c1Jlc3BvbnNlIgASXAoMR2V0U2lnbmF0dXJlEikuaGVhZHJhY2UucmVnaXN0cnkudjEuR2V0U2lnbmF0dXJlUmVxdWVzdBofLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLlNpZ25hdHVyZSIAEm0KDkxpc3RTaWduYXR1cmVzEisuaGVhZHJhY2UucmVnaXN0cnkudjEuTGlzdFNpZ25hdHVyZXNSZXF1ZXN0GiwuaGVhZHJhY2UucmVnaXN0cnkudjEuTGlzdFNpZ25hdHVyZXNSZXNwb25zZSIAElsKCERyYXdGbG93EiUuaGVhZHJhY2UucmVnaXN0cnkudjEuRHJhd0Zsb3dSZXF1ZXN0GiYuaGVhZHJhY2UucmVnaXN0cnkudjEuRHJhd0Zsb3dSZXNwb25zZSIAEmEKCkltcG9ydEZsb3cSJy5oZWFkcmFjZS5yZWdpc3RyeS52MS5JbXBvcnRGbG93UmVxdWVzdBooLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkltcG9ydEZsb3dSZXNwb25zZSIAElYKCkdldENhdGFsb2cSJy5oZWFkcmFjZS5yZWdpc3RyeS52MS5HZXRDYXRhbG9nUmVxdWVzdBodLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkNhdGFsb2ciAEJGWkRnaXRodWIuY29tL2hlYWRyYWNlLWRldi9oZWFkcmFjZS9nZW4vaGVhZHJhY2UvcmVnaXN0cnkvdjE7cmVnaXN0cnl2MWIGcHJvdG8z", [file_google_protobuf_timestamp, file_headrace_api_v1_access, file_headrace_api_v1_audit, file_headrace_flow_v1_document, file_headrace_registry_v1_definitions]);
+  fileDesc("CiBoZWFkcmFjZS9yZWdpc3RyeS92MS9mbG93cy5wcm90bxIUaGVhZHJhY2UucmVnaXN0cnkudjEiIAoOR2V0Rmxvd1JlcXVlc3QSDgoEbmFtZRgBIAEoCUIAIjsKEExpc3RGbG93c1JlcXVlc3QSEwoJcGFnZV9zaXplGAEgASgFQgASEgoKcGFnZV90b2tlbhgCIAEoCSJdChFMaXN0Rmxvd3NSZXNwb25zZRIvCgVmbG93cxgBIAMoCzIgLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkRlZmluaXRpb24SFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIiUKE0dldFNpZ25hdHVyZVJlcXVlc3QSDgoEbmFtZRgBIAEoCUIAIkAKFUxpc3RTaWduYXR1cmVzUmVxdWVzdBITCglwYWdlX3NpemUYASABKAVCABISCgpwYWdlX3Rva2VuGAIgASgJImYKFkxpc3RTaWduYXR1cmVzUmVzcG9uc2USMwoKc2lnbmF0dXJlcxgBIAMoCzIfLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLlNpZ25hdHVyZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkihwEKCVNpZ25hdHVyZRIMCgRuYW1lGAEgASgJEhAKCHJldmlzaW9uGAIgASgFEhMKC2Rlc2NyaXB0aW9uGAMgASgJEhQKDGlucHV0X3NjaGVtYRgEIAEoCRIvCgtjcmVhdGVfdGltZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiSQoPRHJhd0Zsb3dSZXF1ZXN0EgwKBG5hbWUYASABKAkSKAoGc291cmNlGAIgASgLMhguaGVhZHJhY2UuZmxvdy52MS5Tb3VyY2UiIwoQRHJhd0Zsb3dSZXNwb25zZRIPCgdtZXJtYWlkGAEgASgJIj8KEUltcG9ydEZsb3dSZXF1ZXN0EioKBnNvdXJjZRgBIAEoCzIYLmhlYWRyYWNlLmZsb3cudjEuU291cmNlQgAinAEKEkltcG9ydEZsb3dSZXNwb25zZRIOCgZmb3JtYXQYASABKAkSDAoEbmFtZRgCIAEoCRIMCgR0ZXh0GAMgASgJEjEKBW5vZGVzGAQgAygLMiIuaGVhZHJhY2UucmVnaXN0cnkudjEuSW1wb3J0ZWROb2RlEg0KBW5vdGVzGAUgAygJEhgKEHNlY3JldF92YXJpYWJsZXMYBiADKAkiZwoMSW1wb3J0ZWROb2RlEgoKAmlkGAEgASgJEg0KBXRpdGxlGAIgASgJEgwKBHR5cGUYAyABKAkSEAoIZmlkZWxpdHkYBCABKAkSDQoFbm9kZXMYBSADKAkSDQoFbm90ZXMYBiADKAkiFQoTTGlzdFN0YXJ0ZXJzUmVxdWVzdCJHChRMaXN0U3RhcnRlcnNSZXNwb25zZRIvCghzdGFydGVycxgBIAMoCzIdLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLlN0YXJ0ZXIicgoHU3RhcnRlchIMCgRuYW1lGAEgASgJEg0KBXRpdGxlGAIgASgJEhMKC2Rlc2NyaXB0aW9uGAMgASgJEgwKBHRleHQYBCABKAkSJwoFZmlsZXMYBSADKAsyGC5oZWFkcmFjZS5mbG93LnYxLlNvdXJjZSITChFHZXRDYXRhbG9nUmVxdWVzdCLTAQoHQ2F0YWxvZxItCgVraW5kcxgBIAMoCzIeLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLk5vZGVLaW5kEjcKC25vZGVfZmllbGRzGAIgAygLMiIuaGVhZHJhY2UucmVnaXN0cnkudjEuQ2F0YWxvZ0ZpZWxkEjEKCWRvY3VtZW50cxgDIAMoCzIeLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLk5vZGVLaW5kEi0KBXR5cGVzGAQgAygLMh4uaGVhZHJhY2UucmVnaXN0cnkudjEuTm9kZUtpbmQi7gEKCE5vZGVLaW5kEgwKBG5hbWUYASABKAkSEAoIY2F0ZWdvcnkYAiABKAkSEwoLZGVzY3JpcHRpb24YAyABKAkSMgoGZmllbGRzGAQgAygLMiIuaGVhZHJhY2UucmVnaXN0cnkudjEuQ2F0YWxvZ0ZpZWxkEg0KBXBvcnRzGAUgAygJEjAKBGtleXMYBiADKAsyIi5oZWFkcmFjZS5yZWdpc3RyeS52MS5DYXRhbG9nRmllbGQSEwoLcG9ydF9maWVsZHMYByADKAkSDAoEdG9vbBgIIAEoCBIVCg10b29sX2FyZ3VtZW50GAkgASgJIpgECgxDYXRhbG9nRmllbGQSDAoEbmFtZRgBIAEoCRITCgtkZXNjcmlwdGlvbhgCIAEoCRIMCgR0eXBlGAMgASgJEgwKBGxpc3QYBCABKAgSCwoDbWFwGAUgASgIEhAKCHJlcXVpcmVkGAYgASgIEg8KB2RlZmF1bHQYByABKAkSDwoHY2hvaWNlcxgIIAMoCRIRCglyZWZlcnNfdG8YCSABKAkSMgoGZmllbGRzGAogAygLMiIuaGVhZHJhY2UucmVnaXN0cnkudjEuQ2F0YWxvZ0ZpZWxkEgwKBGtpbmQYCyABKAkSEAoIdHlwZV9yZWYYDCABKAkSDQoFb25lb2YYDSABKAkSFAoHbWluaW11bRgOIAEoAUgAiAEBEhQKB21heGltdW0YDyABKAFIAYgBARIeChFleGNsdXNpdmVfbWluaW11bRgQIAEoAUgCiAEBEhIKCm1heF9sZW5ndGgYESABKAUSEQoJbWF4X2l0ZW1zGBIgASgFEhEKCW11bHRpbGluZRgTIAEoCBIMCgRjb2RlGBQgASgJEhAKCHN1Yl9ub2RlGBUgASgIEg4KBnNlY3JldBgWIAEoCBIOCgZsb2NhbHMYFyADKAkSDgoGb2JqZWN0GBggASgIEg4KBmNvbW1hcxgZIAEoCEIKCghfbWluaW11bUIKCghfbWF4aW11bUIUChJfZXhjbHVzaXZlX21pbmltdW0ykAYKC0Zsb3dTZXJ2aWNlElMKB0dldEZsb3cSJC5oZWFkcmFjZS5yZWdpc3RyeS52MS5HZXRGbG93UmVxdWVzdBogLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkRlZmluaXRpb24iABJeCglMaXN0Rmxvd3MSJi5oZWFkcmFjZS5yZWdpc3RyeS52MS5MaXN0Rmxvd3NSZXF1ZXN0GicuaGVhZHJhY2UucmVnaXN0cnkudjEuTGlzdEZsb3dzUmVzcG9uc2UiABJcCgxHZXRTaWduYXR1cmUSKS5oZWFkcmFjZS5yZWdpc3RyeS52MS5HZXRTaWduYXR1cmVSZXF1ZXN0Gh8uaGVhZHJhY2UucmVnaXN0cnkudjEuU2lnbmF0dXJlIgASbQoOTGlzdFNpZ25hdHVyZXMSKy5oZWFkcmFjZS5yZWdpc3RyeS52MS5MaXN0U2lnbmF0dXJlc1JlcXVlc3QaLC5oZWFkcmFjZS5yZWdpc3RyeS52MS5MaXN0U2lnbmF0dXJlc1Jlc3BvbnNlIgASWwoIRHJhd0Zsb3cSJS5oZWFkcmFjZS5yZWdpc3RyeS52MS5EcmF3Rmxvd1JlcXVlc3QaJi5oZWFkcmFjZS5yZWdpc3RyeS52MS5EcmF3Rmxvd1Jlc3BvbnNlIgASYQoKSW1wb3J0RmxvdxInLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkltcG9ydEZsb3dSZXF1ZXN0GiguaGVhZHJhY2UucmVnaXN0cnkudjEuSW1wb3J0Rmxvd1Jlc3BvbnNlIgASZwoMTGlzdFN0YXJ0ZXJzEikuaGVhZHJhY2UucmVnaXN0cnkudjEuTGlzdFN0YXJ0ZXJzUmVxdWVzdBoqLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkxpc3RTdGFydGVyc1Jlc3BvbnNlIgASVgoKR2V0Q2F0YWxvZxInLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkdldENhdGFsb2dSZXF1ZXN0Gh0uaGVhZHJhY2UucmVnaXN0cnkudjEuQ2F0YWxvZyIAQkZaRGdpdGh1Yi5jb20vaGVhZHJhY2UtZGV2L2hlYWRyYWNlL2dlbi9oZWFkcmFjZS9yZWdpc3RyeS92MTtyZWdpc3RyeXYxYgZwcm90bzM", [file_google_protobuf_timestamp, file_headrace_api_v1_access, file_headrace_api_v1_audit, file_headrace_flow_v1_document, file_headrace_registry_v1_definitions]);
 
 /**
  * @generated from message headrace.registry.v1.GetFlowRequest
@@ -370,6 +370,81 @@ export const ImportedNodeSchema: GenMessage<ImportedNode> = /*@__PURE__*/
   messageDesc(file_headrace_registry_v1_flows, 11);
 
 /**
+ * @generated from message headrace.registry.v1.ListStartersRequest
+ */
+export type ListStartersRequest = Message<"headrace.registry.v1.ListStartersRequest"> & {
+};
+
+/**
+ * Describes the message headrace.registry.v1.ListStartersRequest.
+ * Use `create(ListStartersRequestSchema)` to create a new message.
+ */
+export const ListStartersRequestSchema: GenMessage<ListStartersRequest> = /*@__PURE__*/
+  messageDesc(file_headrace_registry_v1_flows, 12);
+
+/**
+ * @generated from message headrace.registry.v1.ListStartersResponse
+ */
+export type ListStartersResponse = Message<"headrace.registry.v1.ListStartersResponse"> & {
+  /**
+   * @generated from field: repeated headrace.registry.v1.Starter starters = 1;
+   */
+  starters: Starter[];
+};
+
+/**
+ * Describes the message headrace.registry.v1.ListStartersResponse.
+ * Use `create(ListStartersResponseSchema)` to create a new message.
+ */
+export const ListStartersResponseSchema: GenMessage<ListStartersResponse> = /*@__PURE__*/
+  messageDesc(file_headrace_registry_v1_flows, 13);
+
+/**
+ * A flow to begin from.
+ *
+ * @generated from message headrace.registry.v1.Starter
+ */
+export type Starter = Message<"headrace.registry.v1.Starter"> & {
+  /**
+   * Also the name of its flow.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: string title = 2;
+   */
+  title: string;
+
+  /**
+   * @generated from field: string description = 3;
+   */
+  description: string;
+
+  /**
+   * The flow file.
+   *
+   * @generated from field: string text = 4;
+   */
+  text: string;
+
+  /**
+   * Its other files: a README, tests and sample data.
+   *
+   * @generated from field: repeated headrace.flow.v1.Source files = 5;
+   */
+  files: Source[];
+};
+
+/**
+ * Describes the message headrace.registry.v1.Starter.
+ * Use `create(StarterSchema)` to create a new message.
+ */
+export const StarterSchema: GenMessage<Starter> = /*@__PURE__*/
+  messageDesc(file_headrace_registry_v1_flows, 14);
+
+/**
  * @generated from message headrace.registry.v1.GetCatalogRequest
  */
 export type GetCatalogRequest = Message<"headrace.registry.v1.GetCatalogRequest"> & {
@@ -380,7 +455,7 @@ export type GetCatalogRequest = Message<"headrace.registry.v1.GetCatalogRequest"
  * Use `create(GetCatalogRequestSchema)` to create a new message.
  */
 export const GetCatalogRequestSchema: GenMessage<GetCatalogRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_flows, 12);
+  messageDesc(file_headrace_registry_v1_flows, 15);
 
 /**
  * The flow language, for editors.
@@ -399,6 +474,20 @@ export type Catalog = Message<"headrace.registry.v1.Catalog"> & {
    * @generated from field: repeated headrace.registry.v1.CatalogField node_fields = 2;
    */
   nodeFields: CatalogField[];
+
+  /**
+   * The kinds of document, each with the fields that stand beside its `kind`.
+   *
+   * @generated from field: repeated headrace.registry.v1.NodeKind documents = 3;
+   */
+  documents: NodeKind[];
+
+  /**
+   * The objects that fields name in `type_ref`.
+   *
+   * @generated from field: repeated headrace.registry.v1.NodeKind types = 4;
+   */
+  types: NodeKind[];
 };
 
 /**
@@ -406,10 +495,10 @@ export type Catalog = Message<"headrace.registry.v1.Catalog"> & {
  * Use `create(CatalogSchema)` to create a new message.
  */
 export const CatalogSchema: GenMessage<Catalog> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_flows, 13);
+  messageDesc(file_headrace_registry_v1_flows, 16);
 
 /**
- * One kind of node.
+ * One kind of node. A kind of document and a named type have only a name, a description and fields.
  *
  * @generated from message headrace.registry.v1.NodeKind
  */
@@ -435,7 +524,7 @@ export type NodeKind = Message<"headrace.registry.v1.NodeKind"> & {
   fields: CatalogField[];
 
   /**
-   * First port first. A router's come from its routes.
+   * First port first. None if no edge may leave it, or if it has `port_fields`. `on_error: branch` adds `error`.
    *
    * @generated from field: repeated string ports = 5;
    */
@@ -447,6 +536,27 @@ export type NodeKind = Message<"headrace.registry.v1.NodeKind"> & {
    * @generated from field: repeated headrace.registry.v1.CatalogField keys = 6;
    */
   keys: CatalogField[];
+
+  /**
+   * The fields whose values are its ports, in order. In `routes.name`, each entry of the list `routes` gives one.
+   *
+   * @generated from field: repeated string port_fields = 7;
+   */
+  portFields: string[];
+
+  /**
+   * An agent can have it as a tool.
+   *
+   * @generated from field: bool tool = 8;
+   */
+  tool: boolean;
+
+  /**
+   * The field that the model fills in when it is a tool, unless the author sets that or declares `parameters`.
+   *
+   * @generated from field: string tool_argument = 9;
+   */
+  toolArgument: string;
 };
 
 /**
@@ -454,7 +564,7 @@ export type NodeKind = Message<"headrace.registry.v1.NodeKind"> & {
  * Use `create(NodeKindSchema)` to create a new message.
  */
 export const NodeKindSchema: GenMessage<NodeKind> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_flows, 14);
+  messageDesc(file_headrace_registry_v1_flows, 17);
 
 /**
  * One field of a node.
@@ -519,11 +629,116 @@ export type CatalogField = Message<"headrace.registry.v1.CatalogField"> & {
   refersTo: string;
 
   /**
-   * The fields of an `object`.
+   * The fields of an `object`, unless it has a `kind` or a `type_ref`.
    *
    * @generated from field: repeated headrace.registry.v1.CatalogField fields = 10;
    */
   fields: CatalogField[];
+
+  /**
+   * The object is this node kind, and has the fields of that entry of `kinds`.
+   *
+   * @generated from field: string kind = 11;
+   */
+  kind: string;
+
+  /**
+   * The object has the fields of this entry of `types`.
+   *
+   * @generated from field: string type_ref = 12;
+   */
+  typeRef: string;
+
+  /**
+   * Of the fields beside each other that share this name, at most one may be set.
+   *
+   * @generated from field: string oneof = 13;
+   */
+  oneof: string;
+
+  /**
+   * The least number allowed.
+   *
+   * @generated from field: optional double minimum = 14;
+   */
+  minimum?: number | undefined;
+
+  /**
+   * The greatest number allowed.
+   *
+   * @generated from field: optional double maximum = 15;
+   */
+  maximum?: number | undefined;
+
+  /**
+   * The number must be greater than this.
+   *
+   * @generated from field: optional double exclusive_minimum = 16;
+   */
+  exclusiveMinimum?: number | undefined;
+
+  /**
+   * The most characters; 0 for no bound of its own.
+   *
+   * @generated from field: int32 max_length = 17;
+   */
+  maxLength: number;
+
+  /**
+   * The most entries of a list; 0 for no bound of its own.
+   *
+   * @generated from field: int32 max_items = 18;
+   */
+  maxItems: number;
+
+  /**
+   * Its text often has several lines.
+   *
+   * @generated from field: bool multiline = 19;
+   */
+  multiline: boolean;
+
+  /**
+   * It holds code: `script` in the node's language, `shell` or `sql`.
+   *
+   * @generated from field: string code = 20;
+   */
+  code: string;
+
+  /**
+   * An editor draws each of its values as a node of its own, attached to the holder.
+   *
+   * @generated from field: bool sub_node = 21;
+   */
+  subNode: boolean;
+
+  /**
+   * It names a secret. The value is sent under that name in a request's `secrets`, and cannot be read back.
+   *
+   * @generated from field: bool secret = 22;
+   */
+  secret: boolean;
+
+  /**
+   * The keys that exist only in this field, such as `item`.
+   *
+   * @generated from field: repeated string locals = 23;
+   */
+  locals: string[];
+
+  /**
+   * A `structured` or `json` value must be an object.
+   *
+   * @generated from field: bool object = 24;
+   */
+  object: boolean;
+
+  /**
+   * The list may also be written as one text, with commas between its entries.
+   *
+   * @generated from field: bool commas = 25;
+   */
+  commas: boolean;
 };
 
 /**
@@ -531,7 +746,7 @@ export type CatalogField = Message<"headrace.registry.v1.CatalogField"> & {
  * Use `create(CatalogFieldSchema)` to create a new message.
  */
 export const CatalogFieldSchema: GenMessage<CatalogField> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_flows, 15);
+  messageDesc(file_headrace_registry_v1_flows, 18);
 
 /**
  * Reads flows, and describes the language that they are written in.
@@ -598,6 +813,16 @@ export const FlowService: GenService<{
     methodKind: "unary";
     input: typeof ImportFlowRequestSchema;
     output: typeof ImportFlowResponseSchema;
+  },
+  /**
+   * Lists the projects that a new flow can begin from, the usual one first.
+   *
+   * @generated from rpc headrace.registry.v1.FlowService.ListStarters
+   */
+  listStarters: {
+    methodKind: "unary";
+    input: typeof ListStartersRequestSchema;
+    output: typeof ListStartersResponseSchema;
   },
   /**
    * Lists the node kinds with their fields, ports and keys.

@@ -14,7 +14,78 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file headrace/registry/v1/keys.proto.
  */
 export const file_headrace_registry_v1_keys: GenFile = /*@__PURE__*/
-  fileDesc("Ch9oZWFkcmFjZS9yZWdpc3RyeS92MS9rZXlzLnByb3RvEhRoZWFkcmFjZS5yZWdpc3RyeS52MSIOCgxHZXRNZVJlcXVlc3QiMwoCTWUSDAoEbmFtZRgBIAEoCRIRCgl3b3Jrc3BhY2UYAiABKAkSDAoEcm9sZRgDIAEoCSLiAQoDS2V5EgwKBG5hbWUYASABKAkSEQoJd29ya3NwYWNlGAIgASgJEgwKBHJvbGUYAyABKAkSLwoLY3JlYXRlX3RpbWUYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhMKBnNlY3JldBgFIAEoCUIDgAEBEjUKBmxpbWl0cxgGIAEoCzIlLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLldvcmtzcGFjZUxpbWl0cxIvCgtleHBpcmVfdGltZRgHIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiZwoPV29ya3NwYWNlTGltaXRzEh0KE3JlcXVlc3RzX3Blcl9zZWNvbmQYASABKAVCABIaChBtYXhfcnVubmluZ19ydW5zGAIgASgFQgASGQoPbWF4X3F1ZXVlZF9ydW5zGAMgASgFQgAiZQoQQ3JlYXRlS2V5UmVxdWVzdBIOCgRuYW1lGAEgASgJQgASDgoEcm9sZRgCIAEoCUIAEjEKC2V4cGlyZV90aW1lGAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcEIAIjoKD0xpc3RLZXlzUmVxdWVzdBITCglwYWdlX3NpemUYASABKAVCABISCgpwYWdlX3Rva2VuGAIgASgJIlQKEExpc3RLZXlzUmVzcG9uc2USJwoEa2V5cxgBIAMoCzIZLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLktleRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiIgoQRGVsZXRlS2V5UmVxdWVzdBIOCgRuYW1lGAEgASgJQgAy0wIKCktleVNlcnZpY2USUAoJQ3JlYXRlS2V5EiYuaGVhZHJhY2UucmVnaXN0cnkudjEuQ3JlYXRlS2V5UmVxdWVzdBoZLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLktleSIAElsKCExpc3RLZXlzEiUuaGVhZHJhY2UucmVnaXN0cnkudjEuTGlzdEtleXNSZXF1ZXN0GiYuaGVhZHJhY2UucmVnaXN0cnkudjEuTGlzdEtleXNSZXNwb25zZSIAEk0KCURlbGV0ZUtleRImLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkRlbGV0ZUtleVJlcXVlc3QaFi5nb29nbGUucHJvdG9idWYuRW1wdHkiABJHCgVHZXRNZRIiLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkdldE1lUmVxdWVzdBoYLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLk1lIgBCRlpEZ2l0aHViLmNvbS9oZWFkcmFjZS1kZXYvaGVhZHJhY2UvZ2VuL2hlYWRyYWNlL3JlZ2lzdHJ5L3YxO3JlZ2lzdHJ5djFiBnByb3RvMw", [file_google_protobuf_empty, file_google_protobuf_timestamp, file_headrace_api_v1_access, file_headrace_api_v1_audit]);
+  fileDesc("Ch9oZWFkcmFjZS9yZWdpc3RyeS92MS9rZXlzLnByb3RvEhRoZWFkcmFjZS5yZWdpc3RyeS52MSIZChdDcmVhdGVTaWduSW5Db2RlUmVxdWVzdCJQCgpTaWduSW5Db2RlEhEKBGNvZGUYASABKAlCA4ABARIvCgtleHBpcmVfdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiIgoNU2lnbkluUmVxdWVzdBIRCgRjb2RlGAEgASgJQgOAAQEiEAoOU2lnbk91dFJlcXVlc3QiDgoMR2V0TWVSZXF1ZXN0IjMKAk1lEgwKBG5hbWUYASABKAkSEQoJd29ya3NwYWNlGAIgASgJEgwKBHJvbGUYAyABKAki4gEKA0tleRIMCgRuYW1lGAEgASgJEhEKCXdvcmtzcGFjZRgCIAEoCRIMCgRyb2xlGAMgASgJEi8KC2NyZWF0ZV90aW1lGAQgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBITCgZzZWNyZXQYBSABKAlCA4ABARI1CgZsaW1pdHMYBiABKAsyJS5oZWFkcmFjZS5yZWdpc3RyeS52MS5Xb3Jrc3BhY2VMaW1pdHMSLwoLZXhwaXJlX3RpbWUYByABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wImcKD1dvcmtzcGFjZUxpbWl0cxIdChNyZXF1ZXN0c19wZXJfc2Vjb25kGAEgASgFQgASGgoQbWF4X3J1bm5pbmdfcnVucxgCIAEoBUIAEhkKD21heF9xdWV1ZWRfcnVucxgDIAEoBUIAImUKEENyZWF0ZUtleVJlcXVlc3QSDgoEbmFtZRgBIAEoCUIAEg4KBHJvbGUYAiABKAlCABIxCgtleHBpcmVfdGltZRgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBCACI6Cg9MaXN0S2V5c1JlcXVlc3QSEwoJcGFnZV9zaXplGAEgASgFQgASEgoKcGFnZV90b2tlbhgCIAEoCSJUChBMaXN0S2V5c1Jlc3BvbnNlEicKBGtleXMYASADKAsyGS5oZWFkcmFjZS5yZWdpc3RyeS52MS5LZXkSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIiIKEERlbGV0ZUtleVJlcXVlc3QSDgoEbmFtZRgBIAEoCUIAMoUECgpLZXlTZXJ2aWNlElAKCUNyZWF0ZUtleRImLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkNyZWF0ZUtleVJlcXVlc3QaGS5oZWFkcmFjZS5yZWdpc3RyeS52MS5LZXkiABJbCghMaXN0S2V5cxIlLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkxpc3RLZXlzUmVxdWVzdBomLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLkxpc3RLZXlzUmVzcG9uc2UiABJNCglEZWxldGVLZXkSJi5oZWFkcmFjZS5yZWdpc3RyeS52MS5EZWxldGVLZXlSZXF1ZXN0GhYuZ29vZ2xlLnByb3RvYnVmLkVtcHR5IgASRwoFR2V0TWUSIi5oZWFkcmFjZS5yZWdpc3RyeS52MS5HZXRNZVJlcXVlc3QaGC5oZWFkcmFjZS5yZWdpc3RyeS52MS5NZSIAEmUKEENyZWF0ZVNpZ25JbkNvZGUSLS5oZWFkcmFjZS5yZWdpc3RyeS52MS5DcmVhdGVTaWduSW5Db2RlUmVxdWVzdBogLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLlNpZ25JbkNvZGUiABJJCgdTaWduT3V0EiQuaGVhZHJhY2UucmVnaXN0cnkudjEuU2lnbk91dFJlcXVlc3QaFi5nb29nbGUucHJvdG9idWYuRW1wdHkiADJbCg1TaWduSW5TZXJ2aWNlEkoKBlNpZ25JbhIjLmhlYWRyYWNlLnJlZ2lzdHJ5LnYxLlNpZ25JblJlcXVlc3QaGS5oZWFkcmFjZS5yZWdpc3RyeS52MS5LZXkiAEJGWkRnaXRodWIuY29tL2hlYWRyYWNlLWRldi9oZWFkcmFjZS9nZW4vaGVhZHJhY2UvcmVnaXN0cnkvdjE7cmVnaXN0cnl2MWIGcHJvdG8z", [file_google_protobuf_empty, file_google_protobuf_timestamp, file_headrace_api_v1_access, file_headrace_api_v1_audit]);
+
+/**
+ * @generated from message headrace.registry.v1.CreateSignInCodeRequest
+ */
+export type CreateSignInCodeRequest = Message<"headrace.registry.v1.CreateSignInCodeRequest"> & {
+};
+
+/**
+ * Describes the message headrace.registry.v1.CreateSignInCodeRequest.
+ * Use `create(CreateSignInCodeRequestSchema)` to create a new message.
+ */
+export const CreateSignInCodeRequestSchema: GenMessage<CreateSignInCodeRequest> = /*@__PURE__*/
+  messageDesc(file_headrace_registry_v1_keys, 0);
+
+/**
+ * What a sign-in link holds.
+ *
+ * @generated from message headrace.registry.v1.SignInCode
+ */
+export type SignInCode = Message<"headrace.registry.v1.SignInCode"> & {
+  /**
+   * It works once.
+   *
+   * @generated from field: string code = 1;
+   */
+  code: string;
+
+  /**
+   * When it stops working, if it has not been used.
+   *
+   * @generated from field: google.protobuf.Timestamp expire_time = 2;
+   */
+  expireTime?: Timestamp | undefined;
+};
+
+/**
+ * Describes the message headrace.registry.v1.SignInCode.
+ * Use `create(SignInCodeSchema)` to create a new message.
+ */
+export const SignInCodeSchema: GenMessage<SignInCode> = /*@__PURE__*/
+  messageDesc(file_headrace_registry_v1_keys, 1);
+
+/**
+ * @generated from message headrace.registry.v1.SignInRequest
+ */
+export type SignInRequest = Message<"headrace.registry.v1.SignInRequest"> & {
+  /**
+   * @generated from field: string code = 1;
+   */
+  code: string;
+};
+
+/**
+ * Describes the message headrace.registry.v1.SignInRequest.
+ * Use `create(SignInRequestSchema)` to create a new message.
+ */
+export const SignInRequestSchema: GenMessage<SignInRequest> = /*@__PURE__*/
+  messageDesc(file_headrace_registry_v1_keys, 2);
+
+/**
+ * @generated from message headrace.registry.v1.SignOutRequest
+ */
+export type SignOutRequest = Message<"headrace.registry.v1.SignOutRequest"> & {
+};
+
+/**
+ * Describes the message headrace.registry.v1.SignOutRequest.
+ * Use `create(SignOutRequestSchema)` to create a new message.
+ */
+export const SignOutRequestSchema: GenMessage<SignOutRequest> = /*@__PURE__*/
+  messageDesc(file_headrace_registry_v1_keys, 3);
 
 /**
  * @generated from message headrace.registry.v1.GetMeRequest
@@ -27,7 +98,7 @@ export type GetMeRequest = Message<"headrace.registry.v1.GetMeRequest"> & {
  * Use `create(GetMeRequestSchema)` to create a new message.
  */
 export const GetMeRequestSchema: GenMessage<GetMeRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_keys, 0);
+  messageDesc(file_headrace_registry_v1_keys, 4);
 
 /**
  * A caller.
@@ -58,7 +129,7 @@ export type Me = Message<"headrace.registry.v1.Me"> & {
  * Use `create(MeSchema)` to create a new message.
  */
 export const MeSchema: GenMessage<Me> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_keys, 1);
+  messageDesc(file_headrace_registry_v1_keys, 5);
 
 /**
  * An API key.
@@ -113,7 +184,7 @@ export type Key = Message<"headrace.registry.v1.Key"> & {
  * Use `create(KeySchema)` to create a new message.
  */
 export const KeySchema: GenMessage<Key> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_keys, 2);
+  messageDesc(file_headrace_registry_v1_keys, 6);
 
 /**
  * What one workspace may use. 0 stands for the server's default.
@@ -142,7 +213,7 @@ export type WorkspaceLimits = Message<"headrace.registry.v1.WorkspaceLimits"> & 
  * Use `create(WorkspaceLimitsSchema)` to create a new message.
  */
 export const WorkspaceLimitsSchema: GenMessage<WorkspaceLimits> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_keys, 3);
+  messageDesc(file_headrace_registry_v1_keys, 7);
 
 /**
  * @generated from message headrace.registry.v1.CreateKeyRequest
@@ -173,7 +244,7 @@ export type CreateKeyRequest = Message<"headrace.registry.v1.CreateKeyRequest"> 
  * Use `create(CreateKeyRequestSchema)` to create a new message.
  */
 export const CreateKeyRequestSchema: GenMessage<CreateKeyRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_keys, 4);
+  messageDesc(file_headrace_registry_v1_keys, 8);
 
 /**
  * @generated from message headrace.registry.v1.ListKeysRequest
@@ -197,7 +268,7 @@ export type ListKeysRequest = Message<"headrace.registry.v1.ListKeysRequest"> & 
  * Use `create(ListKeysRequestSchema)` to create a new message.
  */
 export const ListKeysRequestSchema: GenMessage<ListKeysRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_keys, 5);
+  messageDesc(file_headrace_registry_v1_keys, 9);
 
 /**
  * @generated from message headrace.registry.v1.ListKeysResponse
@@ -221,7 +292,7 @@ export type ListKeysResponse = Message<"headrace.registry.v1.ListKeysResponse"> 
  * Use `create(ListKeysResponseSchema)` to create a new message.
  */
 export const ListKeysResponseSchema: GenMessage<ListKeysResponse> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_keys, 6);
+  messageDesc(file_headrace_registry_v1_keys, 10);
 
 /**
  * @generated from message headrace.registry.v1.DeleteKeyRequest
@@ -238,7 +309,7 @@ export type DeleteKeyRequest = Message<"headrace.registry.v1.DeleteKeyRequest"> 
  * Use `create(DeleteKeyRequestSchema)` to create a new message.
  */
 export const DeleteKeyRequestSchema: GenMessage<DeleteKeyRequest> = /*@__PURE__*/
-  messageDesc(file_headrace_registry_v1_keys, 7);
+  messageDesc(file_headrace_registry_v1_keys, 11);
 
 /**
  * Makes and revokes the API keys of the caller's workspace.
@@ -286,6 +357,45 @@ export const KeyService: GenService<{
     input: typeof GetMeRequestSchema;
     output: typeof MeSchema;
   },
+  /**
+   * Makes a code that signs one browser in to the console as the caller, with the link `/sign-in#code=CODE`.
+   *
+   * @generated from rpc headrace.registry.v1.KeyService.CreateSignInCode
+   */
+  createSignInCode: {
+    methodKind: "unary";
+    input: typeof CreateSignInCodeRequestSchema;
+    output: typeof SignInCodeSchema;
+  },
+  /**
+   * Revokes the caller's key if a sign-in code gave it. Any other key or token stays valid.
+   *
+   * @generated from rpc headrace.registry.v1.KeyService.SignOut
+   */
+  signOut: {
+    methodKind: "unary";
+    input: typeof SignOutRequestSchema;
+    output: typeof EmptySchema;
+  },
 }> = /*@__PURE__*/
   serviceDesc(file_headrace_registry_v1_keys, 0);
+
+/**
+ * Lets a browser in that has no key yet. It is served over REST alone.
+ *
+ * @generated from service headrace.registry.v1.SignInService
+ */
+export const SignInService: GenService<{
+  /**
+   * Exchanges a code, once, for a key with the name and role of the code's maker. It ends with the maker's own, or after 12 hours.
+   *
+   * @generated from rpc headrace.registry.v1.SignInService.SignIn
+   */
+  signIn: {
+    methodKind: "unary";
+    input: typeof SignInRequestSchema;
+    output: typeof KeySchema;
+  },
+}> = /*@__PURE__*/
+  serviceDesc(file_headrace_registry_v1_keys, 1);
 
