@@ -12,7 +12,7 @@ export function Wire({ sourceX, sourceY, targetX, targetY, data }: EdgeProps<Can
   return (
     <>
       {data?.note && <title>{data.note}</title>}
-      <BaseEdge path={pathFor(from, to, data?.lane ?? "target", (data?.turn ?? 14) - 4)} interactionWidth={16} />
+      <BaseEdge path={pathFor(from, to, data?.lane ?? "target", (data?.below ?? 22) - 5, (data?.above ?? 22) - 11)} interactionWidth={16} />
       <path className="canvas-arrow" d={`M${to.x - 4.5} ${to.y - 1}h9l-4.5 7z`} />
     </>
   );

@@ -1,4 +1,4 @@
-import type { FlowNode, Point, Slot } from "../flow/graph";
+import { type FlowNode, type Point, readFlow, type Slot } from "../flow/graph";
 import { addSubNode, type Edited, placeNodes, removeNodes, removeSubNodes } from "../flow/nodes";
 import type { Path } from "../flow/values";
 import { connect, disconnect, type Link, refusal } from "../flow/wiring";
@@ -81,7 +81,7 @@ export class Commands {
   }
 
   remove(): void {
-    const { text, scene, selection, onSelect } = this.context;
+    const { text, scene, selection, onSelect, tell } = this.context;
     const { flow, catalog } = scene;
     const gone = new Set(this.nodes.map(({ id }) => id));
     const subNodes = flow.nodes.flatMap((node) => node.subNodes.filter((sub) => selection.picked.has(subNodeId(node, sub))));
@@ -91,7 +91,10 @@ export class Commands {
       subNodes.map(({ path }) => path),
     );
     if (links.length > 0) edited = disconnect(edited, catalog, links);
-    if (!this.write(removeNodes(edited, catalog, this.nodes), links.length > 0 ? lastEdge : "")) return;
+    edited = removeNodes(edited, catalog, this.nodes);
+    if (!this.write(edited, links.length > 0 ? lastEdge : "")) return;
+    const left = readFlow(edited, catalog);
+    if (!flow.implicit && left.implicit && left.edges.length > 0) tell("No edge is left, so the nodes now form a chain in file order.");
     selection.pick([]);
     onSelect(null);
   }

@@ -4,14 +4,14 @@ import { type Path, startsWith } from "../flow/values";
 import { type Box, card, portX, sizeOf, slotRow, slotsOf, subNode, subNodePoint } from "./geometry";
 import { backEdges } from "./layout";
 import { categoryOf } from "./look";
-import { type Lane, laneFor } from "./routes";
+import { type Lane, laneFor, laneX, type Stretch, turnFor } from "./routes";
 import { describeSubNode, slotNouns, summaryOf } from "./summary";
 
 type Look = { label: string; kind: string; category: string; problems: string[] };
 export type CardNode = Node<Look & { summary: string; ports: string[]; slots: [Slot, number][]; state?: NodeStates[string] }, "card">;
 export type ChipNode = Node<Look, "chip">;
 export type CanvasNode = CardNode | ChipNode;
-export type CanvasEdge = Edge<{ lane: Lane; turn: number; note: string }>;
+export type CanvasEdge = Edge<{ lane: Lane; below: number; above: number; note: string }>;
 
 /** A flow with the room that each node takes. */
 export type Scene = { flow: Flow; boxes: Box[]; catalog: Catalog };
@@ -98,19 +98,23 @@ export function edgesOf({ flow, boxes }: Scene, problems: Problem[], states: Nod
   const back = backEdges(flow);
   const placed = new Map(flow.nodes.map((node, i) => [node.id, { node, box: boxes[i] as Box }]));
   const obstacles = [...boxes];
+  const stretches: Stretch[] = [];
   const ran = (name: string): boolean => Object.hasOwn(states, name) && states[name] !== "skipped";
   const wires = [...new Map(flow.edges.map((edge) => [edgeId(edge), edge]))].flatMap(([id, edge]): CanvasEdge[] => {
     const [from, to] = [placed.get(edge.from), placed.get(edge.to)];
     if (!from || !to) return [];
     const start = { x: from.box.x + portX(from.node, edge.port), y: from.box.y + from.box.height };
-    const lane = laneFor(start, { x: to.box.x + sizeOf(to.node).width / 2, y: to.box.y }, obstacles);
+    const end = { x: to.box.x + sizeOf(to.node).width / 2, y: to.box.y };
+    const lane = laneFor(start, end, obstacles);
+    const [x, ends] = [laneX(lane, start, end), [`${edge.from}~${edge.port}`, back.has(edge) ? id : edge.to]];
+    const below = from.box.height - sizeOf(from.node).height + turnFor(start.y, 1, [start.x, x], ends, stretches);
+    const above = turnFor(end.y, -1, [x, end.x], ends, stretches);
     const port = from.node.ports.indexOf(edge.port);
     const faults = port < 0 ? [`There is no port “${edge.port}”.`] : flow.implicit ? [] : messages(problems, ["edges", edge.index]);
     // States do not tell which port was taken, so an edge lights up only where there is no doubt.
     const certain = from.node.ports.length === 1 || flow.edges.every((other) => other === edge || other.to !== edge.to);
     const lit = ran(edge.from) && ran(edge.to) && !back.has(edge) && certain;
     const classes = [back.has(edge) && "canvas-back", faults.length > 0 && "canvas-faulty", lit && "canvas-lit"];
-    const turn = from.box.height - sizeOf(from.node).height + 14 + (Math.max(0, port) % 3) * 6;
     return [
       {
         id,
@@ -121,7 +125,7 @@ export function edgesOf({ flow, boxes }: Scene, problems: Problem[], states: Nod
         targetHandle: "in",
         className: classes.filter(Boolean).join(" "),
         ariaLabel: `Edge from ${from.node.name}${edge.port === "out" ? "" : ` (${edge.port})`} to ${to.node.name}`,
-        data: { lane, turn, note: faults.join("\n") },
+        data: { lane, below, above, note: faults.join("\n") },
       },
     ];
   });

@@ -8,7 +8,7 @@ export const card = { width: 224, height: 56 };
 export const portRow = 22;
 export const slotRow = 22;
 export const subNode = { width: 184, height: 32, gap: 40, pitch: 38 };
-export const spacing = { x: 40, y: 56 };
+export const spacing = { x: 40, y: 64 };
 
 export function isLabelled(ports: string[]): boolean {
   return ports.some((port) => port !== "out");

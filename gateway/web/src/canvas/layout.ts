@@ -21,7 +21,9 @@ export function backEdges({ nodes, edges }: Flow): Set<FlowEdge> {
 type Shape = { sizes: [width: number, height: number, card: number][]; links: [from: number, to: number][] };
 
 function arrange({ sizes, links }: Shape): Point[] {
-  const graph = new Graph().setGraph({ nodesep: spacing.x, edgesep: 24, ranksep: spacing.y, ranker: "tight-tree" });
+  // The better ranking is too slow for a large flow.
+  const ranker = sizes.length > 80 ? "tight-tree" : "network-simplex";
+  const graph = new Graph().setGraph({ nodesep: spacing.x, edgesep: 24, ranksep: spacing.y, ranker });
   sizes.forEach(([width, height], i) => graph.setNode(`n${i}`, { width, height }));
   for (const [from, to] of links) graph.setEdge(`n${from}`, `n${to}`, {});
   // The first order, depth first, keeps branches in the order of their ports.

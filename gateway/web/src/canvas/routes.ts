@@ -27,12 +27,30 @@ function toward(from: Point, to: Point, most: number): string {
   return `${from.x + (to.x - from.x) * share} ${from.y + (to.y - from.y) * share}`;
 }
 
-/** An SVG path with rounded corners. `turn` is how far below the port it first bends. */
-export function pathFor(from: Point, to: Point, lane: Lane, turn: number): string {
-  const x = lane === "source" ? from.x : lane === "target" ? to.x : lane;
-  const room = to.y > from.y ? (to.y - from.y) / 2 : Infinity;
-  const [first, last] = [from.y + Math.min(turn, room), to.y - Math.min(clearance, room)];
-  const corners = [from, { x: from.x, y: first }, { x, y: first }, { x, y: last }, { x: to.x, y: last }, to];
+/** A level stretch of an edge. Edges that share a port or a target may share one. */
+export type Stretch = { y: number; left: number; right: number; ends: string[] };
+
+/** How far from `y` a stretch between two x runs clear of the others, to which it is added. `way` is 1 for below and -1 for above. */
+export function turnFor(y: number, way: number, xs: [number, number], ends: string[], stretches: Stretch[]): number {
+  const [left, right] = [Math.min(...xs), Math.max(...xs)];
+  const others = stretches.filter((other) => other.left <= right && other.right >= left && !other.ends.some((end) => ends.includes(end)));
+  const turn = [22, 32, 42, 14].find((offset) => others.every((other) => Math.abs(other.y - y - way * offset) > 6)) ?? 22;
+  if (right > left) stretches.push({ y: y + way * turn, left, right, ends });
+  return turn;
+}
+
+export function laneX(lane: Lane, from: Point, to: Point): number {
+  return lane === "source" ? from.x : lane === "target" ? to.x : lane;
+}
+
+/** An SVG path with rounded corners. It bends `below` the port and `above` the target. */
+export function pathFor(from: Point, to: Point, lane: Lane, below: number, above: number): string {
+  const x = laneX(lane, from, to);
+  const room = to.y > from.y ? Math.max(0, to.y - from.y - 6) : Infinity;
+  const [first, last] = [from.y + Math.min(below, room), to.y - Math.min(above, room)];
+  const leaving = x === from.x ? [] : [from.x, x].map((corner) => ({ x: corner, y: first }));
+  const arriving = x === to.x ? [] : [x, to.x].map((corner) => ({ x: corner, y: last }));
+  const corners = [from, ...leaving, ...arriving, to];
   const points = corners.filter((point, i) => point.x !== corners[i - 1]?.x || point.y !== corners[i - 1]?.y);
   const steps = points.map((point, i) => {
     const [before, after] = [points[i - 1], points[i + 1]];

@@ -37,6 +37,7 @@ export function summaryOf({ kind, settings }: FlowNode, catalog: Catalog): strin
   let detail = names.map((name) => (typeof settings[name] === "boolean" ? "" : brief(settings[name]))).find(Boolean);
   if (settings.operator) detail = comparison.map(textOf).join(" ");
   else if (clauses) detail = `${settings.all ? "all" : "any"} of ${clauses}`;
+  if (kind === "start") return "Passes on the input";
   return [titleOf(kind), detail?.slice(0, 200).replace(/\s+/g, " ").trim()].filter(Boolean).join(" · ");
 }
 

@@ -15,7 +15,7 @@ export type Camera = {
 };
 
 export const leastZoom = 0.02;
-const readable = 0.65;
+const readable = 0.55;
 const margin = { x: 28, y: 60 };
 
 /** Keeps the flow in view until someone pans, zooms or drags, and always brings `focus` into view. */

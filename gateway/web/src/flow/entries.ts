@@ -46,7 +46,7 @@ export function entriesIn(collection: Collection, source: string): Entry[] {
     return collection.items.map((pair) => ({
       ...entry(pair.srcToken, pair.key, pair.value, source),
       key: isScalar(pair.key) ? pair.key.source : "",
-      merge: isMerge(pair),
+      merge: isMerge(pair.key),
     }));
   }
   const tokens = (collection.srcToken as CST.BlockSequence).items as CST.CollectionItem[];

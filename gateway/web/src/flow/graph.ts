@@ -1,6 +1,6 @@
 import type { useCatalog } from "../api/queries";
 import { getAt, syntaxError } from "./document";
-import { type Fields, fieldsOf, isNumber, listOf, type Path, textOf, valueAt } from "./values";
+import { type Fields, fieldsOf, isFields, isNumber, listOf, type Path, textOf, valueAt } from "./values";
 
 export type Catalog = NonNullable<ReturnType<typeof useCatalog>["data"]>;
 export type Problem = { message: string; node?: string; line?: number; column?: number; path?: Path };
@@ -90,20 +90,28 @@ function readNodes(values: unknown[], catalog: Catalog | undefined): FlowNode[] 
   });
 }
 
+/** Why nodes cannot be added to a document without overwriting something. */
+export function shapeError(root: unknown): string | undefined {
+  if (root != null && !isFields(root)) return "A flow is a mapping with a name and nodes";
+  const odd = ["nodes", "edges"].find((field) => !Array.isArray(fieldsOf(root)[field] ?? []));
+  return odd && `“${odd}” must be a list`;
+}
+
 /** The graph of a file's first flow. It shows whatever can be shown of an invalid one. */
 export function readFlow(text: string, catalog: Catalog | undefined): Flow {
-  const nodes = readNodes(listOf(getAt(text, ["nodes"])), catalog);
+  const error = syntaxError(text) ?? shapeError(getAt(text, []));
+  const nodes = readNodes(error ? [] : listOf(getAt(text, ["nodes"])), catalog);
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const listed = listOf(getAt(text, ["edges"])).map(fieldsOf);
   const implicit = listed.length === 0;
   const written: Fields[] = implicit ? nodes.slice(1).map((node, i) => ({ from: nodes[i]?.id, to: node.id })) : listed;
   const edges = written.flatMap((edge, index) => {
     const [from, to] = [byId.get(nameOf(edge.from)), byId.get(nameOf(edge.to))];
-    if (!from || !to) return [];
+    if (!from || !to || (implicit && from.kind === "output")) return [];
     let port = nameOf(edge.port) || (from.ports[0] ?? "out");
     if (/^(true|false)$/i.test(port) && !from.ports.includes(port)) port = port.toLowerCase();
     if (from.kind === "unsupported" && !from.ports.includes(port)) from.ports.push(port);
     return [{ from: from.id, port, to: to.id, index }];
   });
-  return { nodes, edges, implicit, error: syntaxError(text) };
+  return { nodes, edges, implicit, error };
 }

@@ -1,6 +1,6 @@
 import { edit, getAt, setAt } from "./document";
 import { type Catalog, type Flow, type FlowNode, nameOf, type Point, readFlow, type Slot } from "./graph";
-import { type Fields, fieldsOf, listOf, type Path, valueAt, withValue } from "./values";
+import { type Fields, fieldsOf, isFields, listOf, type Path, valueAt, withValue } from "./values";
 import { isLink, leaving, rewire } from "./wiring";
 
 export type Edited = { text: string; path: Path };
@@ -92,7 +92,7 @@ export function placeNodes(text: string, positions: (Point | undefined)[]): stri
   return edit(text, (root) => {
     const nodes = listOf(fieldsOf(root).nodes).map((node, i) => {
       const point = positions[i];
-      return point ? withValue(node, ["position"], { x: Math.round(point.x), y: Math.round(point.y) }) : node;
+      return point && isFields(node) ? withValue(node, ["position"], { x: Math.round(point.x), y: Math.round(point.y) }) : node;
     });
     return nodes.length > 0 ? withValue(root, ["nodes"], nodes) : root;
   });
@@ -101,7 +101,7 @@ export function placeNodes(text: string, positions: (Point | undefined)[]): stri
 /** Gives an agent a sub-node. A tool's `kind` is a node kind, or "use" for a registered tool. */
 export function addSubNode(text: string, agent: FlowNode, slot: Slot, kind = "use"): Edited {
   const at = [...agent.path, agent.kind, slot];
-  const siblings = listOf(getAt(text, at));
+  const siblings = [getAt(text, at) ?? []].flat();
   const named = (name: string): string =>
     uniqueName(
       name,
@@ -116,8 +116,8 @@ export function addSubNode(text: string, agent: FlowNode, slot: Slot, kind = "us
     retrievers: { knowledge_base: "" },
     skills: { name: named("skill"), description: "" },
   };
-  const path = slot === "model" || slot === "memory" ? at : [...at, siblings.length];
-  return { text: setAt(text, path, values[slot]), path };
+  if (slot === "model" || slot === "memory") return { text: setAt(text, at, values[slot]), path: at };
+  return { text: setAt(text, at, [...siblings, values[slot]]), path: [...at, siblings.length] };
 }
 
 /** The paths are in file order. A list goes with its last item. */

@@ -1,5 +1,5 @@
 import { LosslessNumber } from "lossless-json";
-import { type Alias, isAlias, isMap, isScalar, type Pair, type ParsedNode, parseDocument, type Scalar, type YAMLMap } from "yaml";
+import { type Alias, isAlias, isMap, isScalar, type ParsedNode, parseDocument, type Scalar, type YAMLMap } from "yaml";
 import { entriesOf, type Fields, isFields } from "./values";
 
 /** One document of a file, read by the server's rules (internal/flow/tree). */
@@ -28,8 +28,12 @@ function scalarValue(node: Scalar.Parsed): unknown {
   return String(Number(text)) === text ? Number(text) : new LosslessNumber(text.replace(/^(-?)\./, "$10."));
 }
 
-export function isMerge({ key }: Pair): boolean {
+export function isMerge(key: ParsedNode): boolean {
   return isScalar(key) && key.type === "PLAIN" && key.source === "<<";
+}
+
+function uniqueKeys(a: ParsedNode, b: ParsedNode): boolean {
+  return isScalar(a) && isScalar(b) && a.source === b.source && !isMerge(a) && !isMerge(b);
 }
 
 /** `{input}` without quotes is that text, not a mapping. */
@@ -58,7 +62,7 @@ function evaluate({ root, values, aliases }: Parsed): unknown {
     for (const pair of map.items) {
       if (!isScalar(pair.key)) throw new Error('A key must be text; text that starts with "{" needs quotes');
       read(pair.key);
-      if (isMerge(pair)) merged.push(...[read(pair.value)].flat());
+      if (isMerge(pair.key)) merged.push(...[read(pair.value)].flat());
       else own.set(pair.key.source, read(pair.value));
     }
     for (const fields of merged) {
@@ -88,7 +92,7 @@ function parseRange(text: string, start: number, end: number): Parsed {
   const source = text.slice(start, end).replace(/\r\n?/g, "\n");
   const parsed: Parsed = { start, end, source, root: null, value: undefined, values: new Map(), aliases: new Map() };
   try {
-    const document = parseDocument(source, { schema: "failsafe", keepSourceTokens: true, prettyErrors: false });
+    const document = parseDocument(source, { schema: "failsafe", keepSourceTokens: true, prettyErrors: false, uniqueKeys });
     const [error] = document.errors;
     if (error) {
       const line = (text.slice(0, start) + source.slice(0, error.pos[0])).split(/\r\n?|\n/).length;

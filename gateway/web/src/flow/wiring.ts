@@ -1,5 +1,5 @@
 import { edit } from "./document";
-import { type Catalog, type FlowEdge, type FlowNode, nameOf, readFlow } from "./graph";
+import { type Catalog, type FlowEdge, type FlowNode, nameOf, readFlow, shapeError } from "./graph";
 import { type Fields, fieldsOf, listOf, same, withValue } from "./values";
 
 /** A flow's nodes and edges as the file would hold them, a chain's edges too. */
@@ -35,11 +35,17 @@ function isChain({ nodes, edges }: Wiring, catalog: Catalog): boolean {
 /** Changes nodes and edges together. A flow without `edges` stays so for as long as it is a chain. */
 export function rewire(text: string, catalog: Catalog, change: (wiring: Wiring) => Wiring): string {
   return edit(text, (root) => {
-    const wiring = change(wiringOf(root));
+    if (shapeError(root)) return root;
+    const before = wiringOf(root);
+    const after = change(before);
+    // An item that is no mapping goes back as it was written.
+    const restored = (list: keyof Wiring): unknown[] => {
+      const written = new Map(listOf(fieldsOf(root)[list]).map((item, i) => [before[list][i], item]));
+      return after[list].map((item) => (written.has(item) ? written.get(item) : item));
+    };
     const implicit = listOf(fieldsOf(root).edges).length === 0;
-    const changed = withValue(root, ["nodes"], wiring.nodes);
-    if (implicit && (wiring.edges.length === 0 || isChain(wiring, catalog))) return changed;
-    return withValue(changed, ["edges"], wiring.edges);
+    const changed = withValue(root, ["nodes"], restored("nodes"));
+    return implicit && (after.edges.length === 0 || isChain(after, catalog)) ? changed : withValue(changed, ["edges"], restored("edges"));
   });
 }
 
