@@ -29,6 +29,7 @@ nodes:
   - {name: Tidy, subflow: {flow: tidy}}
   - name: Clerk
     agent:
+      model: mock/priced
       system_prompt: You help with orders.
       tools: [{calculator: {}}]
   - {name: Summary, model: {prompt: "Sum up: {current_output}"}, max_retries: 1, retry_interval: 10ms}

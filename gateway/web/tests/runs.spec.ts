@@ -53,7 +53,7 @@ test("a failed run opens on its step, and a fork goes on from there", async ({ p
   await shots(page, "run-failed");
 
   await page.getByRole("region", { name: "Graph" }).getByText("Clerk", { exact: true }).click();
-  await expect(step).toContainText("240 in, 60 out");
+  await expect(step).toContainText(/240 in, 60 out.*\$0\.0048/);
   await page.getByLabel("Failed only").check();
   await expect(rows).toHaveText([/Summary/]);
   await page.getByLabel("Failed only").uncheck();

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -20,6 +20,7 @@ export interface Server {
 
 async function launch(folder: string, address: string): Promise<{ ready: Record<string, string>; kill(): Promise<unknown> }> {
   const flags = [
+    `--model-prices=${join(folder, "prices.yaml")}`,
     `--http-addr=${address}`,
     "--grpc-addr=127.0.0.1:0",
     "--egress-allow=127.0.0.1/32",
@@ -46,6 +47,7 @@ async function launch(folder: string, address: string): Promise<{ ready: Record<
 /** Starts `headrace serve` on loopback. It inherits no key, provider or collector from the environment. */
 export async function startServer(): Promise<Server> {
   const folder = await mkdtemp(join(tmpdir(), "headrace-console-"));
+  await writeFile(join(folder, "prices.yaml"), "mock/priced: {input: 10, output: 40}\n");
   let running = await launch(folder, "127.0.0.1:0");
   const { ready } = running;
   return {

@@ -58,7 +58,7 @@ export function TimelineRow({ row, domId, top, open, selected, current, run, fro
         </span>
         {state && <StateIcon state={state} quiet />}
         <span className={step && state !== "SKIPPED" ? "run-clip" : "run-clip muted"}>{row.label}</span>
-        <span className="run-clip run-kind muted small wide-only">{step?.kind}</span>
+        <span className="run-clip run-kind muted small wide-only">{step?.kind !== row.label && step?.kind}</span>
         {(step?.attempts ?? 0) > 1 && <span className="badge warn">{step?.attempts} attempts</span>}
         {!open && row.children.length > 0 && <span className={row.failed ? "badge bad" : "badge"}>{count(row.children.length)}</span>}
       </span>
