@@ -51,7 +51,12 @@ test("a run of 10,000 steps, and a value of 3 MB", async ({ page, api }) => {
   const long = await api.run("many", items);
   const records = Array.from({ length: 40_000 }, (_, id) => ({ id, text: "word ".repeat(11) }));
   const large = await api.run("echo", records);
-  expect([long.state, large.state]).toEqual(["SUCCEEDED", "SUCCEEDED"]);
+  // One such integer has the whole value read by the exact parser, which is slower.
+  const exact = await api.post<typeof large>(
+    "/v1/flows/echo/runs",
+    `{"wait": true, "input": [9007199254740993, ${JSON.stringify(records)}]}`,
+  );
+  expect([long.state, large.state, exact.state]).toEqual(["SUCCEEDED", "SUCCEEDED", "SUCCEEDED"]);
 
   const results = new Map<string, number[][]>();
   const time = (name: string, action: () => Promise<unknown>): Promise<void> => measure(page, results, name, action);
@@ -81,6 +86,9 @@ test("a run of 10,000 steps, and a value of 3 MB", async ({ page, api }) => {
     await time("Follow 10,000 steps live", () => press(".approval .primary").then(() => shows(page, ".run-tools", "10,004 steps")));
     await time("Load a run with 3 MB of input and of output", () =>
       page.goto(`/runs/${large.id}`).then(() => shows(page, '[aria-label="Input"]', "20,000")),
+    );
+    await time("The same, with a 16-digit integer in it", () =>
+      page.goto(`/runs/${exact.id}`).then(() => shows(page, '[aria-label="Input"]', "9007199254740993")),
     );
   }
   console.log(`| Median of ${rounds} | Took | Longest frame |\n|---|---|---|`);

@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { Locator, Page } from "@playwright/test";
+import { button, write } from "./editing";
 import { type Api, expect, gate, shots, test } from "./fixtures";
 import { chat, echo, refund } from "./runs-flows";
 
@@ -43,7 +44,9 @@ test("goes on after the server is killed, and drops the text that was void", asy
   const turn = await say(await open(page, api, chat), "Hello");
   const answer = turn.getByRole("region", { name: "Answer" });
   await expect(answer).toHaveText("A first try");
+  const resumed = page.waitForRequest("**/events");
   await server.restart(() => expect(turn.getByText("Reconnecting")).toBeVisible());
+  expect((await resumed).headers()["last-event-id"]).toMatch(/^\d+\.\d+-11$/);
   await expect(answer).toHaveText("The second", { timeout: 60_000 });
   await expect(turn.getByText("Reconnecting")).toBeHidden();
   await expect(turn.getByRole("region", { name: "Reply" })).toHaveText(["One moment."]);
@@ -93,6 +96,27 @@ nodes:
   await expect(await answer("b")).toHaveText("ab");
   await drawer.getByRole("button", { name: "New session" }).click();
   await expect(await answer("c")).toHaveText("c");
+});
+
+test("runs the unsaved text with its secret, and lights its nodes", async ({ page, api, model }) => {
+  const held = gate();
+  model.say([held.wait, "From my own model."]);
+  const drawer = await open(page, api, chat);
+  await button(page, "Split").click();
+  const own = `---\nkind: connection\nname: own\ntype: local\nbase_url: ${model.url}\nsecret_env: OWN_KEY\n`;
+  await write(page, chat.replace("model: {", "model: {model: own/chat, ") + own);
+  await drawer.getByLabel("OWN_KEY").fill("not-a-real-key");
+  const turn = await say(drawer, "Hello");
+  const lit = (state: string): Locator => page.getByRole("img", { name: state, exact: true });
+  await expect(lit("running")).toHaveCount(1);
+  await expect(lit("succeeded")).toHaveCount(2);
+  await shots(page, "drawer-secret");
+  held.open();
+  await expect(turn.getByRole("region", { name: "Output" })).toHaveText("From my own model.");
+  await expect(lit("succeeded")).toHaveCount(4);
+  expect(await page.evaluate("JSON.stringify([localStorage, sessionStorage])")).not.toContain("not-a-real-key");
+  await drawer.getByRole("button", { name: "New session" }).click();
+  await expect(lit("succeeded")).toHaveCount(0);
 });
 
 test("a failure names its node and its reason", async ({ page, api, model }) => {

@@ -108,7 +108,7 @@ export function Composer({ needs: { schema, secrets: secretNames }, busy, onRun 
               value={secrets[name] ?? ""}
               onChange={(event) => setSecrets({ ...secrets, [name]: event.target.value })}
             />
-            <small>The secret of a connection in this file. The browser does not store it.</small>
+            <small>The secret of a connection in this file. It is sent with the run; the console does not keep it.</small>
           </label>
         ))}
       </div>
