@@ -50,6 +50,8 @@ func TestEveryDescribedRouteReachesItsMethod(t *testing.T) {
 			line := strings.ToUpper(verb) + " " + strings.NewReplacer("{", "", "}", "").Replace(template)
 			method := strings.TrimRight(operation.OperationID, "0123456789")
 			switch {
+			case operation.Security != nil && verb == "post":
+				c.do(line, nil, "Authorization", "").wantError(http.StatusBadRequest, "REACHED", method)
 			case operation.Security != nil:
 				if r := c.do(line, nil, "Authorization", ""); r.status != http.StatusOK || !json.Valid([]byte(r.text())) {
 					t.Errorf("%s gives %d, or no JSON", line, r.status)

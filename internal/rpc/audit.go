@@ -39,10 +39,13 @@ func peerOf(ctx context.Context) string {
 	return ""
 }
 
+// GatewayPeer returns the address of the caller for whom the gateway makes the call that ctx serves.
+func GatewayPeer(ctx context.Context) string { return header(ctx, peerHeader) }
+
 func (a Audit) call(ctx context.Context, caller auth.Principal, method string, req any) audit.Call {
 	call := audit.Call{Caller: caller, Method: method, Peer: peerOf(ctx)}
 	if a.Internal {
-		call.Peer = header(ctx, peerHeader)
+		call.Peer = GatewayPeer(ctx)
 	}
 	call.Request, _ = req.(proto.Message)
 	return call

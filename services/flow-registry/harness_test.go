@@ -51,6 +51,8 @@ var suite = map[string]func(*testing.T, sqldb.DB){
 	"nothing stored plain":   testNothingStoredPlain,
 	"encryption key":         testEncryptionKey,
 	"keys":                   testKeys,
+	"sign-in codes":          testSignInCodes,
+	"sign-in ends":           testSignInEnds,
 	"admin key":              testAdminKey,
 	"workspaces":             testWorkspaces,
 	"expiry and suspension":  testExpiryAndSuspension,

@@ -1,7 +1,10 @@
 import { execFileSync } from "node:child_process";
 import type { Page } from "@playwright/test";
-import { Api, expect, shots, test } from "./fixtures";
+import { Api, expect, shots, test as shared } from "./fixtures";
 import { binary } from "./server";
+
+// Redefining the fixture gives this file a server of its own, whose printed link has not expired while other files ran.
+const test = shared.extend({ server: [({ server }, use) => use(server), { scope: "worker" }] });
 
 const field = "API key, OIDC token or sign-in link";
 const gated = "name: gated\nnodes: [{name: S, start: {}}, {name: Gate, approval: {message: Go on?}}, {name: O, output: {}}]";
@@ -100,6 +103,9 @@ test("the theme is kept, and approvals are counted", async ({ page, api }) => {
   await Promise.all([api.run("gated"), api.run("gated")]);
   await page.goto("/");
   await expect(page.getByRole("link", { name: "Approvals 2 waiting" })).toBeVisible();
+  await page.getByRole("link", { name: "Approvals" }).click();
+  await page.getByRole("button", { name: "Approve", exact: true }).first().click();
+  await expect(page.getByRole("link", { name: "Approvals 1 waiting" })).toBeVisible();
   await page.getByRole("button", { name: "Account" }).click();
   await shots(page, "menu");
   await page.getByRole("button", { name: "Dark" }).click();

@@ -69,3 +69,29 @@ func TestFieldsCarryTheirOptions(t *testing.T) {
 		t.Errorf("approval has the ports %q", ports)
 	}
 }
+
+func TestEveryObjectCanBeResolved(t *testing.T) {
+	loaded, err := catalog.Load()
+	if err != nil {
+		t.Fatal(err)
+	}
+	kinds := load(t)
+	var visit func(fields []*registryv1.CatalogField, inNode bool)
+	visit = func(fields []*registryv1.CatalogField, inNode bool) {
+		for _, field := range fields {
+			if ref := field.GetTypeRef(); ref != "" && !slices.ContainsFunc(loaded.GetTypes(), func(k *registryv1.NodeKind) bool { return k.GetName() == ref }) {
+				t.Errorf("%s refers to the unknown type %s", field.GetName(), ref)
+			}
+			if kind := field.GetKind(); kind != "" && (kinds[kind] == nil || field.GetOneof() == "" || !inNode && !kinds[kind].GetTool()) {
+				t.Errorf("%s cannot stand here, or alone", kind)
+			}
+			visit(field.GetFields(), false)
+		}
+	}
+	for _, entry := range slices.Concat(loaded.GetKinds(), loaded.GetDocuments(), loaded.GetTypes()) {
+		visit(entry.GetFields(), entry.GetName() == "Node")
+	}
+	if len(kinds["output"].GetPorts()) > 0 || !slices.Equal(kinds["model"].GetPorts(), []string{"out"}) || len(kinds["router"].GetPortFields()) != 2 {
+		t.Error("the ports of output, model or router are wrong")
+	}
+}

@@ -1,6 +1,6 @@
-import { useQuery } from "@tanstack/react-query";
+import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { CircleUser, LogOut, Menu } from "lucide-react";
-import { type ReactNode, useId, useRef } from "react";
+import { type ReactNode, useEffect, useId, useRef } from "react";
 import { Link } from "wouter";
 import { api, data } from "../api/client";
 import { useMe } from "../api/queries";
@@ -13,11 +13,17 @@ const inBar = 4;
 const mostCounted = 99;
 
 function WaitingCount(): ReactNode {
-  const { data: page } = useQuery({
+  const mutations = useQueryClient().getMutationCache();
+  const { data: page, refetch } = useQuery({
     queryKey: ["approvals", "count"],
     queryFn: () => data(api.GET("/v1/approvals", { params: { query: { page_size: mostCounted } } })),
     refetchInterval: 10_000,
   });
+  // A decision, or a run that was started or cancelled here, changes the count at once.
+  useEffect(
+    () => mutations.subscribe((event) => event.type === "updated" && event.action.type === "success" && refetch()),
+    [mutations, refetch],
+  );
   if (!page?.approvals?.length) return null;
   const count = `${page.approvals.length}${page.next_page_token ? "+" : ""}`;
   return (

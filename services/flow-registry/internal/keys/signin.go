@@ -83,13 +83,21 @@ func (s *SignIns) issue(ctx context.Context, maker *registryv1.Key, stored []byt
 // SignIn implements SignInService.
 func (s *SignIns) SignIn(ctx context.Context, req *registryv1.SignInRequest) (*registryv1.Key, error) {
 	secret := signedInPrefix + rand.Text()
-	if err := s.store.Exchange(ctx, req.GetCode(), secret, time.Now()); errors.Is(err, store.ErrNotFound) {
+	if err := s.store.Exchange(ctx, req.GetCode(), secret); errors.Is(err, store.ErrNotFound) {
 		return nil, fault.New(codes.Unauthenticated, "CODE_INVALID", "the sign-in link has been used, has expired or is wrong; 'headrace console' prints a new one")
 	} else if err != nil {
 		return nil, err
 	}
 	key, err := s.Authenticate(ctx, secret)
 	if err != nil {
+		return nil, err
+	}
+	// The interceptors record only calls that come with a key.
+	event := &registryv1.AuditEvent{
+		Id: strings.ToLower(rand.Text()), CreateTime: timestamppb.Now(), Workspace: key.GetWorkspace(), Actor: key.GetName(), Role: key.GetRole(),
+		Method: "SignInService.SignIn", Resources: []string{"sign-ins"}, Outcome: "OK", Peer: rpc.GatewayPeer(ctx), Count: 1,
+	}
+	if err := s.store.AddAudit(ctx, []store.AuditEntry{{Log: key.GetWorkspace(), Event: event}}); err != nil {
 		return nil, err
 	}
 	key.Secret, key.Limits = secret, nil

@@ -41,9 +41,10 @@ func (s *Store) AddSignIn(ctx context.Context, code string, in SignIn) error {
 	})
 }
 
-// Exchange puts secret in the place of a code that is still good at the time now. Of all who
+// Exchange puts secret in the place of a code that is still good. Of all who
 // bring one code, on whatever replica, one succeeds and the others get ErrNotFound.
-func (s *Store) Exchange(ctx context.Context, code, secret string, now time.Time) error {
+func (s *Store) Exchange(ctx context.Context, code, secret string) error {
+	now := time.Now()
 	const good = ` WHERE hash = $1 AND code_expire_time > $2 AND ` + makerStands
 	// Anyone may send codes, so a wrong one must not cost a turn of the writer.
 	if _, err := sqldb.One(ctx, s.db, sqldb.Column[int], `SELECT 1 FROM registry_sign_ins`+good, Hash(code), now.UnixMicro()); err != nil {
