@@ -19,6 +19,7 @@ test:
 test-all:
 	scripts/setup-servers.sh all
 	HEADRACE_TEST_ALL=1 go run ./scripts/test ./...
+	$(MAKE) test-console
 
 # Checks the product against data that is not in the repository, in the folder HEADRACE_CORPUS.
 test-corpus:
@@ -26,7 +27,7 @@ test-corpus:
 	scripts/setup-servers.sh presidio
 	HEADRACE_CORPUS="$(abspath $(HEADRACE_CORPUS))" go test -tags corpus -run Corpus ./...
 
-lint: bin/golangci-lint bin/buf lint-python lint-typescript
+lint: bin/golangci-lint bin/buf lint-python lint-typescript lint-console
 	bin/golangci-lint run ./...
 	bin/buf lint
 
@@ -37,6 +38,7 @@ check-generated: $(GENERATORS)
 	scripts/generate.sh --check
 
 include clients/clients.mk
+include gateway/web/console.mk
 
 bench:
 	scripts/setup-servers.sh postgres sandbox litellm langgraph presidio

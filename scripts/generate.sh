@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Rewrites everything that derives from the protos. Run it through `make generate`, which builds the tools first.
+# Rewrites everything that derives from the protos, and the built console. Run it through `make generate`, which builds the tools first.
 # With --check, it fails if that changed anything.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -30,6 +30,7 @@ bin/buf format --write proto
 bin/buf generate
 clients
 bin/buf build proto --as-file-descriptor-set --output - | go run ./scripts/catalog
+make --no-print-directory console-types console
 go generate ./internal/cli
 
 if [[ ${1-} == --check ]] && ! git --no-pager diff --stat --exit-code "$before" "$(fingerprint)"; then

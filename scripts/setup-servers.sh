@@ -2,7 +2,7 @@
 # Installs the programs that the tests and benchmarks start, under .cache/.
 # What is already installed is left alone.
 #
-# Usage: scripts/setup-servers.sh [all|postgres|sandbox|mysql|grpcurl|seaweedfs|valkey|prometheus|python|mcp|schemathesis|mermaid|oidc|clients|kubernetes|llama|litellm|langgraph|presidio]...
+# Usage: scripts/setup-servers.sh [all|postgres|sandbox|mysql|grpcurl|seaweedfs|valkey|prometheus|python|mcp|schemathesis|mermaid|oidc|clients|node|chromium|kubernetes|llama|litellm|langgraph|presidio]...
 set -euo pipefail
 umask 022
 
@@ -41,7 +41,7 @@ ensure() {
 
 # ensure_npm NAME SPEC... is ensure for npm's packages.
 ensure_npm() {
-  ensure node nodejs=22
+  setup_node
   installed "$@" && return
   PATH=$cache/node/bin:$PATH npm install --silent --ignore-scripts --no-audit --no-fund --prefix "$cache/$1" "${@:2}"
   ln -sfn node_modules/.bin "$cache/$1/bin"
@@ -67,6 +67,21 @@ ensure_public() {
     rm -rf "${cache:?}/$1"
     ln -s "$outside/env" "$cache/$1"
   fi
+}
+
+setup_node() {
+  ensure node nodejs=22
+}
+
+# The browser for the console's tests. It is the one program that comes from the system, since it needs the system's libraries and fonts.
+setup_chromium() {
+  [[ -z ${HEADRACE_CHROMIUM-} && -z $(type -P chromium chromium-browser google-chrome) ]] || return 0
+  if ((EUID != 0)) || ! command -v apt-get >/dev/null; then
+    fail "needs Chromium: install it (on Debian, 'sudo apt-get install chromium'), or set HEADRACE_CHROMIUM to its path"
+  fi
+  echo "installing chromium"
+  apt-get update --quiet=2
+  DEBIAN_FRONTEND=noninteractive apt-get install --quiet=2 --yes --no-install-recommends chromium fonts-dejavu-core >/dev/null
 }
 
 setup_postgres() {
@@ -204,6 +219,8 @@ for target in "${@:-all}"; do
     mermaid) setup_mermaid ;;
     oidc) setup_oidc ;;
     clients) setup_clients ;;
+    node) setup_node ;;
+    chromium) setup_chromium ;;
     kubernetes) setup_kubernetes ;;
     llama) setup_llama ;;
     minilm) setup_minilm ;;
@@ -224,9 +241,10 @@ for target in "${@:-all}"; do
       setup_mermaid
       setup_oidc
       setup_clients
+      setup_chromium
       setup_kubernetes
       setup_llama
       ;;
-    *) fail "no target \"$target\"; choose from all, postgres, sandbox, mysql, grpcurl, seaweedfs, valkey, prometheus, python, mcp, schemathesis, mermaid, oidc, clients, kubernetes, llama, minilm, litellm, langgraph and presidio" ;;
+    *) fail "no target \"$target\"; choose from all, postgres, sandbox, mysql, grpcurl, seaweedfs, valkey, prometheus, python, mcp, schemathesis, mermaid, oidc, clients, node, chromium, kubernetes, llama, minilm, litellm, langgraph and presidio" ;;
   esac
 done
