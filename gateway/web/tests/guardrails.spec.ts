@@ -25,3 +25,17 @@ test("findings are marked where they are, after emoji too", async ({ page, api }
   await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
   await expect(page.getByRole("row")).toHaveCount(3);
 });
+
+test("a published guardrail replaces the built-in one of its name, and can be edited", async ({ page }) => {
+  await page.goto("/guardrails");
+  await page.getByRole("button", { name: "New guardrail" }).click();
+  const dialog = page.getByRole("dialog");
+  await dialog.getByRole("tab", { name: "YAML" }).click();
+  await dialog.getByRole("textbox", { name: "YAML" }).fill("kind: guardrail\nname: pii\nrules: [{words: {list: [falcon]}}]\n");
+  await dialog.getByRole("button", { name: "Publish" }).click();
+  await page.getByRole("button", { name: "Edit pii" }).click();
+  await dialog.getByLabel("Description", { exact: true }).fill("Our own.");
+  await shots(page, "guardrail-edit");
+  await dialog.getByRole("button", { name: "Publish" }).click();
+  await expect(page.getByRole("row")).toHaveText([/Name/, /pii.*Our own/, /secrets.*Built in/]);
+});

@@ -88,3 +88,13 @@ test("deleting a document named .. does not delete its knowledge base", async ({
   await expect(page.getByRole("alert")).toContainText("headrace kb");
   expect(await api.get("/v1/knowledgeBases/notes")).toMatchObject({ document_count: 1 });
 });
+
+test("a new knowledge base opens ready for files", async ({ page }) => {
+  await page.goto("/knowledge");
+  await page.getByRole("button", { name: "New knowledge base" }).click();
+  await page.getByRole("dialog").getByLabel("Name", { exact: true }).fill("policies");
+  await page.getByRole("button", { name: "Publish" }).click();
+  await expect(page).toHaveURL("/knowledge/policies");
+  await page.getByLabel("Files", { exact: true }).setInputFiles(file("leave.md", Buffer.from("# Leave\n\nThirty days.")));
+  await expect(page.getByRole("row", { name: /leave.md/ })).toContainText("Leave");
+});

@@ -97,7 +97,7 @@ function Card({ approval: given, onDecided, steady }: Props): ReactNode {
         )}
         <div className="approval-actions">
           {!pending ? (
-            <p role="status" className={`approval-outcome ${tone}`}>
+            <p role="status" className={`approval-outcome ${unsent ? "warn" : tone}`}>
               <span>
                 <Literal text={words} />
                 {unsent && " Your answer was not recorded."}

@@ -25,7 +25,7 @@ function Decided(): ReactNode {
           <p>Approvals that you decide or see decided in this browser are listed here. Start under Pending.</p>
         </Empty>
       ) : (
-        <p className="muted">The last {mostRemembered} at most that you decided or saw decided in this browser.</p>
+        <p className="muted">What you decided or saw decided in this browser, up to the latest {mostRemembered}.</p>
       )}
       {approvals.map((approval) => (
         <ApprovalCard key={approval.id} approval={approval} />

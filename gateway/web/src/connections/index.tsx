@@ -34,7 +34,7 @@ function Row({ connection, onEdit, onDeleted }: { connection: Definition; onEdit
               <Pencil size={16} />
             </button>
             <Remove what={`the connection ${connection.name}`} remove={() => deleteDefinition(connection)} onDone={onDeleted}>
-              <p>Its revisions and its secret are deleted for good. Runs under way fail if they still need it.</p>
+              Its revisions and its secret are deleted for good. Runs under way fail if they still need it.
             </Remove>
           </>
         )}

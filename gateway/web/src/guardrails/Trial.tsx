@@ -5,7 +5,7 @@ import { Field, Select } from "../resources/Field";
 import { Failure } from "../ui/States";
 import { Verdict } from "./Verdict";
 
-const sides = { input: "A question (input)", output: "An answer (output)" };
+const sides = { input: "Input", output: "Output" };
 
 export function Trial({ names, name, onName }: { names: string[]; name: string; onName: (name: string) => void }): ReactNode {
   const [body, setBody] = useState({ text: "", apply_to: "input" as keyof typeof sides, query: "", context: "" });

@@ -83,7 +83,7 @@ export default function Guardrails(): ReactNode {
                               remove={() => deleteDefinition(guardrail)}
                               onDone={query.refetch}
                             >
-                              <p>All its revisions are deleted for good. One that a flow or an agent uses cannot be deleted.</p>
+                              All its revisions are deleted for good. One that a flow or an agent uses cannot be deleted.
                             </Remove>
                           </>
                         )}

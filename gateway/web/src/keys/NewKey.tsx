@@ -1,9 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
-import { Copy, TriangleAlert } from "lucide-react";
-import { type ReactNode, useRef, useState } from "react";
+import { TriangleAlert } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import { api, data } from "../api/client";
 import type { Role } from "../api/queries";
 import { Field, Select } from "../resources/Field";
+import { Copy } from "../ui/Copy";
 import { Dialog } from "../ui/Dialog";
 import { Failure } from "../ui/States";
 
@@ -18,18 +19,6 @@ const roles = { caller: "Caller", approver: "Approver", viewer: "Viewer", editor
 const lifetimes = { "1d": "In a day", "7d": "In 7 days", "30d": "In 30 days", "90d": "In 90 days", "365d": "In a year", never: "Never" };
 
 function Secret({ secret, onClose }: { secret: string; onClose: () => void }): ReactNode {
-  const input = useRef<HTMLInputElement>(null);
-  const [outcome, setOutcome] = useState("");
-  async function copy(): Promise<void> {
-    input.current?.select();
-    try {
-      await navigator.clipboard.writeText(secret);
-      setOutcome("Copied.");
-    } catch {
-      // A page that is served without TLS has no clipboard.
-      setOutcome("The secret is selected. Copy it yourself.");
-    }
-  }
   return (
     <>
       <div className="notice warn">
@@ -37,15 +26,20 @@ function Secret({ secret, onClose }: { secret: string; onClose: () => void }): R
         <div>Copy the secret now. It is not shown again.</div>
       </div>
       <Field label="Secret">
-        {(control) => <input {...control} ref={input} className="mono" readOnly autoComplete="off" value={secret} />}
+        {(control) => (
+          <input
+            {...control}
+            autoFocus
+            onFocus={({ target }) => target.select()}
+            className="mono"
+            readOnly
+            autoComplete="off"
+            value={secret}
+          />
+        )}
       </Field>
       <div className="row end">
-        <span role="status" className="muted grow">
-          {outcome}
-        </span>
-        <button className="primary" autoFocus onClick={copy}>
-          <Copy size={16} aria-hidden /> Copy
-        </button>
+        <Copy text={secret} />
         <button onClick={onClose}>Done</button>
       </div>
     </>

@@ -69,7 +69,7 @@ export default function Keys(): ReactNode {
                         remove={() => api.DELETE("/v1/keys/{name}", { params: { path: { name } } })}
                         onDone={query.refetch}
                       >
-                        <p>It stops working within two seconds, for good. {name === me.name && "You are signed in with it."}</p>
+                        It stops working within two seconds, for good. {name === me.name && "You are signed in with it."}
                       </Remove>
                     </td>
                   </tr>

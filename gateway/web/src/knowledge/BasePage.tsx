@@ -49,8 +49,8 @@ export function BasePage({ base: { name, definition, contents } }: { base: Base 
                 <Settings size={16} aria-hidden /> Settings
               </button>
             )}
-            <Remove what={`the knowledge base ${name}`} remove={remove} onDone={() => undefined}>
-              <p>Its settings and its {facts[0]} are deleted for good.</p>
+            <Remove what={`the knowledge base ${name}`} remove={remove}>
+              Its settings and its {facts[0]} are deleted for good.
             </Remove>
           </>
         )

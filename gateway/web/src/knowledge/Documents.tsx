@@ -101,7 +101,7 @@ export function Documents({ name, onOpen }: { name: string; onOpen: (id: string)
                           remove={() => api.DELETE(documentPath, addressOf(name, id))}
                           onDone={() => client.invalidateQueries({ queryKey: [knowledge] })}
                         >
-                          <p>Searches no longer find it. To bring it back, upload it again.</p>
+                          Searches no longer find it. To bring it back, upload it again.
                         </Remove>
                       )}
                     </td>

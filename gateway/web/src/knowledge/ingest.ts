@@ -23,7 +23,8 @@ export async function ingest(name: string, file: File): Promise<Outcome> {
   try {
     const documents = [{ filename: file.name, data: await base64(file) }];
     const { results } = await data(api.POST("/v1/knowledgeBases/{name}:ingest", { params: { path: { name } }, body: { documents } }));
-    return results![0]!;
+    const outcome = results![0]!;
+    return { ...outcome, message: outcome.message?.replace(`${file.name}: `, "") };
   } catch (error) {
     const { message } = error as Error;
     return { status: "failed", message: file.size > usualLimit ? `${message}\n${tooLarge}` : message };

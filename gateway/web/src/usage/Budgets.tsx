@@ -46,7 +46,7 @@ export function Budgets(): ReactNode {
                 remove={() => api.DELETE("/v1/budgets", { params: { query: { key: budget.key } } })}
                 onDone={query.refetch}
               >
-                <p>It no longer limits calls to models.</p>
+                It no longer limits calls to models.
               </Remove>
             </>
           )}

@@ -6,7 +6,7 @@ export function Totals({ rows }: { rows: Row[] }): ReactNode {
   const unpriced = sum(rows, "unpriced_calls");
   const failed = sum(rows, "failed_calls");
   const totals = [
-    ["Cost", dollars(sum(rows, "cost")), unpriced > 0 && `Leaves out ${count(unpriced)} without a price`],
+    ["Cost", dollars(sum(rows, "cost")), unpriced > 0 && `Without the calls that have no price: ${count(unpriced)}`],
     ["Calls", count(sum(rows, "calls")), failed > 0 && `${count(failed)} failed`],
     ["Input tokens", count(sum(rows, "input_tokens"))],
     ["Output tokens", count(sum(rows, "output_tokens"))],
