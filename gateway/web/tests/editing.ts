@@ -21,7 +21,7 @@ export function yaml(page: Page): Locator {
 }
 
 export function node(page: Page, name: string): Locator {
-  return page.locator(".editor-canvas").getByText(name, { exact: true });
+  return page.getByRole("group", { name: "Canvas", exact: true }).getByRole("group", { name, exact: true });
 }
 
 export function verdict(page: Page): Locator {

@@ -107,7 +107,7 @@ export function Editor({ name, current, opened, onReopen }: Props): ReactNode {
     setStates(undefined);
   }
 
-  const panel = selected && getAt(drawn, selected) !== undefined ? selected : null;
+  const panel = selected && getAt(drawn, selected.slice(0, 2)) !== undefined ? selected : null;
   const side = panel && (tab === "Settings" || !testing) ? "Settings" : testing ? "Test" : null;
   return (
     <div className="editor">

@@ -13,7 +13,8 @@ interface Props {
 }
 
 export function NameForm({ initial, action, onName, onExisting }: Props): ReactNode {
-  const [name, setName] = useState(initial);
+  const [typed, setName] = useState<string>();
+  const name = typed ?? initial;
   const check = useMutation({
     mutationFn: async () => {
       const wanted = name.trim().normalize("NFC");
@@ -24,7 +25,7 @@ export function NameForm({ initial, action, onName, onExisting }: Props): ReactN
       return taken;
     },
   });
-  const taken = check.data;
+  const taken = check.data?.name === name.trim().normalize("NFC") ? check.data : undefined;
   return (
     <form
       className="stack"

@@ -41,7 +41,7 @@ export function NewFlow({ onClose }: { onClose: () => void }): ReactNode {
         ))}
       </div>
       <Failure error={query.error} retry={query.refetch} />
-      <Begin key={chosen} text={text} name={chosen} action="Create" />
+      <Begin text={text} name={chosen} action="Create" />
     </Dialog>
   );
 }

@@ -51,7 +51,8 @@ function replacement(old: string, text: string): ChangeSpec & { from: number; in
 const typeOver = EditorView.domEventHandlers({
   beforeinput({ inputType, data }, editor): boolean {
     const { state } = editor;
-    if (inputType !== "insertText" || data === null || state.readOnly || state.selection.main.empty) return false;
+    if (state.readOnly) return true;
+    if (inputType !== "insertText" || data === null || state.selection.main.empty) return false;
     editor.dispatch(state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
     return true;
   },
