@@ -74,6 +74,7 @@ test("unpublished work survives a reload, and still knows its base", async ({ pa
   await expect(yaml(page)).toContainText("Theirs.");
   await button(page, "Undo").click();
   await expect(yaml(page)).toContainText("Mine");
+  await expect(page.getByRole("alert")).toContainText("which your changes do not include");
   await button(page, "Discard changes").click();
   await openYaml(page);
   await expect(yaml(page)).toContainText("template: Hello");

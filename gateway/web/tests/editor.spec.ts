@@ -91,8 +91,7 @@ test("publishing names the file's other documents, and replaces none unasked", a
   await expect(dialog).toContainText("The guardrail house exists already");
   await button(dialog, "Take theirs").click();
   await expect(dialog).toContainText("3 documents");
-  await button(dialog, "Publish").click();
-  await expect(dialog.getByRole("alert")).toContainText("has no secret");
+  await expect(dialog.getByLabel("Secret SHOP_KEY")).toHaveAttribute("required");
   await dialog.getByLabel("Secret SHOP_KEY").fill("a-secret");
   await shots(page, "publish");
   await button(dialog, "Publish").click();

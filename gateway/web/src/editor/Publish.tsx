@@ -68,7 +68,8 @@ export function Publish({ name, text, bases, onRebase, onRename, onPublished, on
         />
       );
     }
-    const variables = new Set(steps.filter(({ part }) => part.kind === "connection").map(({ part }) => field(part.document, "secret_env")));
+    const connections = steps.filter(({ part }) => part.kind === "connection");
+    const variables = new Map(connections.map(({ part, current }) => [field(part.document, "secret_env"), { isNew: !current }]));
     variables.delete("");
     return (
       <form
@@ -92,16 +93,17 @@ export function Publish({ name, text, bases, onRebase, onRename, onPublished, on
         {steps.map((step) => (
           <Effect key={step.part.id} step={step} open={step.effect === "changed"} />
         ))}
-        {[...variables].map((variable) => (
+        {[...variables].map(([variable, { isNew }]) => (
           <label key={variable} className="field">
             <span>Secret {variable}</span>
             <input
               type="password"
+              required={isNew}
               autoComplete="new-password"
               value={secrets[variable] ?? ""}
               onChange={(e) => setSecrets({ ...secrets, [variable]: e.target.value })}
             />
-            <small>Stored encrypted, and never shown again. Leave it empty to keep the one that the connection has.</small>
+            <small>Stored encrypted, and never shown again. {!isNew && "Leave it empty to keep the one that the connection has."}</small>
           </label>
         ))}
         <Failure

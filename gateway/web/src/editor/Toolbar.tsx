@@ -1,4 +1,4 @@
-import { ArrowLeft, Download, History, type LucideIcon, Play, Redo2, RotateCcw, Settings2, Terminal, Undo2 } from "lucide-react";
+import { ArrowLeft, Download, Eraser, History, type LucideIcon, Play, Redo2, Settings2, Terminal, Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 
@@ -52,7 +52,7 @@ export function Toolbar({ name, revision, dirty, mayEdit, view, onView, actions 
           <>
             <Tool icon={Undo2} label="Undo" action={actions.undo} />
             <Tool icon={Redo2} label="Redo" action={actions.redo} />
-            <Tool icon={RotateCcw} label="Discard changes" action={actions.discard} />
+            <Tool icon={Eraser} label="Discard changes" action={actions.discard} />
           </>
         )}
         <Tool icon={Settings2} label="Flow settings" action={actions.settings} />
