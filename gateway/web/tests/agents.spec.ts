@@ -1,3 +1,4 @@
+import { getAt } from "../src/flow/document";
 import { expect, shots, test } from "./fixtures";
 import { box } from "./panel";
 
@@ -100,6 +101,22 @@ test("a connection's secret is sent, and never stored in the browser", async ({ 
   expect((await sent).postDataJSON()).toMatchObject({ secrets: { SHOP_KEY: "hunter2" } });
   await expect(dialog).toBeHidden();
   expect((await api.get<Stored>("/v1/definitions/connection/shop")).source).toContain("secret_env: SHOP_KEY");
+});
+
+test("a guardrail's rule is one of several checks", async ({ page, api }) => {
+  await page.goto("/guardrails");
+  await page.getByRole("button", { name: "New guardrail" }).click();
+  const dialog = page.getByRole("dialog");
+  await box(dialog, "Name").fill("contact");
+  await box(dialog, "Add to Rules").click();
+  await box(dialog, "Action").selectOption("mask");
+  await box(dialog, "Check").selectOption("pii");
+  await box(dialog, "EMAIL_ADDRESS").check();
+  await shots(page, "guardrail-editor");
+  await dialog.getByRole("button", { name: "Publish" }).click();
+  await expect(dialog).toBeHidden();
+  const { source } = await api.get<Stored>("/v1/definitions/guardrail/contact");
+  expect(getAt(source, ["rules"])).toEqual([{ action: "mask", pii: { entities: ["EMAIL_ADDRESS"] } }]);
 });
 
 test.describe("a viewer", () => {

@@ -7,7 +7,13 @@ export async function openFlow(page: Page, api: Api, text: string): Promise<void
   await api.publish("name: demo\nnodes: [{name: Start, start: {}}, {name: Done, output: {}}]\n");
   await page.goto("/flows/demo");
   await page.getByRole("button", { name: "YAML", exact: true }).click();
-  await page.getByRole("textbox", { name: "Flow YAML" }).fill(text);
+  const editor = page.getByRole("textbox", { name: "Flow YAML" });
+  await editor.press("ControlOrMeta+a");
+  await editor.evaluate((element, pasted) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", pasted);
+    element.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+  }, text);
   await page.getByRole("button", { name: "Canvas", exact: true }).click();
 }
 

@@ -18,6 +18,9 @@ async function faultsOf(api: Api, text: string): Promise<string[]> {
 
 test("every node of every example can be renamed, and renamed back", async ({ api }) => {
   const catalog = await api.get<Catalog>("/v1/catalog");
+  // Some examples name these. Nothing runs, so nothing connects to them.
+  const connection = (name: string, type: string): string => `kind: connection\nname: ${name}\ntype: ${type}\nbase_url: ${api.url}\n`;
+  await api.publish([connection("aws", "aws"), connection("search", "searxng")].join("---\n"));
   const files = readdirSync(examples).filter((name) => name.endsWith(".yaml"));
   expect(files.length).toBeGreaterThan(10);
   for (const file of files) {

@@ -4,6 +4,15 @@ import { localKey, spell, type StateKey } from "./references";
 const mostShown = 40;
 const worthSearching = 16;
 
+/** The input first, then the nodes from the last in the file, which is mostly the nearest, and then the run's own keys. */
+function byUse(keys: StateKey[]): StateKey[] {
+  const ofRun = keys.filter(({ key, node }) => !node && key!.startsWith("run."));
+  const byNode = Map.groupBy(keys, ({ node }) => node ?? "");
+  const builtIn = (byNode.get("") ?? []).filter((key) => !ofRun.includes(key));
+  byNode.delete("");
+  return [...builtIn, ...[...byNode.values()].reverse().flat(), ...ofRun];
+}
+
 function rove(event: KeyboardEvent<HTMLElement>): void {
   const chips = [...event.currentTarget.querySelectorAll("button")];
   const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
@@ -14,7 +23,7 @@ function rove(event: KeyboardEvent<HTMLElement>): void {
 export function Chips(props: { keys: StateKey[]; locals: string[]; type: string; onPick: (key: StateKey) => void }): ReactNode {
   const { keys, locals, type, onPick } = props;
   const [search, setSearch] = useState("");
-  const all = [...locals.map(localKey), ...keys].filter((key) => spell(key, type) !== "");
+  const all = [...locals.map(localKey), ...byUse(keys)].filter((key) => spell(key, type) !== "");
   const found = all.filter(({ key }) => key!.toLowerCase().includes(search.trim().toLowerCase()));
   return (
     <div className="form-keys">

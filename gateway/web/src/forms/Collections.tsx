@@ -1,5 +1,6 @@
 import { ArrowDown, ArrowUp, Plus, X } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type MouseEvent, type ReactNode, useState } from "react";
+import { flushSync } from "react-dom";
 import { entriesOf, fieldsOf, textOf } from "../flow/values";
 import type { Field } from "./catalog";
 import { type FieldProps, within } from "./context";
@@ -32,9 +33,17 @@ function Action({ label, icon: Icon, onClick }: { label: string; icon: typeof X;
   );
 }
 
+/** Adds an entry, and moves the focus into it. */
 export function Add({ label, onClick }: { label: string; onClick: () => void }): ReactNode {
+  function add({ currentTarget }: MouseEvent<HTMLElement>): void {
+    const group = currentTarget.parentElement!;
+    flushSync(onClick);
+    const control = group.querySelector(":scope > div:last-of-type")?.querySelector<HTMLElement>("input, select, textarea");
+    control?.focus();
+    if (control instanceof HTMLInputElement) control.select();
+  }
   return (
-    <button type="button" className="form-add" aria-label={label} onClick={onClick}>
+    <button type="button" className="form-add" aria-label={label} onClick={add}>
       <Plus size={14} /> Add
     </button>
   );

@@ -1,5 +1,5 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
-import { type FormEvent, lazy, type ReactNode, Suspense, useMemo, useState } from "react";
+import { type FormEvent, lazy, type ReactNode, Suspense, useEffect, useMemo, useRef, useState } from "react";
 import { ApiError } from "../api/client";
 import { useMay, useMe } from "../api/queries";
 import { getAt, setAt, syntaxError } from "../flow/document";
@@ -88,8 +88,18 @@ export function DocumentForm({ catalog, kind, name, published, onSaved, onClose 
   const listed = reason === "INVALID_FLOW" && problems.length > 0;
   const taken = reason === "ETAG_MISMATCH" && !conflict ? new Error(`The name “${typedName}” is taken. Choose another.`) : undefined;
   const broken = syntaxError(text);
+  const secretInput = mayEdit && secretField(kind) && <SecretField value={secret} onChange={setSecret} isNew={!published} />;
+  // The focus begins in the first field, and after a refusal goes to the first that is at fault.
+  const form = useRef<HTMLFormElement>(null);
+  useEffect(() => form.current?.querySelector("input")?.focus(), []);
+  useEffect(() => {
+    if (!listed) return;
+    const problem = form.current?.querySelector(".form-problems");
+    problem?.scrollIntoView({ block: "center" });
+    problem?.parentElement?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus();
+  }, [listed]);
   return (
-    <form className="form-document" onSubmit={submit}>
+    <form ref={form} className="form-document" onSubmit={submit}>
       <div role="tablist" aria-label="View">
         {(["Form", "YAML"] as const).map((view) => (
           <button key={view} type="button" role="tab" aria-selected={tab === view} onClick={() => setTab(view)}>
@@ -117,6 +127,7 @@ export function DocumentForm({ catalog, kind, name, published, onSaved, onClose 
               </Suspense>
             </div>
             <Problems problems={(faults ?? []).map(({ line, message }) => ({ message: `Line ${line}: ${message}` }))} />
+            {secretInput}
           </>
         ) : broken ? (
           <p className="muted">Mend the YAML to use the form. {broken}</p>
@@ -130,10 +141,11 @@ export function DocumentForm({ catalog, kind, name, published, onSaved, onClose 
               value={getAt(text, [])}
               problems={problems}
               onChange={(value) => change(setAt(text, [], value))}
-            />
+            >
+              {secretInput}
+            </Fields>
           </FormRoot>
         )}
-        {mayEdit && secretField(kind) && <SecretField value={secret} onChange={setSecret} isNew={!published} />}
       </div>
       {held && (
         <div className="notice bad" role="alert">

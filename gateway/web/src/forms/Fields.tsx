@@ -10,6 +10,11 @@ import { narrow } from "./problems";
 import { recall } from "./stored";
 import { typingKey } from "./typing";
 
+/** What is required comes first. `use` stands in for the other fields, so it follows them. */
+function rank({ required, name }: Field): number {
+  return required ? 0 : name === "use" ? 2 : 1;
+}
+
 function slotOf(holder: Slot, name: string): Slot {
   const change: Slot["onChange"] = (next, mergeKey) => holder.onChange(withValue(valuesOf(holder.value), [name], next), mergeKey);
   return within(holder, name, valueAt(holder.value, [name]), change);
@@ -60,10 +65,12 @@ interface Props extends Slot {
   hidden?: string[];
   /** It is a node of the graph, which keeps its kind. */
   isNode?: boolean;
+  /** Shown after the fields that are not folded. */
+  children?: ReactNode;
 }
 
 /** The fields of one mapping: those that are required, common or set, and then the rest and the error settings, folded. */
-export function Fields({ fields, hidden = [], isNode, ...given }: Props): ReactNode {
+export function Fields({ fields, hidden = [], isNode, children, ...given }: Props): ReactNode {
   const { catalog, scope } = useForm();
   const values = valuesOf(given.value);
   const holdsKind = fields.some(({ kind }) => kind);
@@ -82,7 +89,7 @@ export function Fields({ fields, hidden = [], isNode, ...given }: Props): ReactN
   const own = plain.filter((field) => !errors.includes(field));
   // Decided once, so that a field does not move while it is typed in.
   const [upFront] = useState(() => own.filter((field) => inUse(field) || isCommon(field, own)).map(({ name }) => name));
-  const first = own.filter(({ name }) => upFront.includes(name)).sort((a, b) => Number(b.required ?? false) - Number(a.required ?? false));
+  const first = own.filter(({ name }) => upFront.includes(name)).sort((a, b) => rank(a) - rank(b));
   const rest = own.filter(({ name }) => !upFront.includes(name));
   const canFail = !Object.hasOwn(values, "start") || errors.some(inUse);
   const unknown = Object.keys(values).filter((name) => !hidden.includes(name) && !fields.some((field) => field.name === name));
@@ -111,6 +118,7 @@ export function Fields({ fields, hidden = [], isNode, ...given }: Props): ReactN
       {[...Map.groupBy(shown, ({ oneof }) => oneof)].map(
         ([name, members]) => name && <OneOf key={name} members={members} holder={slot} fixed={isNode} />,
       )}
+      {children}
       {fold(holdsKind ? "More tool settings" : "More settings", rest)}
       {canFail && fold("Error handling", errors)}
     </>

@@ -67,7 +67,8 @@ function Settings({ text, path, onChange, problems, catalog }: Props & { catalog
       ) : field?.type === "object" && !field.list ? (
         <Fields {...slot} fields={fieldsOf(field, catalog)} hidden={path.length === 0 ? ["kind", "nodes", "edges"] : []} />
       ) : field ? (
-        <FieldEditor {...slot} field={field} />
+        // Removing the value would remove the sub-node, and this panel with it, in the middle of typing.
+        <FieldEditor {...slot} field={field} onChange={(value, mergeKey) => slot.onChange(value ?? "", mergeKey)} />
       ) : (
         <p className="muted">The catalogue does not describe this. Edit it in the YAML.</p>
       )}

@@ -12,7 +12,8 @@ import { isYaml, useTyping } from "./typing";
 const readsKeys = ["text", "key", "url", "template", "structured"];
 const examples: Record<string, string> = { duration: "Such as 30s, 5m or 2d", schema: "type: object\nproperties:\n  name: {type: string}" };
 
-function placeholderOf({ default: fallback, type = "", minimum, maximum }: Field): string | undefined {
+function placeholderOf({ default: fallback, type = "", minimum, maximum, refers_to }: Field): string | undefined {
+  if (!fallback && refers_to) return "Choose or type a name";
   if (!fallback && minimum !== undefined && maximum !== undefined) return `${minimum} to ${maximum}`;
   if (!fallback) return examples[type] ?? (isYaml(type) ? "YAML or JSON" : undefined);
   return fallback.trim() ? fallback : JSON.stringify(fallback).slice(1, -1);

@@ -51,9 +51,8 @@ const fewFields = 5;
 
 /** Whether a field is shown unfolded even while it is not set. Messages list their main fields first. */
 export function isCommon(field: Field, all: Field[]): boolean {
-  const leading = all.filter(({ type }) => type !== "object").slice(0, 3);
-  const firstLong = all.find(({ multiline }) => multiline);
-  const readsInput = field.default?.includes("current_output");
-  const central = field.required || field.sub_node || field.secret || field.name === "description" || field.name === "model";
-  return Boolean(all.length <= fewFields || central || readsInput || leading.includes(field) || field === firstLong);
+  const simple = all.filter(({ type, name }) => type !== "object" && name !== "name");
+  const leading = simple.length <= fewFields ? simple : simple.slice(0, 3);
+  const central = field.required || field.sub_node || field.multiline || ["name", "description", "model"].includes(field.name!);
+  return Boolean(all.length <= fewFields || central || field.default?.includes("current_output") || leading.includes(field));
 }

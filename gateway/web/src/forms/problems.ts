@@ -22,9 +22,9 @@ export function placeFault({ message = "", path }: Schema["flow.Fault"]): Placed
 /** A fault of an absent field stands at its holder, or at the holder's first key, and begins with the field's name. This moves it there. */
 export function narrow(problems: Placed[], holder: Path, names: string[]): Placed[] {
   return problems.map((problem) => {
-    const [, name = "", required] = /^(\w+)( is required)?/.exec(problem.message) ?? [];
+    const [, name = "", missing] = /^(\w+)( is missing)?/.exec(problem.message) ?? [];
     const depth = problem.path.length - holder.length;
-    const atHolder = depth === 0 || (depth === 1 && required && names.includes(problem.path.at(-1) as string));
+    const atHolder = depth === 0 || (depth === 1 && missing && names.includes(problem.path.at(-1) as string));
     return atHolder && names.includes(name) ? { ...problem, path: [...holder, name] } : problem;
   });
 }
