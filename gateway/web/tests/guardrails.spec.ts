@@ -31,7 +31,8 @@ test("a published guardrail replaces the built-in one of its name, and can be ed
   await page.getByRole("button", { name: "New guardrail" }).click();
   const dialog = page.getByRole("dialog");
   await dialog.getByRole("tab", { name: "YAML" }).click();
-  await dialog.getByRole("textbox", { name: "YAML" }).fill("kind: guardrail\nname: pii\nrules: [{words: {list: [falcon]}}]\n");
+  await dialog.getByRole("textbox", { name: "YAML" }).press("ControlOrMeta+A");
+  await page.keyboard.insertText("kind: guardrail\nname: pii\nrules: [{words: {list: [falcon]}}]\n");
   await dialog.getByRole("button", { name: "Publish" }).click();
   await page.getByRole("button", { name: "Edit pii" }).click();
   await dialog.getByLabel("Description", { exact: true }).fill("Our own.");
