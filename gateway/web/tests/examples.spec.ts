@@ -5,6 +5,11 @@ import { Api, expect, test } from "./fixtures";
 
 const folder = join(import.meta.dirname, "../../../examples");
 const secret = `whsec_${btoa("s".repeat(32))}`;
+// Some examples name these. Nothing runs here, so nothing calls them.
+const connections = `{kind: connection, name: aws, type: aws, region: us-east-1, base_url: "https://aws.example"}
+---
+{kind: connection, name: search, type: searxng, base_url: "https://search.example"}
+`;
 
 for (const file of readdirSync(folder).filter((name) => name.endsWith(".yaml"))) {
   test(`${file} is stored as it was written`, async ({ page, api, server }) => {
@@ -16,6 +21,7 @@ for (const file of readdirSync(folder).filter((name) => name.endsWith(".yaml")))
       server.url,
       (await new Api(server.url, server.operatorKey).post<{ secret: string }>("/v1/workspaces", { name })).secret,
     );
+    for (const workspace of [api, plain]) await workspace.publish(connections);
     const { definitions = [] } = await plain.publish(text, Object.fromEntries(variables.map((variable) => [variable, secret])));
     expect(definitions).not.toHaveLength(0);
 
