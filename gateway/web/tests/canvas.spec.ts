@@ -1,5 +1,6 @@
 import type { Locator, Page } from "@playwright/test";
 import { parse } from "yaml";
+import { button } from "./editing";
 import { type Api, expect, shots, test } from "./fixtures";
 
 const chain = `# Greets.
@@ -47,7 +48,6 @@ edges:
 const canvas = (page: Page): Locator => page.getByRole("group", { name: "Canvas", exact: true });
 const node = (page: Page, name: string): Locator => canvas(page).getByRole("group", { name, exact: true });
 const edge = (page: Page, name: string): Locator => canvas(page).getByLabel(`Edge from ${name}`, { exact: true });
-const button = (page: Page, name: string): Locator => page.getByRole("button", { name, exact: true });
 
 async function open(page: Page, api: Api, text: string): Promise<void> {
   await api.publish(text);
@@ -179,6 +179,17 @@ test("an agent's sub-nodes are added, opened and removed", async ({ page, api, m
     ],
     skills: [{ name: "skill", description: "" }],
   });
+});
+
+test("a test run lights up the nodes and edges that it takes", async ({ page, api }) => {
+  await open(page, api, chain.replace("  - {name: Done", "  - {name: Check, approval: {}}\n  - {name: Done"));
+  await button(page, "Test").click();
+  await page.getByRole("textbox", { name: "Input" }).fill("world");
+  await button(page, "Run").click();
+  await expect(node(page, "Check").getByRole("img", { name: "waiting" })).toBeVisible();
+  await expect(node(page, "Greet").getByRole("img", { name: "succeeded" })).toBeVisible();
+  await expect(edge(page, "Shout to Check")).toHaveClass(/canvas-lit/);
+  await expect(edge(page, "Check (approve) to Done")).not.toHaveClass(/canvas-lit/);
 });
 
 test("a phone adds a node through a dialog", async ({ page, api }) => {

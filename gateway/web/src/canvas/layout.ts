@@ -6,15 +6,16 @@ import { boundsOf, type Box, extentOf, freePlace, sizeOf, spacing } from "./geom
 export function backEdges({ nodes, edges }: Flow): Set<FlowEdge> {
   const leaving = Map.groupBy(edges, (edge) => edge.from);
   const [back, open] = [new Set<FlowEdge>(), new Map<string, boolean>()];
-  function visit(id: string): void {
-    open.set(id, true);
-    for (const edge of leaving.get(id) ?? []) {
-      if (open.get(edge.to)) back.add(edge);
-      else if (!open.has(edge.to)) visit(edge.to);
+  for (const { id } of [...nodes.filter((node) => node.kind === "start"), ...nodes]) {
+    const trail = open.has(id) ? [] : [id];
+    for (let here = trail.at(-1); here !== undefined; here = trail.at(-1)) {
+      const edge = leaving.get(here)?.shift();
+      open.set(here, edge !== undefined);
+      if (!edge) trail.pop();
+      else if (open.get(edge.to)) back.add(edge);
+      else if (!open.has(edge.to)) trail.push(edge.to);
     }
-    open.set(id, false);
   }
-  for (const { id } of [...nodes.filter((node) => node.kind === "start"), ...nodes]) if (!open.has(id)) visit(id);
   return back;
 }
 
@@ -34,6 +35,12 @@ function arrange({ sizes, links }: Shape): Point[] {
   return centres.map(({ x, y }, i) => ({ x: Math.round(x - (sizes[i]?.[2] ?? 0) / 2), y: Math.round(tops.get(y) ?? y) }));
 }
 
+/** In file order, for a flow so deep that dagre, which recurses, runs out of stack. */
+function column({ sizes }: Shape): Point[] {
+  let y = 0;
+  return sizes.map(([, height]) => ({ x: 0, y: (y += height + spacing.y) - height }));
+}
+
 let last = { key: "", points: [] as Point[] };
 
 /** A place for every node, from top to bottom. Only a change of shape is laid out again. */
@@ -51,7 +58,11 @@ export function autoLayout(flow: Flow): Point[] {
       .map((edge) => [at(edge.from), at(edge.to)]),
   };
   const key = JSON.stringify(shape);
-  if (key !== last.key) last = { key, points: flow.nodes.length > 0 ? arrange(shape) : [] };
+  try {
+    if (key !== last.key) last = { key, points: flow.nodes.length > 0 ? arrange(shape) : [] };
+  } catch {
+    last = { key, points: column(shape) };
+  }
   return last.points;
 }
 

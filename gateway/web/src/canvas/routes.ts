@@ -8,7 +8,8 @@ export type Lane = "source" | "target" | number;
 
 /** The nearest lane that crosses no node. One of its own is added to the obstacles, so that no two edges share it. */
 export function laneFor(from: Point, to: Point, obstacles: Box[]): Lane {
-  const down = to.y > from.y;
+  // A level stretch needs some room, or it would run along the edge of a node.
+  const down = to.y - from.y > (Math.abs(to.x - from.x) < 6 * clearance ? 0 : 2 * clearance);
   const [top, bottom] = down ? [from.y + 4, to.y - 4] : [to.y - clearance, from.y + clearance];
   const between = obstacles.filter((box) => box.y < bottom && box.y + box.height > top);
   const isFree = (x: number): boolean => between.every((box) => x < box.x - 8 || x > box.x + box.width + 8);
@@ -46,7 +47,7 @@ export function laneX(lane: Lane, from: Point, to: Point): number {
 /** An SVG path with rounded corners. It bends `below` the port and `above` the target. */
 export function pathFor(from: Point, to: Point, lane: Lane, below: number, above: number): string {
   const x = laneX(lane, from, to);
-  const room = to.y > from.y ? Math.max(0, to.y - from.y - 6) : Infinity;
+  const room = to.y > from.y && typeof lane === "string" ? Math.max(0, to.y - from.y - 6) : Infinity;
   const [first, last] = [from.y + Math.min(below, room), to.y - Math.min(above, room)];
   const leaving = x === from.x ? [] : [from.x, x].map((corner) => ({ x: corner, y: first }));
   const arriving = x === to.x ? [] : [x, to.x].map((corner) => ({ x: corner, y: last }));
