@@ -45,9 +45,14 @@ func TestEveryDescribedRouteReachesItsMethod(t *testing.T) {
 	if twin := regexp.MustCompile(`"(input|outputs?|data|form)_json"`).FindString(text); twin != "" {
 		t.Errorf("the description shows %s", twin)
 	}
+	taken := map[string]bool{}
 	for template, operations := range description.Paths {
 		for verb, operation := range operations {
 			line := strings.ToUpper(verb) + " " + strings.NewReplacer("{", "", "}", "").Replace(template)
+			if taken[operation.OperationID] {
+				t.Errorf("two operations have the id %s", operation.OperationID)
+			}
+			taken[operation.OperationID] = true
 			method := strings.TrimRight(operation.OperationID, "0123456789")
 			switch {
 			case operation.Security != nil && verb == "post":

@@ -65,9 +65,9 @@ func (c components) addOpenAI(paths map[string]object) {
 		content(jsonType, record("created model data", object{
 			"created": whole, "model": text, "data": listOf(record("b64_json media_type", object{"b64_json": text, "media_type": text})),
 		})))
-	paths["/v1/models"] = openAIPath("ListModels", "Lists the named models, those that the connections say they serve, and the flows that the key may run.", nil,
+	paths["/v1/models"] = openAIPath("ListModels2", "Lists the named models, those that the connections say they serve, and the flows that the key may run.", nil,
 		content(jsonType, record("object data", object{"object": among("list"), "data": listOf(reference("OpenAIModel"))})))
-	one := openAIPath("ListModels2", "Returns one model of that list. Its id may hold slashes.", nil, content(jsonType, reference("OpenAIModel")))
+	one := openAIPath("ListModels3", "Returns one model of that list. Its id may hold slashes.", nil, content(jsonType, reference("OpenAIModel")))
 	one["get"].(object)["parameters"] = []object{{"name": "id", "in": "path", "required": true, "schema": text}}
 	paths["/v1/models/{id}"] = one
 }

@@ -964,7 +964,7 @@ export interface paths {
             cookie?: never;
         };
         /** @description Lists the named models, those that the connections say they serve, and the flows that the key may run. */
-        get: operations["ModelService_ListModels"];
+        get: operations["ModelService_ListModels2"];
         put?: never;
         post?: never;
         delete?: never;
@@ -981,7 +981,7 @@ export interface paths {
             cookie?: never;
         };
         /** @description Returns one model of that list. Its id may hold slashes. */
-        get: operations["ModelService_ListModels2"];
+        get: operations["ModelService_ListModels3"];
         put?: never;
         post?: never;
         delete?: never;
@@ -4673,7 +4673,7 @@ export interface operations {
             default: components["responses"]["Error"];
         };
     };
-    ModelService_ListModels: {
+    ModelService_ListModels2: {
         parameters: {
             query?: never;
             header?: never;
@@ -4708,7 +4708,7 @@ export interface operations {
             };
         };
     };
-    ModelService_ListModels2: {
+    ModelService_ListModels3: {
         parameters: {
             query?: never;
             header?: never;
