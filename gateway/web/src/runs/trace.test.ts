@@ -74,7 +74,14 @@ test("a preview is the start of the whole text, and says whether there is more",
 });
 
 test("numbers keep their digits wherever they stand", () => {
-  for (const json of ["9007199254740993", "[1,-9007199254740993]", '{"a":0.12345678901234567891}', "[1e999]", '["1e5",12.5]']) {
+  for (const json of [
+    "9007199254740993",
+    "[1,-9007199254740993]",
+    '{"a":0.12345678901234567891}',
+    "[1e999]",
+    "[0.30000000000000004,1e-999]",
+    '["1e5",12.5]',
+  ]) {
     expect(toJson(fromJson(json))).toBe(json);
   }
 });
