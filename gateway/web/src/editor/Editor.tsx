@@ -133,7 +133,14 @@ export function Editor({ name, current, opened, onReopen }: Props): ReactNode {
             )}
             {view !== "Canvas" && (
               <Suspense fallback={<Loading />}>
-                <CodeEditor value={text} onChange={mayEdit ? type : undefined} label="Flow YAML" problems={problems} reveal={reveal} />
+                <CodeEditor
+                  value={text}
+                  onChange={mayEdit ? type : undefined}
+                  label="Flow YAML"
+                  sharedHistory
+                  problems={problems}
+                  reveal={reveal}
+                />
               </Suspense>
             )}
           </div>

@@ -1,4 +1,4 @@
-import { defaultKeymap, indentWithTab } from "@codemirror/commands";
+import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { yaml } from "@codemirror/lang-yaml";
 import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
@@ -20,6 +20,8 @@ interface Props {
   /** Without it, the text can only be read. */
   onChange?: (value: string) => void;
   label: string;
+  /** Whoever holds the value handles undo and its keys. */
+  sharedHistory?: boolean;
   problems?: (Place & { message: string })[];
   /** Each new object moves the cursor there. */
   reveal?: Place & { focus?: boolean };
@@ -58,8 +60,8 @@ const typeOver = EditorView.domEventHandlers({
   },
 });
 
-/** A YAML editor. It keeps no history: undo belongs to whoever holds the value. Escape, then Tab, leaves it. */
-export function CodeEditor({ value, onChange, label, problems, reveal }: Props): ReactNode {
+/** A YAML editor. Escape, then Tab, leaves it. */
+export function CodeEditor({ value, onChange, label, sharedHistory, problems, reveal }: Props): ReactNode {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   const readOnly = !onChange;
@@ -80,6 +82,7 @@ export function CodeEditor({ value, onChange, label, problems, reveal }: Props):
         yaml(),
         codeTheme,
         typeOver,
+        sharedHistory ? [] : [history(), keymap.of(historyKeymap)],
         keymap.of([...defaultKeymap, ...searchKeymap, indentWithTab]),
         EditorView.lineWrapping,
         EditorState.readOnly.of(readOnly),
@@ -91,7 +94,7 @@ export function CodeEditor({ value, onChange, label, problems, reveal }: Props):
     });
     view.current = editor;
     return () => editor.destroy();
-  }, [label, readOnly]);
+  }, [label, readOnly, sharedHistory]);
 
   useLayoutEffect(() => {
     const editor = view.current!;
