@@ -28,7 +28,8 @@ test("a flow of 300 nodes", async ({ page, api, context }) => {
     const node = `.react-flow__node[data-id="${name}"]`;
     async function aim(): Promise<{ x: number; y: number }> {
       const box = (await page.locator(node).boundingBox())!;
-      const point = { x: box.x + box.width / 2, y: box.y + box.height / 2 };
+      // Off centre, since the handles of a tiny node are within a pixel of it.
+      const point = { x: Math.ceil(box.x + box.width / 20), y: Math.round(box.y + box.height / 2) };
       await page.mouse.move(point.x, point.y);
       return point;
     }
