@@ -38,12 +38,13 @@ func digest(stream executorv1.FileService_UploadFileServer) error {
 	file, sum := &executorv1.File{}, sha256.New()
 	for {
 		req, err := stream.Recv()
-		if errors.Is(err, io.EOF) && file.GetName() == "" {
+		switch {
+		case errors.Is(err, io.EOF) && file.GetName() == "":
 			return fault.Invalid("INVALID_REQUEST", "the file needs a name")
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			file.Id = fmt.Sprintf("%x", sum.Sum(nil))
 			return stream.SendAndClose(file)
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		file.Name += req.GetName()

@@ -44,7 +44,8 @@ func (e *encoder) sized(data []byte) error { return e.write(appendSized(e.scratc
 
 // row goes by the declared types, since SQLite keeps a boolean as a number, and text or bytes as they were given.
 func (e *encoder) row(columns []sqldb.TableColumn, values []any) error {
-	out := append(e.scratch[:0], more)
+	out := e.scratch
+	out = append(out, more)
 	for i, v := range values {
 		declared := columns[i].Type
 		if n, ok := v.(int64); ok && declared == "BOOLEAN" {

@@ -107,7 +107,7 @@ func TestEachFaultOfATestIsReported(t *testing.T) {
 		want string
 	}{
 		{fine + ", expect: {output: lost}", exitFailed, "want: equals \"lost\"\n     got: \"sent\""},
-		{fine + ", expect: {output: {contians: s}}", exitFailed, `did you mean "contains"?`},
+		{fine + ", expect: {output: {containz: s}}", exitFailed, `did you mean "contains"?`},
 		{fine + ", expect: {state: failed}", exitFailed, "the state is succeeded, not failed"},
 		{fine + ", expect: {not_run: [Pause]}", exitFailed, `"Pause" ran`},
 		{fine + ", expect: {path: [Start, Done]}", exitFailed, "+Draft"},

@@ -67,7 +67,7 @@ func (c *Chain) readingLate(desc grpc.ServiceDesc) *grpc.ServiceDesc {
 	}
 	desc.Methods = slices.Clone(desc.Methods)
 	for i, method := range desc.Methods {
-		desc.Methods[i].Handler = func(srv any, ctx context.Context, _ func(any) error, _ grpc.UnaryServerInterceptor) (any, error) { //nolint:revive // gRPC fixes the order.
+		desc.Methods[i].Handler = func(srv any, ctx context.Context, _ func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
 			return method.Handler(srv, ctx, skip, intercept)
 		}
 	}

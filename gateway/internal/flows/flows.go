@@ -22,9 +22,10 @@ import (
 )
 
 const (
-	// SessionHeader names the session of a request's run, and KeyHeader makes the request safe to repeat.
+	// SessionHeader names the session of a request's run.
 	SessionHeader = "Headrace-Session-Id"
-	KeyHeader     = "Idempotency-Key"
+	// KeyHeader makes a request safe to repeat.
+	KeyHeader = "Idempotency-Key"
 
 	// errandTimeout bounds the calls that go on after the caller has left.
 	errandTimeout = 30 * time.Second

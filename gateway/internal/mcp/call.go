@@ -135,7 +135,7 @@ func (n *notifier) progress(message string) {
 func (n *notifier) visit(event *executorv1.Event) {
 	if reply := event.GetReply(); reply != nil {
 		n.progress(reply.GetText())
-		_ = n.session.Log(n.ctx, &sdk.LoggingMessageParams{Level: "info", Logger: reply.GetNode(), Data: reply.GetText()})
+		_ = n.session.Log(n.ctx, &sdk.LoggingMessageParams{Level: "info", Logger: reply.GetNode(), Data: reply.GetText()}) //nolint:staticcheck // Clients of earlier revisions still use logging.
 	} else if step := event.GetStep(); step != nil {
 		n.progress(step.GetId() + ": " + strings.ToLower(step.GetState().String()))
 	}

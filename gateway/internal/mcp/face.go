@@ -118,7 +118,7 @@ type exchange struct {
 
 func (e *exchange) server(about *sdk.Implementation) *sdk.Server {
 	server := sdk.NewServer(about, &sdk.ServerOptions{
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Logging: &sdk.LoggingCapabilities{}},
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Logging: &sdk.LoggingCapabilities{}}, //nolint:staticcheck // Clients of earlier revisions still use logging.
 		SetCacheable: func(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { c.CacheScope = private },
 	})
 	e.declareHeaders(server)

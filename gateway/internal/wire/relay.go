@@ -8,7 +8,8 @@ import (
 
 const (
 	// KeepAlive is what a stream sends every KeepAliveInterval.
-	KeepAlive         = ": keep-alive\n\n"
+	KeepAlive = ": keep-alive\n\n"
+	// KeepAliveInterval is shorter than the idle timeouts of common proxies.
 	KeepAliveInterval = 15 * time.Second
 	// eventsAhead is how many events may wait while others are being written.
 	eventsAhead = 64

@@ -112,7 +112,8 @@ func (c *converter) formOf(n *node, pairs []pair) *value.Object {
 			if !isList {
 				items = []value.Value{earlier}
 			}
-			v = append(items, v)
+			items = append(items, v)
+			v = items
 		}
 		form.Set(p.name, v)
 	}

@@ -205,8 +205,6 @@ func (r *region) hides(at *outlet) bool {
 	return r != nil
 }
 
-func (r *region) inLoop() bool { return r != nil && (r.loop != nil || r.parent.inLoop()) }
-
 // closeWires adds the edges that lead from a component back to the head of its cycle or loop.
 func (c *component) closeWires() {
 	for _, w := range c.out {

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useMemo } from "react";
 import { parseAllDocuments } from "yaml";
-import { api, data, type Schema, send } from "../api/client";
+import { api, data } from "../api/client";
 import { getAt } from "../flow/document";
 import { fieldsOf, listOf, textOf } from "../flow/values";
 import { definitionsOf } from "../resources/definitions";
@@ -11,7 +11,7 @@ import { labelOf } from "./labels";
 const needNoDocument: Record<string, string[]> = { guardrail: ["pii", "secrets"] };
 
 async function published(kind: string): Promise<string[]> {
-  if (kind === "model") return ((await (await send("/v1/models:list")).json()) as Schema["model.ListModelsResponse"]).models;
+  if (kind === "model") return (await data(api.GET("/v1/models:list"))).models;
   if (kind === "knowledge_base") {
     const { knowledge_bases = [] } = await data(api.GET("/v1/knowledgeBases", { params: { query: { page_size: 1000 } } }));
     return knowledge_bases.map(({ name }) => name!);

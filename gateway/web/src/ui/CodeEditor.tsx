@@ -51,11 +51,20 @@ function replacement(old: string, text: string): ChangeSpec & { from: number; in
 
 // Left to type over a selection itself, Chromium keeps its colours in a style attribute, which the content security policy refuses.
 const typeOver = EditorView.domEventHandlers({
-  beforeinput({ inputType, data }, editor): boolean {
-    const { state } = editor;
-    if (state.readOnly) return true;
-    if (inputType !== "insertText" || data === null || state.selection.main.empty) return false;
-    editor.dispatch(state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+  beforeinput(event, editor): boolean {
+    if (editor.state.readOnly) return true;
+    if (event.inputType !== "insertText" || event.data === null) return false;
+    // The editor hears of a selection a moment after the browser has made it.
+    const [range] = event.getTargetRanges();
+    if (editor.state.selection.main.empty && range && !range.collapsed) {
+      const [anchor, head] = [
+        editor.posAtDOM(range.startContainer, range.startOffset),
+        editor.posAtDOM(range.endContainer, range.endOffset),
+      ];
+      editor.dispatch({ selection: { anchor, head } });
+    }
+    if (editor.state.selection.main.empty) return false;
+    editor.dispatch(editor.state.replaceSelection(event.data), { userEvent: "input.type", scrollIntoView: true });
     return true;
   },
 });
