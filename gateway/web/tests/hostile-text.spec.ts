@@ -72,6 +72,7 @@ test("guardrails and connections show descriptions and findings as text", async 
   await api.publish(`kind: connection\nname: shop\ntype: http\nbase_url: ${api.url}\n${description}\n`);
   await page.goto("/connections");
   await expectInert(page, page.getByRole("table"), hostile);
+  await page.getByRole("button", { name: "Menu" }).click();
   await page.getByRole("link", { name: "Guardrails" }).click();
   await expectInert(page, page.getByRole("table", { name: "Guardrails" }), hostile);
   await page.getByLabel("Text", { exact: true }).fill(hostile);
