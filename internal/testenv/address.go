@@ -2,10 +2,12 @@ package testenv
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
 	"strconv"
+	"sync"
 	"testing"
 )
 
@@ -35,22 +37,37 @@ func FindFreeAddr(ctx context.Context) (string, error) {
 	return net.JoinHostPort(loopback, ports[0]), nil
 }
 
-// freePorts returns n different loopback ports on which nothing listens.
+// freePorts returns n loopback ports on which nothing listens. No call returns them again, in any process, while this one lives.
 func freePorts(ctx context.Context, n int) ([]string, error) {
 	var ports []string
 	var lastErr error
 	for range n + spareTries {
 		port := strconv.Itoa(firstPort + rand.IntN(lastPort-firstPort+1))
-		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(loopback, port))
-		if err != nil {
-			lastErr = err
+		if lastErr = reserve(ctx, net.JoinHostPort(loopback, port)); lastErr != nil {
 			continue
 		}
-		// Each stays open until the end, so that no port is chosen twice.
-		defer func() { _ = listener.Close() }()
 		if ports = append(ports, port); len(ports) == n {
 			return ports, nil
 		}
 	}
 	return nil, fmt.Errorf("find a free port: %w", lastErr)
+}
+
+// reservations keeps the sockets of reserve from being collected.
+var reservations sync.Map
+
+// reserve claims a TCP port by holding the UDP port of the same number. That leaves the TCP port to its
+// server, covers the time before that server starts and between its restarts, and ends with the process.
+func reserve(ctx context.Context, addr string) error {
+	var sockets net.ListenConfig
+	claim, err := sockets.ListenPacket(ctx, "udp", addr)
+	if err != nil {
+		return err
+	}
+	listener, err := sockets.Listen(ctx, "tcp", addr)
+	if err != nil {
+		return errors.Join(err, claim.Close())
+	}
+	reservations.Store(addr, claim)
+	return listener.Close()
 }

@@ -51,8 +51,7 @@ type Deployment struct {
 	// Processes lists every process, after those that it calls.
 	Processes []*Process
 
-	cfg   Config
-	addrs []string
+	cfg Config
 }
 
 // Start returns when the deployment accepts calls. ctx bounds the wait, not the deployment's life.
@@ -191,22 +190,11 @@ func (d *Deployment) serve(ctx context.Context, name, target string, peers ...st
 	}
 	for flag, addr := range listeners {
 		var err error
-		if *addr, err = d.freeAddr(ctx); err != nil {
+		if *addr, err = testenv.FindFreeAddr(ctx); err != nil {
 			return nil, err
 		}
 		p.args = append(p.args, flag+"="+*addr)
 	}
 	d.Processes = append(d.Processes, p)
 	return p, p.Start(ctx)
-}
-
-// freeAddr never repeats an address, although nothing may listen on it yet.
-func (d *Deployment) freeAddr(ctx context.Context) (string, error) {
-	for {
-		addr, err := testenv.FindFreeAddr(ctx)
-		if err != nil || !slices.Contains(d.addrs, addr) {
-			d.addrs = append(d.addrs, addr)
-			return addr, err
-		}
-	}
 }
