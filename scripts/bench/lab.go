@@ -26,6 +26,7 @@ type lab struct {
 
 	dir, binary string
 	postgres    *testenv.PostgresServer
+	targets     []target
 }
 
 func (l *lab) open(ctx context.Context) (err error) {

@@ -68,6 +68,7 @@ func run() error {
 			}
 		}
 	}
+	l.printTargets()
 	return nil
 }
 
