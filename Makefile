@@ -41,7 +41,7 @@ include clients/clients.mk
 include gateway/web/console.mk
 
 bench:
-	scripts/setup-servers.sh postgres sandbox litellm langgraph presidio
+	scripts/setup-servers.sh postgres sandbox litellm langgraph langflow presidio
 	go run ./scripts/bench $(BENCH)
 
 # Runs flows while it kills, freezes and wipes what they run on. SEED repeats an order of faults.

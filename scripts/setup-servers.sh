@@ -2,7 +2,7 @@
 # Installs the programs that the tests and benchmarks start, under .cache/.
 # What is already installed is left alone.
 #
-# Usage: scripts/setup-servers.sh [all|postgres|sandbox|mysql|grpcurl|seaweedfs|valkey|prometheus|python|mcp|schemathesis|mermaid|oidc|clients|node|chromium|kubernetes|llama|litellm|langgraph|presidio]...
+# Usage: scripts/setup-servers.sh [all|postgres|sandbox|mysql|grpcurl|seaweedfs|valkey|prometheus|python|mcp|schemathesis|mermaid|oidc|clients|node|chromium|kubernetes|llama|litellm|langgraph|langflow|presidio]...
 set -euo pipefail
 umask 022
 
@@ -173,6 +173,13 @@ setup_langgraph() {
     --requirement "$scripts/peers/langgraph/requirements.txt"
 }
 
+# Another, of about 2 GB. pip takes very long to resolve it.
+setup_langflow() {
+  ensure peers/langflow python=3.12 uv
+  "$cache/peers/langflow/bin/uv" pip install --quiet --compile-bytecode --python "$cache/peers/langflow/bin/python" \
+    --requirement "$scripts/peers/langflow/requirements.txt"
+}
+
 # What the corpus test of retrieval runs its embedding model with. No part of "all".
 setup_minilm() {
   setup_python
@@ -226,6 +233,7 @@ for target in "${@:-all}"; do
     minilm) setup_minilm ;;
     litellm) setup_litellm ;;
     langgraph) setup_langgraph ;;
+    langflow) setup_langflow ;;
     presidio) setup_presidio ;;
     all)
       setup_postgres
@@ -245,6 +253,6 @@ for target in "${@:-all}"; do
       setup_kubernetes
       setup_llama
       ;;
-    *) fail "no target \"$target\"; choose from all, postgres, sandbox, mysql, grpcurl, seaweedfs, valkey, prometheus, python, mcp, schemathesis, mermaid, oidc, clients, node, chromium, kubernetes, llama, minilm, litellm, langgraph and presidio" ;;
+    *) fail "no target \"$target\"; choose from all, postgres, sandbox, mysql, grpcurl, seaweedfs, valkey, prometheus, python, mcp, schemathesis, mermaid, oidc, clients, node, chromium, kubernetes, llama, minilm, litellm, langgraph, langflow and presidio" ;;
   esac
 done

@@ -26,14 +26,18 @@ func newAgentMock() *httptest.Server {
 		id, _, _ = bytes.Cut(id, []byte(`"`))
 		rounds, err := strconv.Atoi(string(id))
 		done := bytes.Count(body, []byte(`"tool_call_id"`))
-		if err != nil || done > 0 && !bytes.Contains(body, fmt.Appendf(nil, `"%d"`, 7000+done-1)) {
+		if err != nil || done > 0 && !bytes.Contains(body, fmt.Appendf(nil, `"%d`, 7000+done-1)) {
 			http.Error(w, "a wrong model or result", http.StatusBadRequest)
 			return
 		}
 		said, finish := `{"role":"assistant","content":"`+mockAnswer+`"}`, "stop"
 		if done < rounds {
+			tool := "calculator"
+			if bytes.Contains(body, []byte(langflowCalculator)) {
+				tool = langflowCalculator
+			}
 			said, finish = fmt.Sprintf(`{"role":"assistant","tool_calls":[{"index":0,"id":"call_%d","type":"function",`+
-				`"function":{"name":"calculator","arguments":"{\"expression\":\"7000+%[1]d\"}"}}]}`, done), "tool_calls"
+				`"function":{"name":%q,"arguments":"{\"expression\":\"6999+%d\"}"}}]}`, done, tool, done+1), "tool_calls"
 		}
 		if bytes.Contains(body, []byte(`"stream":true`)) {
 			w.Header().Set("Content-Type", "text/event-stream")
@@ -60,8 +64,17 @@ func agent3(ctx context.Context, l *lab) error {
 	peer := l.library(ctx, "LangGraph", "LangGraph, Python, PostgreSQL, no API", filepath.Join(testenv.Root(), ".cache/peers/langgraph/bin/python"),
 		filepath.Join(testenv.Root(), "scripts/peers/langgraph/agent.py"), "-mock-url", mock.URL, "-model", "rounds-3", "-input", agentInput, "-want", mockAnswer,
 		"-warmup", fmt.Sprint(warmUp.Seconds()), "-duration", fmt.Sprint(l.duration.Seconds()))
-	if err := l.compare(ctx, agentOf(3, mock.URL), peer); err != nil {
+	langflow, stop, err := l.langflow(ctx, mock.URL)
+	if err != nil {
+		return fmt.Errorf("start Langflow: %w", err)
+	}
+	field, err := l.compare(ctx, agentOf(3, mock.URL), peer, langflow)
+	if stop(); err != nil {
 		return err
+	}
+	if field.whole() {
+		l.atLeast("`agent3`: runs/s against LangGraph", field.grpc.rate()/peer.rate(), 10, "x")
+		l.atLeast("`agent3`: runs/s against Langflow, both by REST", field.rest.rate()/langflow.rate(), 50, "x")
 	}
 	fmt.Println()
 	printHeader("One agent, PostgreSQL", "Journal", "Each round", "Time, each round")

@@ -33,11 +33,15 @@ func httpCallOf(w workload, through string) (httpCall, bool) {
 }
 
 func (p *platform) runByHTTP(ctx context.Context, client *http.Client, call httpCall) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+p.Gateway.HTTPAddr+call.path, strings.NewReader(call.body))
+	return call.send(ctx, client, p.Gateway.HTTPAddr, p.key)
+}
+
+func (call httpCall) send(ctx context.Context, client *http.Client, addr, key string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+addr+call.path, strings.NewReader(call.body))
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Authorization", "Bearer "+p.key)
+	request.Header.Set("Authorization", "Bearer "+key)
 	for name, value := range call.headers {
 		request.Header.Set(name, value)
 	}
@@ -48,7 +52,7 @@ func (p *platform) runByHTTP(ctx context.Context, client *http.Client, call http
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	if err == nil && !bytes.Contains(body, []byte(call.want)) {
-		err = fmt.Errorf("a run gave %s", body)
+		err = fmt.Errorf("a run gave %.2000s", body)
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/headrace-dev/headrace/scripts/load"
@@ -14,7 +15,7 @@ const (
 	// gatewayShare shortens each measurement, since the section has many and their calls are quick.
 	gatewayShare = 4
 
-	mockRow, bifrostRow, headraceRow = "The mock itself", "Bifrost core", "Headrace"
+	mockRow, bifrostRow, liteLLMRow, headraceRow = "The mock itself", "Bifrost core", "LiteLLM proxy", "Headrace"
 )
 
 // gatewayRow is one way to a server, with its measurements by name.
@@ -28,6 +29,13 @@ type gatewayRow struct {
 func (r *gatewayRow) note(name string, value float64) { r.taken[name] = append(r.taken[name], value) }
 func (r *gatewayRow) median(name string) float64      { return median(r.taken[name]) }
 
+func named(rows []*gatewayRow, name string) *gatewayRow {
+	if i := slices.IndexFunc(rows, func(r *gatewayRow) bool { return r.name == name }); i >= 0 {
+		return rows[i]
+	}
+	return nil
+}
+
 // modelGateway measures whole chat calls, and then streams. The mock and Bifrost are what the others are held against, so they always run.
 func modelGateway(ctx context.Context, l *lab) error {
 	mock := newChatMock()
@@ -40,7 +48,7 @@ func modelGateway(ctx context.Context, l *lab) error {
 		{mockRow, func() (*chatServer, error) { return &chatServer{url: mock.URL, stop: func() {}}, nil }},
 		{bifrostRow, func() (*chatServer, error) { return l.goGateway(ctx, "bifrost", mock.URL) }},
 		{"A bare reverse proxy", func() (*chatServer, error) { return l.goGateway(ctx, "proxy", mock.URL) }},
-		{"LiteLLM proxy", func() (*chatServer, error) { return l.liteLLM(ctx, mock.URL) }},
+		{liteLLMRow, func() (*chatServer, error) { return l.liteLLM(ctx, mock.URL) }},
 		{headraceRow, func() (*chatServer, error) { return l.headraceGateway(ctx, mock.URL) }},
 	} {
 		if c.name != mockRow && c.name != bifrostRow && !l.wants(c.name) {
@@ -112,6 +120,12 @@ func (l *lab) compareCalls(ctx context.Context, rows []*gatewayRow) error {
 		printRow(r.name, fmt.Sprintf("%.2f ms", r.median("p50")-mock.median("p50")), fmt.Sprintf("%.0f", r.median("rate")),
 			fmt.Sprintf("%.2fx", r.median("rate")/bifrost.median("rate")), fmt.Sprintf("%.0f µs", r.median("cpu")))
 	}
+	if ours := named(rows, headraceRow); ours != nil {
+		l.atLeast("Model gateway: calls/s against Bifrost core", ours.median("rate")/bifrost.median("rate"), 1, "x")
+		if liteLLM := named(rows, liteLLMRow); liteLLM != nil {
+			l.atLeast("Model gateway: calls/s against LiteLLM", ours.median("rate")/liteLLM.median("rate"), 30, "x")
+		}
+	}
 	return nil
 }
 
@@ -140,6 +154,10 @@ func (l *lab) compareStreams(ctx context.Context, rows []*gatewayRow) error {
 			cells = append(cells, fmt.Sprintf("%.1f µs", r.median(pace.model)), fmt.Sprintf("%.2f", r.median(pace.model)/rows[0].median(pace.model)))
 		}
 		printRow(cells...)
+	}
+	if ours := named(rows, headraceRow+", gRPC"); ours != nil {
+		l.atMost("Model gateway: CPU per token against Bifrost core, no pause", ours.median("burst")/rows[0].median("burst"), 0.5, "x")
+		l.atMost("Model gateway: CPU per token against Bifrost core, at a model's pace", ours.median("paced")/rows[0].median("paced"), 0.5, "x")
 	}
 	return nil
 }

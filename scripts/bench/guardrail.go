@@ -50,6 +50,7 @@ func guardrail(ctx context.Context, l *lab) error {
 	}{
 		{name: "2 bytes, the cost of a call", texts: []string{"Hi"}},
 		{name: "1 KB", texts: notes},
+		{name: "1 MB", texts: []string{strings.Join(notes[:1000], "")}},
 		{name: "10 MB", texts: []string{strings.Join(notes, "")}},
 	}
 	each := l.duration / 2
@@ -74,6 +75,10 @@ func guardrail(ctx context.Context, l *lab) error {
 	for _, row := range rows {
 		printRow("Headrace, gRPC, "+row.name, perText(row.texts[0], row.rates), fmt.Sprintf("%.1f", median(row.rates)), fmt.Sprintf("%.0f", median(row.rates)/median(peer)))
 	}
+	for _, row := range rows[1:] {
+		l.atLeast("Guardrail: MB/s against Presidio, texts of "+row.name, median(row.rates)/median(peer), 50, "x")
+	}
+	l.atMost("Growth: guardrail, 10 MB against 1 MB", median(rows[2].rates)/median(rows[3].rates), 1.5, "x")
 	return nil
 }
 

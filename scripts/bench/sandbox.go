@@ -67,6 +67,7 @@ func sandbox(ctx context.Context, l *lab) error {
 		}
 		printRow(row[0], fmt.Sprintf("%.1f", median(warm)), fmt.Sprintf("%.1f", median(cold)), fmt.Sprintf("%.2f", median(warm)/median(cold)),
 			fmt.Sprintf("%.0f", float64(done.Load())/time.Since(began).Seconds()))
+		l.atMost("Sandbox: "+row[0]+" against a cold start", median(warm)/median(cold), 0.25, "x")
 	}
 	return nil
 }

@@ -72,6 +72,9 @@ func (l *lab) waitingOn(ctx context.Context, as layout) error {
 		return fmt.Errorf("an approved run is %v: %w", run.GetState(), err)
 	}
 	printRow(string(as), fmt.Sprint(idleGoroutines), fmt.Sprint(goroutines), fmt.Sprintf("%.0f MB", idleMB), fmt.Sprintf("%.0f MB", megabytes), milliseconds(time.Since(began).Seconds()))
+	l.atMost(fmt.Sprint("Idle server, ", as), idleMB, 80, " MB")
+	l.atMost(fmt.Sprint("100,000 waiting runs: more memory, ", as), megabytes-idleMB, 20, " MB")
+	l.atMost(fmt.Sprint("100,000 waiting runs: goroutines for each, ", as), (goroutines-idleGoroutines)/waitingRuns, 0.001, "")
 	return nil
 }
 

@@ -35,5 +35,7 @@ func start(ctx context.Context, l *lab) error {
 	printRow("`headrace run`, new data folder", milliseconds(median(first)))
 	printRow("`headrace run` again", milliseconds(median(again)))
 	printRow("`headrace serve`, new data folder, until a flow is published", milliseconds(median(ready)))
+	l.atMost("`headrace run` of a small flow", max(median(first), median(again))*1e3, 300, " ms")
+	l.atMost("`headrace serve` until ready", median(ready)*1e3, 1000, " ms")
 	return nil
 }

@@ -26,9 +26,10 @@ func (t target) met() bool {
 	return t.figure == t.bound || t.figure > t.bound == t.floor
 }
 
-func (t target) format(number float64) string {
+// significant rounds to three digits, and writes no exponent.
+func significant(number float64) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(number, 'g', 3, 64), 64)
-	return strconv.FormatFloat(rounded, 'f', -1, 64) + t.unit
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
 func (l *lab) printTargets() {
@@ -45,6 +46,6 @@ func (l *lab) printTargets() {
 		if t.met() {
 			verdict = "met"
 		}
-		printRow(t.name, bound+t.format(t.bound), t.format(t.figure), verdict)
+		printRow(t.name, bound+significant(t.bound)+t.unit, significant(t.figure)+t.unit, verdict)
 	}
 }
