@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -72,8 +70,9 @@ const (
 // platform is a fresh deployment with an empty database.
 type platform struct {
 	*deploy.Replica
-	api deploy.Client
-	key string
+	processes []*deploy.Process
+	api       deploy.Client
+	key       string
 	// databaseURL is empty on SQLite.
 	databaseURL string
 	stop        func()
@@ -100,7 +99,7 @@ func (l *lab) deploy(ctx context.Context, as layout, flows string, flags ...stri
 		stopNATS()
 		return nil, err
 	}
-	p = &platform{Replica: d.Replicas[0], api: d.Replicas[0].Client(d.AdminKey), key: d.AdminKey, databaseURL: cfg.DatabaseURL, stop: func() { d.Stop(); stopNATS() }}
+	p = &platform{Replica: d.Replicas[0], processes: d.Processes, api: d.Replicas[0].Client(d.AdminKey), key: d.AdminKey, databaseURL: cfg.DatabaseURL, stop: func() { d.Stop(); stopNATS() }}
 	if _, err = p.api.Definitions.Publish(ctx, &registryv1.PublishRequest{Sources: []*flowv1.Source{{Text: flows}}}); err != nil {
 		p.stop()
 	}
@@ -109,17 +108,7 @@ func (l *lab) deploy(ctx context.Context, as layout, flows string, flags ...stri
 
 // debug returns a page of the executor's profiler.
 func (p *platform) debug(ctx context.Context, page string) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+p.Executor.PprofAddr+"/debug/pprof/"+page, nil)
-	if err != nil {
-		return "", err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	return string(text), err
+	return profilerPage(ctx, p.Executor, page)
 }
 
 // profile records the executor's CPU profile for one measurement, if profiles are wanted.
@@ -142,10 +131,5 @@ func figure(text, label string) (float64, error) {
 
 // residentMB is the executor's resident memory. It needs Linux.
 func (p *platform) residentMB() (float64, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Executor.PID()))
-	if err != nil {
-		return 0, err
-	}
-	kibibytes, err := figure(string(status), "VmRSS:")
-	return kibibytes * 1024 / 1e6, err
+	return statusMB(p.Executor, "VmRSS")
 }

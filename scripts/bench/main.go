@@ -29,6 +29,7 @@ func sections() []section {
 		{"search", search},
 		{"guardrail", guardrail},
 		{"sandbox", sandbox},
+		{"streams", streams},
 		{"waiting", waiting},
 		{"tenants", tenants},
 		{"overload", overload},

@@ -84,10 +84,7 @@ func (p *platform) atRest(ctx context.Context) (goroutines, megabytes float64, e
 	if megabytes, err = p.residentMB(); err != nil {
 		return 0, 0, err
 	}
-	profile, err := p.debug(ctx, "goroutine?debug=1")
-	if err == nil {
-		goroutines, err = figure(profile, "total")
-	}
+	goroutines, err = goroutinesOf(ctx, p.Executor)
 	return goroutines, megabytes, err
 }
 
