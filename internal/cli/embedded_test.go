@@ -71,6 +71,11 @@ func TestRevisions(t *testing.T) {
 	sh.run(0, "apply", second)
 	contains(t, sh.run(exitWaiting, "run", "review@prod", "hi").stderr, "Send hi?")
 	contains(t, sh.run(0, "flows", "diff", "review", "prod").stdout, `+  - {name: Check, approval: {message: "Post`)
+	for _, revisions := range [][]string{{"review@1", "review@2"}, {"review@prod"}, {"review@1", "review"}, {"review", "1", "review@2"}} {
+		same(t, sh.run(0, append([]string{"flows", "diff"}, revisions...)...).stdout, sh.run(0, "flows", "diff", "review", "1", "2").stdout)
+	}
+	contains(t, sh.run(exitInvalid, "flows", "diff", "review@1", "other@2").stderr, "different definitions")
+	contains(t, sh.run(exitInvalid, "flows", "diff", "review@1", "1", "2").stderr, "three revisions")
 	contains(t, sh.run(0, "flows", "rollback", "review").stdout, "review@3")
 	same(t, sh.run(0, "flows", "get", "review").stdout, reviewFlow)
 	same(t, strings.Count(sh.run(0, "flows", "revisions", "review").stdout, "\nreview "), 3)

@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/flow"
 )
 
 func (c *cli) flowsCommand() *cobra.Command {
@@ -87,13 +89,18 @@ func (c *cli) flowsDiff() *cobra.Command {
 		Short: "Compare two revisions",
 		Long: `Compare two revisions, each given by its number or an alias.
 
-TO is the current revision if omitted, and FROM the one before TO.`,
-		Example: `  headrace flows diff triage prod`,
+TO is the current revision if omitted, and FROM the one before TO. Each may also
+be a reference, such as triage@3, and NAME can then be left out.`,
+		Example: `  headrace flows diff triage prod
+  headrace flows diff triage@1 triage@2`,
 	}
 	kind := declareKind(cmd)
 	cmd.RunE = c.calling(func(ctx context.Context, api *api, args []string) error {
-		args = append(args, "", "")
-		diff, err := api.definitions.Diff(ctx, &registryv1.DiffRequest{Kind: *kind, Name: args[0], From: args[1], To: args[2]})
+		req, err := diffRequest(*kind, args)
+		if err != nil {
+			return err
+		}
+		diff, err := api.definitions.Diff(ctx, req)
 		if err != nil {
 			return err
 		}
@@ -106,6 +113,30 @@ TO is the current revision if omitted, and FROM the one before TO.`,
 		})
 	})
 	return cmd
+}
+
+// diffRequest reads NAME [FROM] [TO], where any of them may be a reference.
+func diffRequest(kind string, args []string) (*registryv1.DiffRequest, error) {
+	name, first := flow.SplitRef(args[0])
+	var revisions []string
+	if first != "" {
+		revisions = append(revisions, first)
+	}
+	for _, arg := range args[1:] {
+		switch other, revision := flow.SplitRef(arg); {
+		case other == name && (revision != "" || first != ""):
+			revisions = append(revisions, revision)
+		case revision == "":
+			revisions = append(revisions, arg)
+		default:
+			return nil, misuse("%s and %s are different definitions; diff compares two revisions of one", fault.Quote(name), fault.Quote(other))
+		}
+	}
+	if len(revisions) > 2 {
+		return nil, misuse("that names three revisions; give two, as in %s@1 %[1]s@2", name)
+	}
+	revisions = append(revisions, "", "")
+	return &registryv1.DiffRequest{Kind: kind, Name: name, From: revisions[0], To: revisions[1]}, nil
 }
 
 func (c *cli) flowsGraph() *cobra.Command {
