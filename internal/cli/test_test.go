@@ -223,3 +223,22 @@ nodes:
       nodes: {Agent: {request: {contains: [7 left, Bells ring.]}}}
 `))
 }
+
+func TestNotRunKnowsTheToolsOfAServer(t *testing.T) {
+	const flow = `name: f
+nodes:
+  - {name: Start, start: {}}
+  - {name: Agent, agent: {tools: [{mcp: {connection: tools, prefix: shop_}}, {name: refund, calculator: {}}]}}
+  - {name: Done, output: {}}
+`
+	for name, want := range map[string]string{
+		"shop_stock": "", "refund": "", "shop_stokc": `did you mean "shop_stock"?`, "refnud": `did you mean "refund"?`, "stock": `no tool "stock"`,
+	} {
+		code := exitFailed
+		if want == "" {
+			code = 0
+		}
+		test := "tests: [{name: t, input: hi, stand_ins: {Agent: {reply: No.}, Agent/mcp: {output: [{name: stock, input_schema: {type: object}}]}}, expect: {not_run: [Agent/" + name + "]}}]"
+		contains(t, newShell(t).run(code, "test", project(t, "f.yaml", flow, "f.test.yaml", test)).stdout, want)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	modelv1 "github.com/headrace-dev/headrace/gen/headrace/model/v1"
+	"github.com/headrace-dev/headrace/internal/flow"
 	"github.com/headrace-dev/headrace/internal/flow/tree"
 	"github.com/headrace-dev/headrace/internal/value"
 )
@@ -45,6 +46,7 @@ type Turn struct {
 	Recorded []*Call
 
 	expect expectation
+	flow   *flow.Flow
 }
 
 // Attachment is a file that a test names.

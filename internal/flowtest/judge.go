@@ -28,6 +28,9 @@ func (t *Turn) Judge(o *Outcome) []Problem {
 		}
 		problems = append(problems, v.match(v.name, value.Field(values, v.name))...)
 	}
+	for _, n := range e.notRun {
+		problems = append(problems, o.judgeServed(n, t.flow)...)
+	}
 	return slices.Concat(problems, e.judgeNodes(o), e.judgeTools(o), t.unused(o))
 }
 

@@ -12,17 +12,18 @@ import (
 // mostSuggested bounds the paths that are searched for a suggestion, since subflows can multiply them.
 const mostSuggested = 5000
 
-// CheckNames returns a problem for each node or port that the file names and the flow does not have.
+// CheckNames returns a problem for each node or port that the file names and the flow does not have. It comes before any Judge.
 func (file *File) CheckNames(f *flow.Flow) (problems []Problem) {
 	find := func(at tree.Place, path string) *flow.Node {
-		n, ok := resolve(f.Nodes, path)
-		if !ok {
+		n, agent, _ := resolve(f.Nodes, path)
+		if n == nil && agent == nil {
 			problems = append(problems, ProblemAt(at, "no node %q in the flow %q%s", path, f.Name, hint(f, path)))
 		}
 		return n
 	}
 	for _, c := range file.Cases {
 		for _, t := range c.Turns {
+			t.flow = f
 			for _, s := range t.StandIns {
 				n := find(s.At, s.Path)
 				for i, item := range s.Items {
@@ -63,23 +64,27 @@ func within(n *flow.Node) (nodes []*flow.Node) {
 	return nodes
 }
 
-// resolve finds the node at a path. The node is nil for a tool whose name only a run can tell.
-func resolve(nodes []*flow.Node, path string) (*flow.Node, bool) {
+// resolve finds the node at a path. For a tool whose name only a run can tell, it returns its agent and the rest of the path instead.
+func resolve(nodes []*flow.Node, path string) (node, agent *flow.Node, rest string) {
 	for _, n := range nodes {
 		rest, inside := strings.CutPrefix(path, n.Name+"/")
 		if n.Name == path {
-			return n, true
+			return n, nil, ""
 		} else if !inside {
 			continue
 		}
-		if found, ok := resolve(within(n), rest); ok {
-			return found, true
+		if node, agent, rest := resolve(within(n), rest); node != nil || agent != nil {
+			return node, agent, rest
 		}
-		if slices.ContainsFunc(n.Tools, (*flow.Tool).IsServer) || len(n.Spec.GetAgent().GetRetrievers()) > 0 && strings.HasPrefix(rest, "search_") {
-			return nil, true
+		if slices.ContainsFunc(n.Tools, (*flow.Tool).IsServer) || isRetriever(n, rest) {
+			return nil, n, rest
 		}
 	}
-	return nil, false
+	return nil, nil, ""
+}
+
+func isRetriever(agent *flow.Node, name string) bool {
+	return len(agent.Spec.GetAgent().GetRetrievers()) > 0 && strings.HasPrefix(name, "search_")
 }
 
 func hint(f *flow.Flow, wrong string) string {
