@@ -14,7 +14,7 @@ func TestTheReadmesFirstCommand(t *testing.T) {
 	t.Parallel()
 	readme, err := os.ReadFile("../README.md")
 	check(t, err)
-	first := regexp.MustCompile("```sh\n" + `go run ./cmd/headrace kb ask (\S+) "(.+)" --from (\S+)`).FindStringSubmatch(string(readme))
+	first := regexp.MustCompile("```sh run\n" + `go run ./cmd/headrace kb ask (\S+) "(.+)" --from (\S+)`).FindStringSubmatch(string(readme))
 	if first == nil {
 		t.Fatal("the README does not start with kb ask")
 	}

@@ -20,7 +20,7 @@ for platform; do
   echo "building $name"
   mkdir -p "dist/$name"
   GOOS=${platform%/*} GOARCH=${platform#*/} scripts/build-release.sh "dist/$name/headrace"
-  cp LICENSE README.md "dist/$name"
+  cp -R LICENSE ./*.md docs examples "dist/$name"
   cp gateway/web/dist/assets/licenses.txt "dist/$name/CONSOLE-LICENSES.txt"
   tar --create --gzip --owner=0 --group=0 --numeric-owner --file "dist/$name.tar.gz" --directory dist "$name"
   rm -r "dist/$name"

@@ -10,7 +10,7 @@ image: {repository: headrace, tag: "", digest: "", pullPolicy: IfNotPresent}
 imagePullSecrets: []
 
 # Flags of `headrace serve` for every service, without their dashes, such as retention, oidc-issuer,
-# otlp-endpoint or egress-allow. docs/cli.md lists them.
+# otlp-endpoint or egress-allow. docs/settings.md lists them.
 settings:
   log-format: json
 

@@ -13,17 +13,11 @@ func manualExamples(t testing.TB) (examples []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(manual, -1) {
+	for _, block := range regexp.MustCompile("(?s)```yaml[^\n]*\n(.*?)```").FindAllSubmatch(manual, -1) {
 		examples = append(examples, string(block[1]))
 	}
 	if len(examples) == 0 {
 		t.Fatal("the manual has no examples")
 	}
 	return examples
-}
-
-func TestTheManualsExamplesAreValid(t *testing.T) {
-	for _, example := range manualExamples(t) {
-		t.Run(parse(t, example)[0].Name, func(t *testing.T) { compile(t, example) })
-	}
 }

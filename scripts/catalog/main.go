@@ -1,4 +1,4 @@
-// Command catalog writes the files that describe the flow language, the REST API and the roles. It reads the protos, with
+// Command catalog writes the files that describe the flow language and the API. It reads the protos, with
 // their comments, as a FileDescriptorSet on standard input. scripts/generate.sh runs it in the repository's root.
 package main
 
@@ -45,7 +45,7 @@ func run() error {
 		writeJSON("internal/flow/catalog/catalog.json", json.RawMessage(catalog)),
 		writeJSON("internal/flow/catalog/flow.schema.json", lang.schema()),
 		writeJSON("gateway/openapi.json", openAPI(files)),
-		os.WriteFile("docs/roles.md", []byte(roles(files)), 0o644),
+		os.WriteFile("docs/api-reference.md", []byte(apiReference(files)), 0o644),
 		os.WriteFile("docs/nodes.md", []byte(lang.reference()), 0o644),
 	)
 }

@@ -5,11 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 
-	apiv1 "github.com/headrace-dev/headrace/gen/headrace/api/v1"
 	"github.com/headrace-dev/headrace/internal/auth"
 	"github.com/headrace-dev/headrace/internal/route"
 )
@@ -90,7 +88,7 @@ func (c components) operation(r route.Route) object {
 	}
 	operation["responses"] = responses(c.serve(r, operation))
 
-	roles := proto.GetExtension(r.Method.Options(), apiv1.E_Access).(*apiv1.Access).GetRoles()
+	roles := accessOf(r.Method).GetRoles()
 	if len(roles) == 0 { // The gateway makes the call in its own name.
 		operation["security"] = []object{}
 		return operation

@@ -15,8 +15,8 @@ type components object
 var packageNoise = regexp.MustCompile(`^headrace\.|\bv[0-9]+\.`)
 
 // componentName turns headrace.executor.v1.Run into executor.Run.
-func componentName(message protoreflect.MessageDescriptor) string {
-	return packageNoise.ReplaceAllString(string(message.FullName()), "")
+func componentName(d protoreflect.Descriptor) string {
+	return packageNoise.ReplaceAllString(string(d.FullName()), "")
 }
 
 func reference(name string) object {

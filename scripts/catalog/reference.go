@@ -13,7 +13,7 @@ import (
 //go:embed reference.md
 var introduction string
 
-// page is the node reference while it is being written.
+// page is a reference while it is being written.
 type page struct {
 	strings.Builder
 }
@@ -96,7 +96,7 @@ func (p *page) fieldRows(prefix string, fields []*registryv1.CatalogField) []str
 			kinds = append(kinds, name)
 			continue
 		}
-		rows = append(rows, row(code(prefix+name), typeCell(field), defaultCell(field), descriptionCell(field)))
+		rows = append(rows, row(code(prefix+name), typeCell(field), defaultCell(field), withChoices(field.GetDescription(), field.GetChoices())))
 		if field.GetList() {
 			name += "[]"
 		} else if field.GetMap() {
@@ -115,10 +115,14 @@ func typeCell(field *registryv1.CatalogField) string {
 	if len(field.GetChoices()) > 0 {
 		name = "choice"
 	}
+	return collection(name, field.GetList(), field.GetMap())
+}
+
+func collection(name string, isList, isMap bool) string {
 	switch {
-	case field.GetList():
+	case isList:
 		return "list of " + name
-	case field.GetMap():
+	case isMap:
 		return "map of " + name
 	default:
 		return name
@@ -138,11 +142,10 @@ func defaultCell(field *registryv1.CatalogField) string {
 	}
 }
 
-// descriptionCell adds the choices, unless the description names them all.
-func descriptionCell(field *registryv1.CatalogField) string {
-	text := field.GetDescription()
-	if slices.ContainsFunc(field.GetChoices(), func(c string) bool { return !strings.Contains(text, code(c)) }) {
-		return strings.TrimSpace(text + " One of " + code(field.GetChoices()...) + ".")
+// withChoices adds the choices to a description, unless it names them all.
+func withChoices(text string, choices []string) string {
+	if slices.ContainsFunc(choices, func(c string) bool { return !strings.Contains(text, code(c)) }) {
+		return strings.TrimSpace(text + " One of " + code(choices...) + ".")
 	}
 	return text
 }

@@ -84,8 +84,13 @@ func (s *Server) serveChat(ctx context.Context, w http.ResponseWriter, req Reque
 
 // entry returns the answer to request n, or false if the script has ended.
 func (s *Server) entry(n int, chat chatRequest) (Entry, bool) {
+	for _, entry := range s.script {
+		if entry.When != "" && strings.Contains(string(chat.Messages[len(chat.Messages)-1].Content), entry.When) {
+			return entry, true
+		}
+	}
 	if len(s.script) > 0 {
-		if n >= len(s.script) {
+		if n >= len(s.script) || s.script[n].When != "" {
 			return Entry{}, false
 		}
 		return s.script[n], true

@@ -10,7 +10,7 @@ import (
 )
 
 // Entry is the answer to one chat request. In YAML it is a text, or a mapping
-// with any of text, tools, status, delay (in seconds) and finish.
+// with any of text, tools, status, delay (in seconds), finish and when.
 type Entry struct {
 	// Text is the assistant's message.
 	Text string
@@ -22,6 +22,8 @@ type Entry struct {
 	Delay time.Duration
 	// Finish is the finish reason. It defaults to "tool_calls" if there are Tools and "stop" otherwise.
 	Finish string
+	// When gives the entry to each request whose last message holds this text, for requests that arrive in no fixed order.
+	When string
 }
 
 // ToolCall is a call that the assistant makes. In YAML it is [name, arguments]:
@@ -40,12 +42,12 @@ func (e *Entry) UnmarshalYAML(node *yaml.Node) error {
 		return node.Decode(&e.Text)
 	}
 	var seconds float64
-	fields := map[string]any{"text": &e.Text, "tools": &e.Tools, "status": &e.Status, "delay": &seconds, "finish": &e.Finish}
+	fields := map[string]any{"text": &e.Text, "tools": &e.Tools, "status": &e.Status, "delay": &seconds, "finish": &e.Finish, "when": &e.When}
 	for i := 0; i < len(node.Content); i += 2 {
 		key := node.Content[i]
 		field, ok := fields[key.Value]
 		if !ok {
-			return fmt.Errorf("line %d: a script entry has no key %q; use text, tools, status, delay or finish", key.Line, key.Value)
+			return fmt.Errorf("line %d: a script entry has no key %q; use text, tools, status, delay, finish or when", key.Line, key.Value)
 		}
 		if err := node.Content[i+1].Decode(field); err != nil {
 			return err
