@@ -33,6 +33,8 @@ func sections() []section {
 		{"waiting", waiting},
 		{"tenants", tenants},
 		{"overload", overload},
+		{"interfaces", interfaces},
+		{"features", features},
 		{"growth", growth},
 		{"backup", backups},
 		{"start", start},

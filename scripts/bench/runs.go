@@ -74,8 +74,8 @@ func calls10(ctx context.Context, l *lab) error {
 
 func (p *platform) run(ctx context.Context, w workload) error {
 	run, err := p.api.Runs.StartRun(ctx, &executorv1.StartRunRequest{Flow: w.name, InputJson: w.input, Wait: true})
-	if err == nil && run.GetOutputJson() != w.want {
-		err = fmt.Errorf("a run was %v (%v) and gave %.300s, not %.300s", run.GetState(), run.GetError(), run.GetOutputJson(), w.want)
+	if err != nil {
+		return err
 	}
-	return err
+	return gave(run, w.want)
 }
