@@ -85,10 +85,7 @@ func (o *owned) Sync(ctx context.Context, count int64) error {
 			}
 			return halted
 		}
-		if o.progress == nil {
-			o.progress = make(chan struct{})
-		}
-		progress := o.progress
+		progress := o.watchProgress()
 		if !asked || !o.queued {
 			o.request()
 		}
@@ -100,6 +97,23 @@ func (o *owned) Sync(ctx context.Context, count int64) error {
 			return context.Cause(ctx)
 		}
 	}
+}
+
+// watchProgress returns a channel that closes after the next commit. The caller holds the lock.
+func (o *owned) watchProgress() <-chan struct{} {
+	if o.progress == nil {
+		o.progress = make(chan struct{})
+	}
+	return o.progress
+}
+
+// nextCommit is Flush, and returns a channel that closes after the next commit.
+func (o *owned) nextCommit(within time.Duration) <-chan struct{} {
+	o.mu.Lock()
+	progress := o.watchProgress()
+	o.mu.Unlock()
+	o.Flush(within)
+	return progress
 }
 
 func (o *owned) commitRelease(status *store.Status) error {
@@ -160,7 +174,11 @@ func (o *owned) settle(c *store.Commit) {
 	} else if signalled {
 		o.refused, o.again = slices.Clip(c.Events[:len(c.Events)-1]), true
 	}
+	if made && c.Release != nil {
+		o.released.Store(c.Release)
+	}
 	if c != nil && c.Release != nil {
+		o.loaded.Store(!made) // A later owner may go on with the same run in memory, and its events are not ours to take.
 		o.answer <- c.Err
 	}
 	if o.progress != nil {

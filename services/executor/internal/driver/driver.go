@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/headrace-dev/headrace/internal/auth"
+	"github.com/headrace-dev/headrace/internal/cache"
 	"github.com/headrace-dev/headrace/internal/fair"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/services/executor/internal/bundles"
@@ -49,9 +50,10 @@ type Deps struct {
 // Driver is one executor's share of the runs.
 type Driver struct {
 	Deps
-	cfg    Config
-	lease  atomic.Pointer[lease]
-	writer writer
+	cfg     Config
+	lease   atomic.Pointer[lease]
+	writer  writer
+	resting *cache.Shelf[*resting]
 	// places counts the runs, and those that are about to be, and inputs the bytes that they were started with.
 	places, inputs *fair.Shares
 	// alive ends when the driver has stopped, and draining closes before that.
@@ -72,6 +74,7 @@ type Driver struct {
 func New(ctx context.Context, cfg Config, deps Deps) (*Driver, error) {
 	d := &Driver{
 		Deps: deps, cfg: cfg, runs: map[string]*owned{}, doors: map[string]*door{}, places: fair.NewShares(cfg.MaxRuns), inputs: fair.NewShares(cfg.InputBytes),
+		resting:     cache.NewShelf[*resting](restingBytes, restingFor),
 		draining:    make(chan struct{}),
 		wakeClaimer: make(chan struct{}, 1), freed: make(chan struct{}, 1),
 	}

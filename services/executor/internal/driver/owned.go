@@ -38,7 +38,7 @@ type owned struct {
 	ctx   context.Context
 	halt  context.CancelCauseFunc
 	stint telemetry.Stint
-	// run may be used by other goroutines once loaded is set.
+	// run may be used by other goroutines while loaded is set.
 	run      *engine.Run
 	loaded   atomic.Bool
 	released atomic.Pointer[store.Status]
@@ -101,26 +101,14 @@ func expected(err error) bool {
 }
 
 // load readies a claimed run.
-func (o *owned) load() error {
+func (o *owned) load() (err error) {
 	d := o.driver
-	var history []*journal.Event
-	err := outage.Outlast(o.ctx, func() (err error) {
-		history, err = d.Store.History(o.ctx, o.row.ID)
-		return err
-	})
-	if err != nil {
-		return err
+	var broken error
+	if !o.wake() {
+		if broken, err = o.replay(); err != nil {
+			return err
+		}
 	}
-	var spec engine.Spec
-	broken := outage.Outlast(o.ctx, func() (err error) {
-		spec, err = o.loadSpec()
-		return err
-	})
-	if broken != nil {
-		spec = specOf(o.row, &flow.Flow{Graph: &flow.Graph{}}, nil, nil)
-	}
-	o.committed = int64(len(history))
-	o.run = d.Engine.Load(o.ctx, o.halt, o, spec, history)
 	if time.Now().Before(d.lease.Load().excusesUntil) {
 		o.run.Excuse()
 	}
@@ -147,9 +135,32 @@ func (o *owned) load() error {
 	return o.readMissedSignals()
 }
 
+// replay loads the run from its journal. broken is why it can do nothing but fail.
+func (o *owned) replay() (broken, err error) {
+	var history []*journal.Event
+	err = outage.Outlast(o.ctx, func() (err error) {
+		history, err = o.driver.Store.History(o.ctx, o.row.ID)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	var spec engine.Spec
+	broken = outage.Outlast(o.ctx, func() (err error) {
+		spec, err = o.loadSpec()
+		return err
+	})
+	if broken != nil {
+		spec = specOf(o.row, &flow.Flow{Graph: &flow.Graph{}}, nil, nil)
+	}
+	o.committed = int64(len(history))
+	o.run = o.driver.Engine.Load(o.ctx, o.halt, o, spec, history)
+	return broken, nil
+}
+
 // readMissedSignals gives a run what it was sent before it had been loaded.
 func (o *owned) readMissedSignals() error {
-	if o.row.SignalSeq > 0 || o.inboxWanted.Load() {
+	if o.row.SignalSeq > o.signalsSeen.Load() || o.inboxWanted.Load() {
 		return o.readInbox()
 	}
 	return nil
@@ -214,7 +225,7 @@ func (o *owned) release(status *store.Status) error {
 	if err := o.commitRelease(status); err != nil {
 		return err
 	}
-	o.released.Store(status)
+	o.rest(status)
 	if status.DueAt != 0 && o.driver.isDraining() {
 		o.driver.Bus.Enqueue(o.row.ID)
 	} else if status.DueAt != 0 && time.Until(time.UnixMicro(status.DueAt)) < 2*sweepInterval {

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"time"
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
@@ -11,6 +12,8 @@ import (
 	"github.com/headrace-dev/headrace/services/executor/internal/journal"
 	"github.com/headrace-dev/headrace/services/executor/internal/store"
 )
+
+const firstCommitWithin = time.Millisecond
 
 // NewRun is a run to start.
 type NewRun struct {
@@ -47,14 +50,18 @@ func (d *Driver) Start(ctx context.Context, n NewRun, wait bool) (*store.Run, er
 	}
 	row.Owner, row.Epoch, row.State = l.id, 1, executorv1.Run_RUNNING
 	o := d.begin(l, n, true)
+	// Even a caller who does not wait gives the run a moment to end or to make a call, either of which commits anyway.
+	var accepted <-chan struct{}
+	if !wait {
+		accepted = o.nextCommit(firstCommitWithin)
+	}
 	go o.serve(func() error { return nil })
 
-	if wait {
-		select {
-		case <-o.ctx.Done():
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
+	select {
+	case <-accepted:
+	case <-o.ctx.Done():
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
 	if err := o.Sync(ctx, 1); err != nil {
 		return nil, err

@@ -18,7 +18,9 @@ func (j *job) attempts(ctx context.Context) (Result, error) {
 	r, spec := j.frame.run, j.node.Spec
 	for {
 		s := &Step{Node: j.node, ctx: ctx, job: j, rec: j.rec}
-		j.seen.now = j.seen.arrived
+		if j.resume == nil {
+			j.seen.now = j.seen.arrived
+		}
 		failures := 0
 		if spec.GetMaxRetries() > 0 {
 			r.mu.Lock()
@@ -31,6 +33,9 @@ func (j *job) attempts(ctx context.Context) (Result, error) {
 			}
 		}
 		result, err := j.timed(s, failures+1)
+		if !errors.Is(err, ErrSuspended) || ctx.Err() != nil {
+			j.resume = nil
+		}
 		if err == nil || unwinding(ctx, err) {
 			return result, err
 		}

@@ -128,7 +128,9 @@ func (r *Run) Sync(ctx context.Context) error {
 
 // keep encodes v for an event. The caller does not hold the lock.
 func (r *Run) keep(v value.Value) *journal.Payload {
-	payload, err := r.host.Keep(value.JSON(v))
+	json := value.JSON(v)
+	r.jsonBytes.Add(int64(len(json)))
+	payload, err := r.host.Keep(json)
 	if err != nil {
 		r.halt(err)
 	}
@@ -143,7 +145,7 @@ func (r *Run) fetch(payload *journal.Payload) value.Value {
 	}
 	var v value.Value
 	json, err := r.host.Fetch(payload)
-	if err == nil {
+	if r.jsonBytes.Add(int64(len(json))); err == nil {
 		v, err = value.Parse(json)
 	}
 	if err != nil {

@@ -32,6 +32,9 @@ type job struct {
 	withheld atomic.Bool
 	amend    func(Result) (Result, *Failure)
 
+	// resume is what Resuming has begun, while its attempt is suspended.
+	resume Kind
+
 	began   time.Time
 	arrived value.Value
 	input   *journal.Input

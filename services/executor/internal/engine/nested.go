@@ -13,8 +13,13 @@ import (
 // Each calls do for count items, up to limit at once, each with a step of its own. An item that is suspended frees its
 // place. The first error cancels the others. When Each returns nil, do has returned nil for every item in this very call.
 func (s *Step) Each(count, limit int, do func(item *Step, index int) error) error {
-	c := &crew{run: s.run()}
-	return c.drive(s.ctx, limit, &items{step: s, count: count, do: do})
+	return s.Items(count, limit, do)(s.ctx)
+}
+
+// Items returns Each as a function that may be called again after ErrSuspended, and then calls do only for the items that have been woken.
+func (s *Step) Items(count, limit int, do func(item *Step, index int) error) func(context.Context) error {
+	c, all := &crew{run: s.run()}, &items{step: s, count: count, do: do}
+	return func(ctx context.Context) error { return c.drive(ctx, limit, all) }
 }
 
 type items struct {

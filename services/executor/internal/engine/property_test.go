@@ -21,7 +21,7 @@ var graphs = flag.Int("graphs", 150, "how many random graphs the property tests 
 
 func randomWorld(compiled *flow.Flow, timing uint64) *world {
 	return &world{
-		flow: compiled, input: "x", random: rand.New(rand.NewPCG(timing, 2)),
+		flow: compiled, input: "x", random: rand.New(rand.NewPCG(timing, 2)), rests: timing%4 >= 2,
 		answer: func(prompt string, times int) (string, error) {
 			if strings.HasPrefix(prompt, "broken") || strings.HasPrefix(prompt, "flaky") && times == 1 {
 				return "half an ", fault.Refused("MODEL_ERROR", "no")

@@ -48,7 +48,9 @@ type Run struct {
 	top         *frame
 
 	pendingBytes atomic.Int64
-	interrupted  atomic.Bool
+	// jsonBytes counts the values that it has encoded or decoded.
+	jsonBytes   atomic.Int64
+	interrupted atomic.Bool
 	// unpaced counts the steps since the run last asked for a turn.
 	unpaced atomic.Int64
 
@@ -60,7 +62,7 @@ type Run struct {
 	cutShort  bool
 	takeovers int
 	driving   bool
-	waits     map[*record]struct{}
+	timers    timers
 	approvals map[string]*record
 	streams   map[int64]*stream
 	streamed  map[string]*stream
@@ -79,8 +81,8 @@ type Run struct {
 // Load returns a run that goes on from its history, which is empty for a new one.
 // The run is halted when ctx ends, and calls halt itself if its host fails.
 func (e *Engine) Load(ctx context.Context, halt context.CancelCauseFunc, host Host, spec Spec, history []*journal.Event) *Run {
-	r := &Run{engine: e, host: host, spec: spec, alive: ctx, halt: halt}
-	r.ctx, r.abort = context.WithCancelCause(ctx)
+	r := &Run{engine: e, spec: spec}
+	r.Resume(ctx, halt, host)
 	for _, event := range history {
 		r.apply(r.root.descend(event.GetStep()), event)
 		if set := event.GetVariablesSet(); set != nil {
@@ -181,14 +183,8 @@ func (r *Run) standstill() Outcome {
 	defer r.mu.Unlock()
 	outcome := Outcome{State: executorv1.Run_WAITING, Outputs: r.top.outputs(), Sources: r.top.sources(), Usage: r.usage}
 	r.withhold(&outcome, nil)
-	for rec := range r.waits {
-		started := rec.wait.started
-		if until := time.UnixMicro(started.GetUntil()); started.GetUntil() != 0 && (outcome.Due.IsZero() || until.Before(outcome.Due)) {
-			outcome.Due = until
-		}
-		if started.GetPause() {
-			outcome.State = executorv1.Run_RUNNING
-		}
+	if outcome.Due = r.timers.due(); r.timers.pauses > 0 {
+		outcome.State = executorv1.Run_RUNNING
 	}
 	if r.interrupted.Load() || len(r.top.crew.woken) > 0 {
 		outcome.State, outcome.Due = executorv1.Run_RUNNING, time.Now()

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"container/heap"
 	"strconv"
 	"strings"
 	"time"
@@ -13,10 +14,9 @@ import (
 
 // wait is a timer or an approval.
 type wait struct {
+	rec     *record
 	started *journal.WaitStarted
 	ended   *journal.WaitEnded
-	// timer is set while the run is being driven.
-	timer *time.Timer
 }
 
 func after(d time.Duration) int64 { return time.Now().Add(d).UnixMicro() }
@@ -104,61 +104,29 @@ func (r *Run) Decide(decision *journal.Decision) {
 }
 
 func (r *Run) beginWait(rec *record, started *journal.WaitStarted) {
-	if r.waits == nil {
-		r.waits, r.approvals = map[*record]struct{}{}, map[string]*record{}
-	}
-	rec.wait, r.waits[rec] = &wait{started: started}, struct{}{}
+	rec.wait = &wait{rec: rec, started: started}
 	if approval := started.GetApproval(); approval != nil {
+		if r.approvals == nil {
+			r.approvals = map[string]*record{}
+		}
 		r.approvals[approval.GetId()] = rec
 	}
-	if rec.addOpen(1); r.driving {
-		r.arm(rec)
+	if rec.addOpen(1); started.GetPause() {
+		r.timers.pauses++
+	}
+	if started.GetUntil() != 0 {
+		if heap.Push(&r.timers.ahead, rec.wait); r.timers.ahead[0] == rec.wait {
+			r.setClock()
+		}
 	}
 }
 
 func (r *Run) endWait(rec *record, ended *journal.WaitEnded) {
-	rec.wait.ended = ended
-	rec.wait.disarm()
-	delete(r.waits, rec)
+	if rec.wait.ended = ended; rec.wait.started.GetPause() {
+		r.timers.pauses--
+	}
 	delete(r.approvals, ended.GetDecision().GetApprovalId())
 	if rec.addOpen(-1); !ended.GetWithdrawn() {
 		rec.wake()
 	}
-}
-
-func (r *Run) setDriving(driving bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.driving = driving
-	for rec := range r.waits {
-		if rec.wait.disarm(); driving {
-			r.arm(rec)
-		}
-	}
-}
-
-func (w *wait) disarm() {
-	if w.timer != nil {
-		w.timer.Stop()
-		w.timer = nil
-	}
-}
-
-func (r *Run) arm(rec *record) {
-	w := rec.wait
-	if w.started.GetUntil() == 0 {
-		return
-	}
-	w.timer = time.AfterFunc(time.Until(time.UnixMicro(w.started.GetUntil())), func() {
-		r.mu.Lock()
-		approval, open := w.started.GetApproval(), r.driving && w.ended == nil
-		if open && approval == nil {
-			r.emit(rec, &journal.Event{Event: &journal.Event_WaitEnded{WaitEnded: &journal.WaitEnded{}}})
-		}
-		r.mu.Unlock()
-		// An expiry competes with the approvers, so it takes their way, for which the question must be on record.
-		if open && approval != nil && r.Sync(r.ctx) == nil {
-			r.host.Expire(approval.GetId())
-		}
-	})
 }

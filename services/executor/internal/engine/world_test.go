@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -62,6 +63,8 @@ type world struct {
 	inherited  []*journal.Event
 	// valueBytes replaces the limit on a value, unless it is zero.
 	valueBytes int
+	// rests keeps the run in memory while it waits.
+	rests bool
 
 	mu        sync.Mutex
 	random    *rand.Rand
@@ -74,6 +77,9 @@ type world struct {
 	repeated []string
 	answered map[string]bool
 	current  *executor
+	resting  *engine.Run
+	// reads counts the values that have been read from the journal.
+	reads atomic.Int64
 }
 
 func newWorld(t testing.TB, source string, input value.Value) *world {
@@ -117,7 +123,11 @@ func (w *world) incarnate() (engine.Outcome, error) {
 	eng := &engine.Engine{Kinds: kinds.Table(&kinds.Deps{Guardrails: masker{}, Models: w}), Limits: limits.Default(), Workers: fair.NewSlots(4), Log: slog.Default()}
 	eng.Limits.ValueBytes = cmp.Or(w.valueBytes, eng.Limits.ValueBytes)
 	w.mu.Lock()
-	x.run = eng.Load(ctx, halt, x, engine.Spec{ID: "run", Flow: w.flow, Input: w.input, Files: []value.Value{}}, w.history)
+	if x.run, w.resting = w.resting, nil; x.run != nil {
+		x.run.Resume(ctx, halt, x)
+	} else {
+		x.run = eng.Load(ctx, halt, x, engine.Spec{ID: "run", Flow: w.flow, Input: w.input, Files: []value.Value{}}, w.history)
+	}
 	if len(w.history) == 0 {
 		x.run.Inherit(w.inherited)
 	}
@@ -130,6 +140,14 @@ func (w *world) incarnate() (engine.Outcome, error) {
 	outcome, err := x.run.Drive()
 	if err == nil {
 		err = x.commit()
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if halt(errCrash); err == nil && w.rests && outcome.State <= executorv1.Run_WAITING {
+		w.history = append(w.history, &journal.Event{Event: &journal.Event_Run{Run: &journal.RunChanged{State: outcome.State, Released: true}}})
+		if x.run.Rest(int64(len(w.history))) {
+			w.resting = x.run
+		}
 	}
 	return outcome, err
 }
@@ -145,9 +163,12 @@ type executor struct {
 func (x *executor) commit() error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	events, _ := x.run.Take()
-	if x.ctx.Err() != nil || len(events) == 0 {
+	if x.ctx.Err() != nil {
 		return context.Cause(x.ctx)
+	}
+	events, _ := x.run.Take()
+	if len(events) == 0 {
+		return nil
 	}
 	if x.commits++; x.commits == x.crashAt {
 		if x.halt(errCrash); !x.crashAfter {
@@ -177,7 +198,9 @@ func (w *world) deliver(decision *journal.Decision) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.decisions = append(w.decisions, decision)
-	w.current.run.Decide(decision)
+	if w.resting == nil {
+		w.current.run.Decide(decision)
+	}
 }
 
 func (x *executor) Flush(within time.Duration) { time.AfterFunc(within, func() { _ = x.commit() }) }
@@ -193,9 +216,14 @@ func (x *executor) Keep(json []byte) (*journal.Payload, error) {
 	}
 	return &journal.Payload{Json: json}, nil
 }
-func (x *executor) Fetch(p *journal.Payload) ([]byte, error) { return p.GetJson(), nil }
-func (x *executor) Pace(context.Context)                     {}
-func (x *executor) Send(piece *journal.TextPiece)            { x.live = append(x.live, piece.GetText().GetText()) }
+
+func (x *executor) Fetch(p *journal.Payload) ([]byte, error) {
+	x.reads.Add(1)
+	return p.GetJson(), nil
+}
+
+func (x *executor) Pace(context.Context)          {}
+func (x *executor) Send(piece *journal.TextPiece) { x.live = append(x.live, piece.GetText().GetText()) }
 
 func (x *executor) Expire(id string) {
 	x.deliver(&journal.Decision{ApprovalId: id, State: executorv1.Approval_EXPIRED})

@@ -67,7 +67,7 @@ func Table(d *Deps) map[string]engine.Kind {
 		"if_else":            ifElse,
 		"filter":             filter,
 		"iteration":          d.iteration,
-		"loop":               loop,
+		"loop":               engine.Resuming(beginLoop),
 		"subflow":            subflow,
 		"approval":           approval,
 		"set":                set,

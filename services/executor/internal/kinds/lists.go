@@ -111,16 +111,17 @@ func (d *Deps) askAboutItem(s *engine.Step, item value.Value) (string, error) {
 	return said.text, err
 }
 
-func loop(s *engine.Step) (engine.Result, error) {
+// beginLoop keeps the results so far, so that waking one item does not visit all the others.
+func beginLoop(s *engine.Step) (engine.Kind, error) {
 	spec := s.Node.Spec.GetLoop()
 	items, _, err := itemsOf(s)
 	if err != nil {
-		return engine.Result{}, err
+		return nil, err
 	}
 	type none struct{}
 	results, failures := make([]value.Value, len(items)), make([]value.Value, len(items))
 	sources, tally := make([][]value.Value, len(items)), s.Tally()
-	err = s.Each(len(items), int(spec.GetConcurrency()), func(item *engine.Step, i int) error {
+	runItems := s.Items(len(items), int(spec.GetConcurrency()), func(item *engine.Step, i int) error {
 		result, cameBack, err := item.RunBody(items[i], i)
 		if results[i], sources[i], failures[i] = result.Value, result.Sources, (none{}); !cameBack {
 			results[i] = none{}
@@ -131,10 +132,12 @@ func loop(s *engine.Step) (engine.Result, error) {
 		}
 		return cmp.Or(err, tally(result.Value))
 	})
-	if err != nil {
-		return engine.Result{}, err
-	}
-	isNone := func(v value.Value) bool { _, ok := v.(none); return ok }
-	keys := value.NewObject(1).Set("failures", slices.DeleteFunc(failures, isNone))
-	return engine.Result{Value: slices.DeleteFunc(results, isNone), Port: flow.PortDone, Keys: keys, OutputKeys: []string{"results"}, Sources: slices.Concat(sources...)}, nil
+	return func(s *engine.Step) (engine.Result, error) {
+		if err := runItems(s.Context()); err != nil {
+			return engine.Result{}, err
+		}
+		isNone := func(v value.Value) bool { _, ok := v.(none); return ok }
+		keys := value.NewObject(1).Set("failures", slices.DeleteFunc(failures, isNone))
+		return engine.Result{Value: slices.DeleteFunc(results, isNone), Port: flow.PortDone, Keys: keys, OutputKeys: []string{"results"}, Sources: slices.Concat(sources...)}, nil
+	}, nil
 }

@@ -80,7 +80,7 @@ func (s *Store) Inbox(ctx context.Context, runID string, since int64) (Inbox, er
 		decision := &journal.Decision{}
 		encoded, err := sqldb.Column[[]byte](row)
 		return decision, errors.Join(err, proto.Unmarshal(encoded, decision))
-	}, `SELECT decision FROM approvals WHERE run_id = $1 AND signal_seq > $2 ORDER BY signal_seq`, runID, since)
+	}, `SELECT decision FROM approvals WHERE run_id = $1 AND signal_seq > $2 AND signal_seq > 0 ORDER BY signal_seq`, runID, since)
 	return inbox, err
 }
 
