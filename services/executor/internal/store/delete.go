@@ -114,6 +114,9 @@ func (s *Store) DeleteSession(ctx context.Context, id string, withRuns bool) (*e
 		if err != nil {
 			return err
 		}
+		if _, err := tx.Exec(ctx, `DELETE FROM session_items WHERE `+ofSession, workspace, id); err != nil {
+			return err
+		}
 		turns, err := tx.Exec(ctx, `DELETE FROM memory_turns WHERE `+ofSession, workspace, id)
 		if err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/hex"
+	"errors"
 	"io"
 	"strings"
 	"time"
@@ -73,6 +74,10 @@ func (s *Store) Keep(ctx context.Context, workspace, runID string, json []byte) 
 	}
 	sum := sha256.Sum256(json)
 	key := workspace + "/runs/" + runID + "-" + hex.EncodeToString(sum[:])
+	// A value often stands in a run several times: as its input, a step's output and its answer.
+	if _, err := sqldb.One(ctx, s.db, sqldb.Column[string], `SELECT run_id FROM run_blobs WHERE blob_key = $1`, key); !errors.Is(err, sqldb.ErrNoRows) {
+		return &journal.Payload{Blob: key}, err
+	}
 	return &journal.Payload{Blob: key}, s.put(ctx, key, bytes.NewReader(json), func() []sqldb.Statement {
 		return []sqldb.Statement{{
 			Query: `INSERT INTO run_blobs (blob_key, run_id, check_at) VALUES ($1, $2, {now} + $3) ON CONFLICT DO NOTHING`,

@@ -18,6 +18,8 @@ import (
 )
 
 var suite = map[string]func(*fixture){
+	"appends follow the last replacement":    testAppends,
+	"a large value is stored once":           testLargeValueOnce,
 	"a deletion spares what others hold":     testDeletion,
 	"retention takes only ended runs":        testRetention,
 	"leftovers go after a day":               testLeftovers,
