@@ -103,7 +103,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	server := &api.Server{Store: st, Bundles: bundles.New(deps.Lookup, st), Bus: notify.New(deps.Bus), Limits: cfg.Limits}
+	server := &api.Server{Store: st, Bundles: bundles.New(deps.Lookup, st), Bus: notify.New(deps.Bus), Limits: cfg.Limits, Traces: api.NewTraces()}
 	server.Sandbox, server.Connections = deps.Sandbox, deps.Connections
 	databases := userdb.New(deps.Egress.DialContext, cfg.Limits.ReplyBytes)
 	transport := deps.Telemetry.Transport(deps.Egress.Transport())

@@ -10,6 +10,7 @@ import (
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	sandboxv1 "github.com/headrace-dev/headrace/gen/headrace/sandbox/v1"
 	"github.com/headrace-dev/headrace/internal/auth"
+	"github.com/headrace-dev/headrace/internal/cache"
 	"github.com/headrace-dev/headrace/internal/connection"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/limits"
@@ -21,6 +22,7 @@ import (
 	"github.com/headrace-dev/headrace/services/executor/internal/notify"
 	"github.com/headrace-dev/headrace/services/executor/internal/rehearsal"
 	"github.com/headrace-dev/headrace/services/executor/internal/store"
+	"github.com/headrace-dev/headrace/services/executor/internal/trace"
 )
 
 // pollInterval is the longest that a follower goes without reading SQL, should every message be lost.
@@ -38,6 +40,8 @@ type Server struct {
 	Bus     notify.Bus
 	Sandbox sandboxv1.SandboxServiceClient
 	Limits  limits.Limits
+	// Traces holds the journals whose steps are being listed.
+	Traces *cache.Shelf[*trace.Trace]
 	// Connections is asked about callbacks only.
 	Connections *connection.Client
 

@@ -26,6 +26,8 @@ type Step struct {
 	retrying bool
 	// waits holds the ids of its open waits, of which an agent may have several.
 	waits []string
+	// input is what Input has found, so that a row of steps that pass a value on is walked once.
+	input *journal.Payload
 }
 
 // Trace follows one journal from its first event.
@@ -35,6 +37,18 @@ type Trace struct {
 	// Steps holds the steps in the order in which they began, unless Forget is set.
 	Steps []*Step
 	byID  map[string]*Step
+
+	events    int64
+	jsonBytes int
+}
+
+// Events is how many have been applied.
+func (t *Trace) Events() int64 { return t.events }
+
+// Weight estimates the bytes that the trace holds.
+func (t *Trace) Weight() int {
+	const bytesPerStep = 700
+	return len(t.byID)*bytesPerStep + t.jsonBytes
 }
 
 // Step returns the step with an id, or nil.
@@ -42,6 +56,7 @@ func (t *Trace) Step(id string) *Step { return t.byID[id] }
 
 // Apply takes the next event, and returns the step whose state it changed, or nil.
 func (t *Trace) Apply(e *journal.Event) *Step {
+	t.events++
 	switch event := e.GetEvent().(type) {
 	case *journal.Event_NodeStarted:
 		return t.begin(e, e.GetTime(), event.NodeStarted.GetKind(), event.NodeStarted.GetInput())
@@ -106,7 +121,8 @@ func (t *Trace) begin(e *journal.Event, at int64, kind string, input *journal.In
 		}
 	}
 	s.State, s.Attempts, s.StartTime, s.Duration, s.Error = executorv1.Step_RUNNING, s.GetAttempts()+1, timestamppb.New(time.UnixMicro(at)), nil, nil
-	s.Arrived, s.retrying = input, false
+	s.Arrived, s.retrying, s.input = input, false, nil
+	t.jsonBytes += len(input.GetValue().GetJson())
 	return s
 }
 
@@ -120,6 +136,7 @@ func (t *Trace) end(e *journal.Event, ended *journal.NodeEnded) *Step {
 	}
 	s.State, s.Duration, s.Error = ended.GetState(), durationpb.New(time.Duration(ended.GetElapsed())*time.Microsecond), ended.GetFailure().GetError()
 	s.Passed, s.Split = ended.GetOutput(), ended.GetSplit()
+	t.jsonBytes += len(s.Passed.GetJson()) + len(s.Split.GetJson()) + len(s.GetError().GetMessage())
 	if ended.GetPort() != "" {
 		s.Ports = []string{ended.GetPort()}
 	}
@@ -139,8 +156,15 @@ func (s *Step) GaveResult() bool {
 
 // Input returns what arrived at a step, given the run's input. It is nil if that is not on record.
 func (t *Trace) Input(s *Step, runInput *journal.Payload) *journal.Payload {
+	s.input = t.findInput(s, runInput)
+	return s.input
+}
+
+func (t *Trace) findInput(s *Step, runInput *journal.Payload) *journal.Payload {
 	for s != nil && s.GetState() != executorv1.Step_SKIPPED {
 		switch {
+		case s.input != nil:
+			return s.input
 		case s.Arrived.GetValue() != nil:
 			return s.Arrived.GetValue()
 		case s.Arrived.GetFrom() == "":
