@@ -18,11 +18,10 @@ func (n *Node) predecessors() ([]*Node, map[*Node]bool) {
 
 // Follows reports whether, within one pass of the cycles that they share, n waits for other.
 func (n *Node) Follows(other *Node) bool {
-	_, has := n.predecessors()
 	for around := other.Cycle; around != nil && !around.Contains(n); around = around.Parent {
 		other = around.Head // What follows a cycle waits for its dead ends too.
 	}
-	return has[other]
+	return n.Graph == other.Graph && n.finished.Bit(other.order) == 1
 }
 
 // findAncestors works out, for each node, the nodes that are over before it runs.

@@ -26,7 +26,7 @@ func Inherited(history []*journal.Event, from string, was, now *flow.Flow) []*jo
 			steps[e.GetStep()] = step{i + 1, i + 1}
 		}
 	}
-	fork := &fork{names: map[*flow.Graph]map[string]*flow.Node{}, follows: map[[2]*flow.Node]bool{}}
+	fork := &fork{names: map[*flow.Graph]map[string]*flow.Node{}}
 	origins := [][]position{fork.locate(from, was), fork.locate(from, now)}
 	keep := map[string]bool{}
 	for id, s := range steps {
@@ -101,8 +101,7 @@ type position struct {
 }
 
 type fork struct {
-	names   map[*flow.Graph]map[string]*flow.Node
-	follows map[[2]*flow.Node]bool
+	names map[*flow.Graph]map[string]*flow.Node
 }
 
 // locate reads an id against a flow, as far as that flow has its nodes.
@@ -154,11 +153,7 @@ func (f *fork) later(step, origin []position) bool {
 			}
 		}
 		if s.node != o.node {
-			pair := [2]*flow.Node{s.node, o.node}
-			if _, known := f.follows[pair]; !known {
-				f.follows[pair] = s.node.Follows(o.node)
-			}
-			return f.follows[pair]
+			return s.node.Follows(o.node)
 		}
 		if s.within != o.within {
 			return false
