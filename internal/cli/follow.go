@@ -68,6 +68,7 @@ func (c *cli) follow(ctx context.Context, api *api, id string, how following) er
 }
 
 func (f *follower) untilSettled(ctx context.Context) (*executorv1.Run, error) {
+	var last *executorv1.Run
 	for event, err := range f.api.events(ctx, f.id) {
 		if err != nil {
 			return nil, err
@@ -75,6 +76,9 @@ func (f *follower) untilSettled(ctx context.Context) (*executorv1.Run, error) {
 		f.view.show(event)
 		if approval := event.GetApproval(); approval != nil {
 			f.note(approval)
+		}
+		if ended(event.GetRun()) {
+			last = event.GetRun()
 		}
 		if event.GetRun().GetState() != executorv1.Run_WAITING || len(f.decided) > 0 {
 			continue
@@ -86,6 +90,9 @@ func (f *follower) untilSettled(ctx context.Context) (*executorv1.Run, error) {
 		if settled, err := f.settled(ctx, run); settled || err != nil {
 			return run, err
 		}
+	}
+	if last != nil {
+		return last, nil
 	}
 	return f.api.current(ctx, f.id)
 }

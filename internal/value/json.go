@@ -19,7 +19,10 @@ type Limits struct {
 	ListItems int // items in one list
 }
 
-var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+var (
+	decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+	buffers  = sync.Pool{New: func() any { return new([]byte) }}
+)
 
 // Parse decodes JSON that Headrace wrote itself, without limits.
 func Parse(data []byte) (Value, error) {
@@ -115,7 +118,15 @@ func (l Limits) readObject(dec *jsontext.Decoder) (Value, error) {
 
 // JSON encodes v compactly, with keys in their own order.
 func JSON(v Value) []byte {
-	return appendJSON(nil, v, false)
+	return encode(v, false, bytes.Clone)
+}
+
+// encode works in a buffer that has grown already, which spares a large value most of its copying.
+func encode[T any](v Value, sorted bool, copyOf func([]byte) T) T {
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	*buffer = appendJSON((*buffer)[:0], v, sorted)
+	return copyOf(*buffer)
 }
 
 // AppendJSON is JSON, appended to dst.
@@ -134,7 +145,7 @@ func Text(v Value) string {
 	case Number:
 		return string(v)
 	default:
-		return string(appendJSON(nil, v, true))
+		return encode(v, true, func(json []byte) string { return string(json) })
 	}
 }
 
@@ -171,8 +182,9 @@ func appendObject(dst []byte, object *Object, sorted bool) []byte {
 		return append(dst, "{}"...)
 	}
 	members := object.members
-	if sorted {
-		members = slices.SortedFunc(slices.Values(members), func(a, b member) int { return strings.Compare(a.key, b.key) })
+	if byKey := func(a, b member) int { return strings.Compare(a.key, b.key) }; sorted && !slices.IsSortedFunc(members, byKey) {
+		members = slices.Clone(members)
+		slices.SortFunc(members, byKey)
 	}
 	separator := byte('{')
 	for _, m := range members {

@@ -78,27 +78,26 @@ func Schema(s *registryv1.Signature) *value.Object {
 	return schema
 }
 
-// Start returns the id of the call's run once that is accepted, even if ctx has ended meanwhile: only the id can cancel it.
-func (c *Client) Start(ctx context.Context, call Call) (string, error) {
+// Start returns the call's run once that is accepted, even if ctx has ended meanwhile: only its id can cancel it.
+func (c *Client) Start(ctx context.Context, call Call) (*executorv1.Run, error) {
 	req := &executorv1.StartRunRequest{Flow: call.Flow, InputJson: string(value.JSON(call.Input)), SessionId: call.Session}
 	if len(call.Files) > 0 { // Files are not stored for a run that would be refused.
 		req.ValidateOnly = true
 		if _, err := c.Runs.StartRun(ctx, req); err != nil {
-			return "", err
+			return nil, err
 		}
 	}
 	for _, file := range call.Files {
 		id, err := c.upload(ctx, file)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		req.Files = append(req.Files, id)
 	}
 	req.ValidateOnly, req.RequestId = false, call.requestID(req.GetInputJson())
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), errandTimeout)
 	defer cancel()
-	run, err := c.Runs.StartRun(ctx, req)
-	return run.GetId(), err
+	return c.Runs.StartRun(ctx, req)
 }
 
 // requestID covers all that was asked, so that a key which is used again never gets the answer to another question.

@@ -46,10 +46,11 @@ func (e *exchange) call(notifying context.Context, req *sdk.CallToolRequest) (*s
 	if err != nil {
 		return e.failure(err, nil), nil
 	}
-	id, err := e.Flows.Start(e.ctx, call)
+	started, err := e.Flows.Start(e.ctx, call)
 	if err != nil {
 		return e.failure(err, nil), nil
 	}
+	id := started.GetId()
 	e.reply.stayOpen()
 	n := &notifier{ctx: notifying, session: req.Session, token: req.Params.GetProgressToken()}
 	n.progress("the run " + id + " has started")

@@ -53,13 +53,14 @@ func (f *Face) chatWithFlow(ctx context.Context, w http.ResponseWriter, r *http.
 		return err
 	}
 	call.Flow, call.Key = ref, key
-	id, err := f.Flows.Start(ctx, call)
+	started, err := f.Flows.Start(ctx, call)
 	if err != nil {
 		return err
 	}
+	id := started.GetId()
 	w.Header().Set(runHeader, id)
 	// An answer that has yet to be checked against a format is not sent in pieces.
-	answer := f.follow(ctx, followed{id: id, model: asked.Model, format: format, live: asked.Stream && format == nil, stream: asked.Stream, kept: key != ""})
+	answer := f.follow(ctx, followed{id: id, started: started, model: asked.Model, format: format, live: asked.Stream && format == nil, stream: asked.Stream, kept: key != ""})
 	head := completion{ID: "chatcmpl-" + id, RunID: id, Created: time.Now().Unix(), Model: asked.Model}
 	if asked.Stream {
 		return f.stream(ctx, w, answer, head, asked.StreamOptions.IncludeUsage)

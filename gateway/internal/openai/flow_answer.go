@@ -23,7 +23,9 @@ const headerPatience = 10 * time.Second
 // followed is a run, and how its answer is wanted.
 type followed struct {
 	id, model string
-	format    *schema.Schema
+	// started is the run as it stood when it was accepted.
+	started *executorv1.Run
+	format  *schema.Schema
 	// live sends text as it is written; stream alone sends it at the end.
 	live, stream bool
 	// kept is set if the caller can come back for the run, which then outlives the request.
@@ -79,7 +81,10 @@ func (f *Face) follow(ctx context.Context, r followed) *runAnswer {
 	}
 	go func() {
 		defer close(a.chunks)
-		run, err := f.Flows.Follow(ctx, r.id, visit)
+		run, err := r.started, error(nil)
+		if run.GetEndTime() == nil {
+			run, err = f.Flows.Follow(ctx, r.id, visit)
+		}
 		if err != nil {
 			if a.err = (runError{err, r.id, false}); ctx.Err() != nil && !r.kept {
 				f.Flows.Abandon(ctx, r.id)
