@@ -16,7 +16,7 @@ import (
 const shellOperators = "|;&<>(){}"
 
 var (
-	shellToken  = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|[^\s"'` + shellOperators + `])+|[` + shellOperators + `]`)
+	shellToken = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|[^\s"'` + shellOperators + `])+|[` + shellOperators + `]`)
 	assignment = regexp.MustCompile(`^\w+=`)
 	codeSpan   = regexp.MustCompile("`([^`\n]+)`")
 	// foreignFlags belong to other programs.
