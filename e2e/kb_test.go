@@ -21,8 +21,8 @@ func TestTheReadmesFirstCommand(t *testing.T) {
 	from, err := filepath.Abs(filepath.Join("..", first[3]))
 	check(t, err)
 	args := []string{"kb", "ask", first[1], first[2], "--from", from}
-	if passages := localShell(t).headrace(args...).expect(t, 0, "[1] docs/", "--model"); !strings.Contains(strings.ToLower(passages), "crash") {
-		t.Errorf("no passage is about crashes:\n%s", passages)
+	if passages := localShell(t).headrace(args...).expect(t, 0, "[1] docs/", "--model"); !strings.Contains(passages, "never lost") {
+		t.Errorf("no passage answers the question:\n%s", passages)
 	}
 
 	model := scripted.New(t, scripted.Entry{Text: "Another takes over [2]. See [99]."}, scripted.Entry{Text: "Yes [1, 3]."})
