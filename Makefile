@@ -2,7 +2,7 @@ export CGO_ENABLED := 0
 
 GENERATORS := bin/buf bin/protodeps bin/protoc-gen-go bin/protoc-gen-go-grpc bin/protoc-gen-grpc-gateway
 
-.PHONY: build dist test test-all test-corpus lint generate check-generated bench chaos
+.PHONY: build dist test test-all test-corpus lint generate check-generated bench chaos fuzz
 
 build:
 	go build -o bin/headrace ./cmd/headrace
@@ -48,6 +48,10 @@ bench:
 chaos:
 	scripts/setup-servers.sh postgres sandbox
 	HEADRACE_TEST_ALL=1 go test ./e2e/chaos -v -count=1 -timeout=30m -run TestRunsSurviveFaults -full -seed=$(or $(SEED),1)
+
+# Runs each Fuzz function in turn, for FUZZTIME (30s).
+fuzz:
+	scripts/fuzz.sh
 
 bin/buf: PACKAGE := github.com/bufbuild/buf/cmd/buf
 bin/golangci-lint: PACKAGE := github.com/golangci/golangci-lint/v2/cmd/golangci-lint
