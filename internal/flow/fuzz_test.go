@@ -11,13 +11,17 @@ import (
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	"github.com/headrace-dev/headrace/internal/flow"
 	"github.com/headrace-dev/headrace/internal/limits"
+	"github.com/headrace-dev/headrace/internal/testenv/fuzzing"
 )
 
 func FuzzWhatLinksCompiles(f *testing.F) {
 	for _, source := range append(manualExamples(f), clean, cleanJSON, everyKind, overriding("Ask~prompt: x"), randomModel(7).source(1, "error")) {
 		f.Add(source)
 	}
-	f.Fuzz(holdsTogether)
+	f.Fuzz(func(t *testing.T, source string) {
+		fuzzing.Bounded(t, len(source))
+		holdsTogether(t, source)
+	})
 }
 
 // Leaving out each word in turn reaches the half-read documents that random bytes seldom make.
@@ -61,7 +65,7 @@ func holdsTogether(t *testing.T, source string) {
 		}
 	}
 	for _, f := range faults {
-		if f.GetLine() < 1 || f.GetColumn() < 1 || !utf8.ValidString(f.GetMessage()) || strings.Contains(f.GetMessage(), "%!") && !strings.Contains(source, "%") {
+		if !fuzzing.Inside(source, int(f.GetLine()), int(f.GetColumn())) || !utf8.ValidString(f.GetMessage()) || strings.Contains(f.GetMessage(), "%!") && !strings.Contains(source, "%") {
 			t.Fatalf("%q has the malformed fault %v", source, f)
 		}
 	}

@@ -10,6 +10,9 @@ import (
 	"github.com/headrace-dev/headrace/internal/value"
 )
 
+// lineEnds counts lines as package jinja does.
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 type template struct {
 	compiled *jinja.Template
 	refs     map[string]*Ref
@@ -19,7 +22,7 @@ type template struct {
 func Template(source string, binder Binder) (Expr, []Problem) {
 	// at makes the problem at a line and column. It is found again by the few letters that stand there.
 	at := func(line, column, letters int, message string) Problem {
-		lines := strings.SplitAfter(source, "\n")
+		lines := strings.SplitAfter(lineEnds.Replace(source), "\n")
 		line = min(max(line, 1), len(lines))
 		text := []rune(strings.TrimSuffix(lines[line-1], "\n"))
 		start := min(max(column-1, 0), len(text))

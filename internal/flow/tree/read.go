@@ -80,8 +80,10 @@ type reader struct {
 	file      *File
 	limits    Limits
 	firstLine int // how many lines stand before the present document
-	expanded  int
-	problems  []Problem
+	// starts is set if the YAML parser counts its lines in another way.
+	starts   []Place
+	expanded int
+	problems []Problem
 	// letters holds the characters of the line lettersOf, since one long line may be looked into many times.
 	letters   []rune
 	lettersOf int

@@ -69,3 +69,18 @@ func TestWithLeavesTheOriginalAlone(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestAPastedLineSeparatorMovesNothingBelowIt(t *testing.T) {
+	lim := tree.Limits{Nesting: 5, Bytes: 1000, Documents: 2}
+	documents, problems := tree.Read("f", "x: 1\n---\na: [\"one\u2028two\u0085\", three]\nb: {input}\nc: 1\n", lim)
+	if len(problems) > 0 {
+		t.Fatal(problems)
+	}
+	root := documents[1].Root
+	if three, b := root.Child("a").Child("1"), root.Child("b"); three.Line != 3 || three.Column != 17 || b.Line != 4 || b.Text != "{input}" {
+		t.Errorf("got %+v and %+v", three, b)
+	}
+	if _, problems = tree.Read("f", "a: |\n  one\u2028two\nb: 1\n", lim); len(problems) != 1 || problems[0].Line > 3 || !strings.Contains(problems[0].Message, "U+2028") {
+		t.Errorf("got %+v", problems)
+	}
+}

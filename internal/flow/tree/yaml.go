@@ -20,6 +20,7 @@ var misplacedSpace = regexp.MustCompile(`^[ -]*\x{A0}|:\x{A0}`)
 const quoteBraces = `; text that starts with "{" needs quotes`
 
 func (r *reader) yaml(source string) *Node {
+	r.starts = r.parserLines(source)
 	decoder := yaml.NewDecoder(strings.NewReader(source))
 	var document, more yaml.Node
 	if err := decoder.Decode(&document); err != nil {
@@ -27,7 +28,7 @@ func (r *reader) yaml(source string) *Node {
 		return nil
 	}
 	if err := decoder.Decode(&more); err == nil {
-		r.report(r.place(more.Line, more.Column), `another document needs "---" before it`)
+		r.report(r.mark(more.Line, more.Column), `another document needs "---" before it`)
 	} else {
 		r.syntaxError(err)
 	}
@@ -46,8 +47,7 @@ func (r *reader) syntaxError(err error) {
 		r.report(r.place(1, 1), "not YAML or JSON: %v", err)
 		return
 	}
-	at := r.place(load.Mark.Line, load.Mark.Column)
-	at.Line = min(at.Line, len(r.file.lines))
+	at := r.mark(load.Mark.Line, load.Mark.Column)
 	line, hint := r.file.lines[at.Line-1], ""
 	switch {
 	case strings.HasPrefix(load.Message, "exceeded max depth"): // The parser has no other sign for it.
@@ -57,6 +57,8 @@ func (r *reader) syntaxError(err error) {
 		hint = "; remove the Markdown fence around the flow"
 	case slices.ContainsFunc(r.file.lines[max(at.Line-2, 0):at.Line], misplacedSpace.MatchString):
 		hint = "; this line or the one above has a no-break space where YAML needs a plain one"
+	case strings.ContainsAny(strings.Join(r.file.lines[max(at.Line-2, 0):at.Line], ""), otherLineEnds):
+		hint = "; this line or the one above has an invisible line separator, such as U+2028, which pasted text often brings"
 	case strings.HasPrefix(strings.TrimSpace(r.file.lines[r.firstLine]), "{"): // It was meant to be JSON.
 	case strings.Contains(line[:len(line)-len(strings.TrimLeft(line, " \t"))], "\t"):
 		hint = "; indent with spaces, not tabs"
@@ -66,14 +68,14 @@ func (r *reader) syntaxError(err error) {
 		hint = `; text that holds ": " needs quotes`
 	}
 	if load.ContextMsg != "" && load.ContextMark.Line != load.Mark.Line {
-		r.report(at, "not YAML or JSON: %s %s from line %d%s", load.Message, load.ContextMsg, r.firstLine+load.ContextMark.Line, hint)
+		r.report(at, "not YAML or JSON: %s %s from line %d%s", load.Message, load.ContextMsg, r.mark(load.ContextMark.Line, 1).Line, hint)
 		return
 	}
 	r.report(at, "not YAML or JSON: %s%s", load.Message, hint)
 }
 
 func (r *reader) node(y *yaml.Node, depth int, aliased bool) *Node {
-	at := r.place(y.Line, y.Column)
+	at := r.mark(y.Line, y.Column)
 	if aliased {
 		if r.expanded += len(y.Value) + 8; r.expanded > r.limits.Bytes {
 			r.report(at, "aliases expand to more than the limit of %d bytes (--max-flow-bytes)", r.limits.Bytes)
@@ -113,10 +115,11 @@ func (r *reader) isReference(y *yaml.Node) bool {
 	if key.Kind != yaml.ScalarNode || key.Style != 0 || key.Value == "" || item.Kind != yaml.ScalarNode || item.Value != "" || item.Style != 0 {
 		return false
 	}
-	if line := r.firstLine + key.Line; line != r.lettersOf && line <= len(r.file.lines) {
-		r.letters, r.lettersOf = []rune(r.file.lines[line-1]), line
+	at := r.mark(key.Line, key.Column)
+	if at.Line != r.lettersOf {
+		r.letters, r.lettersOf = []rune(r.file.lines[at.Line-1]), at.Line
 	}
-	for _, c := range r.letters[min(key.Column-1+utf8.RuneCountInString(key.Value), len(r.letters)):] {
+	for _, c := range r.letters[min(at.Column-1+utf8.RuneCountInString(key.Value), len(r.letters)):] {
 		if c != ' ' {
 			return c == '}'
 		}
@@ -141,7 +144,7 @@ func scalarKind(y *yaml.Node) Kind {
 }
 
 func (r *reader) mapping(y *yaml.Node, depth int, aliased bool) *Node {
-	m := newMembers(r.place(y.Line, y.Column))
+	m := newMembers(r.mark(y.Line, y.Column))
 	var merged []*Node
 	for i := 0; i+1 < len(y.Content); i += 2 {
 		key, item := r.node(y.Content[i], depth+1, aliased), r.node(y.Content[i+1], depth+1, aliased)
