@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
@@ -42,13 +43,29 @@ func (l *Loop) fromXML(text string) *modelv1.Message {
 	if thought := strings.TrimSpace(text[:calls[0][0]]); thought != "" {
 		message = Text("assistant", thought)
 	}
-	// What follows an observation that the model made up rests on it.
-	text, _, _ = strings.Cut(text[calls[0][0]:], "<observation>")
-	for i, match := range xmlCall.FindAllStringSubmatch(text, -1) {
+	for i, match := range callsBeforeObservation(text[calls[0][0]:]) {
 		call := &modelv1.ToolCall{Id: fmt.Sprintf("call_%d_%d", l.asked, i), Name: match[1], ArgumentsJson: l.xmlArguments(match[1], match[2])}
 		message.Parts = append(message.Parts, &modelv1.Part{Content: &modelv1.Part_ToolCall{ToolCall: call}})
 	}
 	return message
+}
+
+// callsBeforeObservation leaves out what follows an observation that the model made up, since that rests on it.
+// The tag may still stand in a name, or within arguments that are whole JSON.
+func callsBeforeObservation(text string) (calls [][]string) {
+	const observation = "<observation>"
+	for {
+		at := xmlCall.FindStringSubmatchIndex(text)
+		if at == nil || strings.Contains(text[:at[0]], observation) {
+			return calls
+		}
+		call := xmlCall.FindStringSubmatch(text[at[0]:at[1]])
+		calls, text = append(calls, call), text[at[1]:]
+		if input, _, found := strings.Cut(call[2], observation); found && !json.Valid([]byte(call[2])) {
+			call[2] = strings.TrimSpace(input)
+			return calls
+		}
+	}
 }
 
 // xmlArguments lets plain text stand for the argument of a tool that has only one.
