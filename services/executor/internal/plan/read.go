@@ -70,7 +70,7 @@ func (r *reader) repaired(format string, args ...any) {
 func (r *reader) read(parent *Task, items []value.Value, depth int) error {
 	for _, item := range items {
 		t, below := taskOf(item), childrenOf(item)
-		if t.Description == "" && len(below) == 0 {
+		if !describes(item) {
 			r.repaired("dropped %s, which describes no task", fault.Quote(value.Text(item)))
 			continue
 		}
@@ -131,7 +131,9 @@ func (r *reader) identify(t *Task) {
 func (r *reader) fold(into *Task, items []value.Value, steps *strings.Builder) {
 	for _, item := range items {
 		t := taskOf(item)
-		steps.WriteString("\n- " + t.Description)
+		if t.Description != "" {
+			steps.WriteString("\n- " + t.Description)
+		}
 		if into.DependsOn = append(into.DependsOn, t.DependsOn...); t.ID != "" && r.named[t.ID] == nil {
 			r.named[t.ID] = into
 		}
@@ -206,6 +208,11 @@ func taskOf(v value.Value) *Task {
 		t.DependsOn = append(t.DependsOn, strings.TrimSpace(value.Text(id)))
 	}
 	return t
+}
+
+// describes reports whether there is anything to do in a task, or below it.
+func describes(v value.Value) bool {
+	return taskOf(v).Description != "" || slices.ContainsFunc(childrenOf(v), describes)
 }
 
 func childrenOf(v value.Value) []value.Value {
