@@ -61,7 +61,7 @@ func readBody(contentType string, data []byte, lim value.Limits) (value.Value, e
 	case err == nil || strings.HasSuffix(kind, "/json") || strings.HasSuffix(kind, "+json"):
 		return parsed, err
 	case kind == "application/x-www-form-urlencoded":
-		return readForm(text, decode, lim)
+		return readForm(strings.TrimPrefix(string(data), "\uFEFF"), decode, lim)
 	default:
 		return text, nil
 	}
@@ -82,6 +82,7 @@ func decoder(charset string) func(string) (string, error) {
 	}
 }
 
+// readForm takes the bytes as they came, since a field may have some escaped and others not.
 func readForm(text string, decode func(string) (string, error), lim value.Limits) (value.Value, error) {
 	form := value.NewObject(0)
 	for pair := range strings.FieldsFuncSeq(strings.TrimRight(text, "\r\n"), func(r rune) bool { return r == '&' }) {
@@ -89,8 +90,7 @@ func readForm(text string, decode func(string) (string, error), lim value.Limits
 		halves[0], halves[1], _ = strings.Cut(pair, "=")
 		for i, half := range halves {
 			plain, err := url.QueryUnescape(half)
-			// Bytes that stood unescaped have been decoded already.
-			if err == nil && strings.Contains(half, "%") {
+			if err == nil {
 				plain, err = decode(plain)
 			}
 			if halves[i] = plain; err != nil {
