@@ -172,6 +172,8 @@ func (a *Answer) Finish(reason string, usage *modelv1.Usage) (*modelv1.ChatChunk
 			if ids[d.ID] = true; strings.TrimSpace(text) == "" {
 				text = "{}"
 			}
+			// Arguments that came as an object are the provider's own bytes, which no decoder has mended.
+			text = strings.ToValidUTF8(text, "\uFFFD")
 			part.Content = &modelv1.Part_ToolCall{ToolCall: &modelv1.ToolCall{Id: d.ID, Name: a.names.Original(d.Name), ArgumentsJson: text}}
 		}
 		message.Parts = append(message.Parts, part)
