@@ -38,19 +38,22 @@ func randomValue(r *rand.Rand, depth int) value.Value {
 func TestARecordedValueIsReadBackUnchanged(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 3000 {
-		want := randomValue(r, 3)
-		test, err := YAML(value.NewObject(2).Set("name", "t").Set("input", want))
-		if err != nil {
-			t.Fatal(err)
-		}
-		text, err := Add("tests:\n", "t", test)
-		documents, problems := tree.Read("f", text, tree.Limits{Nesting: 20, Bytes: MostBytes, Documents: 1})
-		if err != nil || len(problems) > 0 {
-			t.Fatalf("%s: %v %v in\n%s", value.JSON(want), err, problems, text)
-		}
-		if got := documents[0].Root.Child("tests").Child("0").Child("input").Value(); string(value.JSON(got)) != string(value.JSON(want)) {
-			t.Fatalf("%s came back as %s from\n%s", value.JSON(want), value.JSON(got), text)
-		}
+		readBack(t, randomValue(r, 3))
+	}
+}
+
+func readBack(t *testing.T, want value.Value) {
+	test, err := YAML(value.NewObject(2).Set("name", "t").Set("input", want))
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, err := Add("tests:\n", "t", test)
+	documents, problems := tree.Read("f", text, tree.Limits{Nesting: 20, Bytes: MostBytes, Documents: 1})
+	if err != nil || len(problems) > 0 {
+		t.Fatalf("%s: %v %v in\n%s", value.JSON(want), err, problems, text)
+	}
+	if got := documents[0].Root.Child("tests").Child("0").Child("input").Value(); string(value.JSON(got)) != string(value.JSON(want)) {
+		t.Fatalf("%s came back as %s from\n%s", value.JSON(want), value.JSON(got), text)
 	}
 }
 

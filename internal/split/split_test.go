@@ -9,6 +9,7 @@ import (
 
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/split"
+	"github.com/headrace-dev/headrace/internal/testenv/fuzzing"
 )
 
 func TestCutsWhereAReaderWould(t *testing.T) {
@@ -52,26 +53,41 @@ func TestChunksFitAndLoseNothing(t *testing.T) {
 		}
 		text, size := b.String(), 1+random.IntN(40)
 		opts := split.Options{Size: size, Overlap: random.IntN(size), Separator: []string{"", "", ";", "\n\n", ". ", " a"}[random.IntN(6)]}
-		chunks, err := split.Text(text, opts)
-		if err != nil {
-			t.Fatal(err)
+		fitsAndLosesNothing(t, text, opts)
+	}
+}
+
+func FuzzText(f *testing.F) {
+	f.Add("# Title\n\nOne. Dr. Two!\r\n- a\n- b\n\n```\n# no\n```\n日本語。「語」、e\u0301", uint8(12), uint8(4), "")
+	f.Add("a; b;; c \n\n d", uint8(3), uint8(2), "; ")
+	f.Fuzz(func(t *testing.T, text string, size, overlap uint8, separator string) {
+		if opts := (split.Options{Size: int(size), Overlap: int(overlap), Separator: separator}); opts.Check() == nil && utf8.ValidString(text) && utf8.ValidString(separator) {
+			fuzzing.Bounded(t, len(text))
+			fitsAndLosesNothing(t, text, opts)
 		}
-		last := split.Chunk{Start: -1}
-		for _, c := range chunks {
-			switch {
-			case c.Text != text[c.Start:c.End], c.Text == "", c.Text != strings.TrimSpace(c.Text),
-				utf8.RuneCountInString(c.Text) > size,
-				utf8.ValidString(text) && !utf8.ValidString(c.Text),
-				c.Start <= last.Start, c.End <= last.End,
-				c.Start > last.End && strings.TrimSpace(text[last.End:c.Start]) != "",
-				c.Start < last.End && utf8.RuneCountInString(text[c.Start:last.End]) > opts.Overlap:
-				t.Fatalf("%q with %+v: %#v after %#v", text, opts, c, last)
-			}
-			last = c
+	})
+}
+
+func fitsAndLosesNothing(t *testing.T, text string, opts split.Options) {
+	chunks, err := split.Text(text, opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	last := split.Chunk{Start: -1}
+	for _, c := range chunks {
+		switch {
+		case c.Text != text[c.Start:c.End], c.Text == "", c.Text != strings.TrimSpace(c.Text),
+			utf8.RuneCountInString(c.Text) > opts.Size,
+			utf8.ValidString(text) && !utf8.ValidString(c.Text),
+			c.Start <= last.Start, c.End <= last.End,
+			c.Start > last.End && strings.TrimSpace(text[last.End:c.Start]) != "",
+			c.Start < last.End && utf8.RuneCountInString(text[c.Start:last.End]) > opts.Overlap:
+			t.Fatalf("%q with %+v: %#v after %#v", text, opts, c, last)
 		}
-		if strings.TrimSpace(text[last.End:]) != "" {
-			t.Fatalf("%q with %+v: the end is lost", text, opts)
-		}
+		last = c
+	}
+	if strings.TrimSpace(text[last.End:]) != "" {
+		t.Fatalf("%q with %+v: the end is lost", text, opts)
 	}
 }
 
