@@ -35,12 +35,17 @@ func (w *workspace) upload(name string, content []byte) *executorv1.File {
 
 func (w *workspace) uploadForm(name string, content []byte) reply {
 	w.t.Helper()
+	return w.postFile("/v1/files", name, content)
+}
+
+func (w *workspace) postFile(path, name string, content []byte) reply {
+	w.t.Helper()
 	var body strings.Builder
 	form := multipart.NewWriter(&body)
 	part, err := form.CreateFormFile("file", name)
 	check(w.t, err)
 	check(w.t, errors.Join(errorOf(part.Write(content)), form.Close()))
-	return w.rest(http.MethodPost, "/v1/files", body.String(), "Content-Type", form.FormDataContentType())
+	return w.rest(http.MethodPost, path, body.String(), "Content-Type", form.FormDataContentType())
 }
 
 func (w *workspace) download(id string) (content []byte, err error) {

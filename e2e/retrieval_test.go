@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 
 	retrievalv1 "github.com/headrace-dev/headrace/gen/headrace/retrieval/v1"
@@ -71,4 +72,25 @@ func TestAnIngestWithAnUnknownConnectionLeavesNothing(t *testing.T) {
 		answer.expect(t, http.StatusNotFound, "CONNECTION_NOT_FOUND")
 		w.rest(http.MethodGet, "/v1/knowledgeBases/kb", "").expect(t, http.StatusNotFound, "KNOWLEDGE_BASE_NOT_FOUND")
 	})
+}
+
+func TestAFileLargerThanARequestIsIngestedFromAForm(t *testing.T) {
+	inBoth(t, func(t *testing.T, w *workspace) {
+		const path = "/v1/knowledgeBases/kb:upload"
+		large := []byte("Refunds" + strings.Repeat(" ", 17<<20) + "take ten days.")
+		got := w.postFile(path+"?id=faq%2Fa.txt", "a.txt", large)
+		same(t, got.body, got.status, http.StatusOK)
+		mentions(t, got.body, `"id":"faq/a.txt"`, `"stored":1`)
+		mentions(t, w.rest("GET", "/v1/knowledgeBases/kb/documents/faq%2Fa.txt", "").body, "Refunds", "take ten days.")
+		mentions(t, w.postFile(path, "empty.txt", nil).body, `"id":"empty.txt"`, `"status":"failed"`)
+		w.as("caller").postFile(path, "b.txt", []byte("No.")).expect(t, http.StatusForbidden, "ROLE_DENIED")
+		w.rest("POST", path, "{}").expect(t, http.StatusBadRequest, "curl -F")
+		w.postFile(path+"?ib=a", "b.txt", []byte("No.")).expect(t, http.StatusBadRequest, "unknown query parameter")
+	})
+}
+
+func TestAFormOverTheFileLimitIngestsNothing(t *testing.T) {
+	w := embedded.own(t, "--max-file-bytes=1048576").workspace(t)
+	w.postFile("/v1/knowledgeBases/kb:upload", "big.txt", []byte(strings.Repeat("a ", 1<<20))).expect(t, http.StatusRequestEntityTooLarge, "--max-file-bytes")
+	w.rest("GET", "/v1/knowledgeBases/kb", "").expect(t, http.StatusNotFound, "KNOWLEDGE_BASE_NOT_FOUND")
 }

@@ -5,21 +5,16 @@ import (
 	"context"
 	"errors"
 	"io"
-	"math"
 	"mime"
-	"mime/multipart"
 	"net/http"
 	"strconv"
 	"strings"
 	"unicode"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/headrace-dev/headrace/gateway/internal/wire"
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
-	"github.com/headrace-dev/headrace/internal/fault"
-	"github.com/headrace-dev/headrace/internal/rpc"
 )
 
 const unknownType = "application/octet-stream"
@@ -28,94 +23,45 @@ const unknownType = "application/octet-stream"
 func (g *gateway) upload(ctx context.Context, w http.ResponseWriter, r *http.Request, _ map[string]string) error {
 	part, err := g.filePart(r)
 	if err != nil {
-		return g.keyFirst(ctx, err)
+		return keyFirst(g.emptyUpload(ctx), err)
 	}
 	stream, err := g.files.UploadFile(ctx)
 	if err != nil {
 		return err
 	}
-	next := &executorv1.UploadFileRequest{Name: strings.ToValidUTF8(part.FileName(), "\uFFFD")}
-	// Clients give unknownType to whatever they do not recognise; the service can do better.
-	if given := part.Header.Get("Content-Type"); given != unknownType {
-		next.MediaType = strings.ToValidUTF8(given, "\uFFFD")
-	}
-	for more := true; more; next = (&executorv1.UploadFileRequest{}) {
-		if next.Data, more, err = readPiece(part); fault.Reason(err) == wire.ReasonTooSlow {
-			return err
-		} else if err != nil {
-			// The call is cancelled, not closed, so that the service keeps no partial file.
-			return g.keyFirst(ctx, wire.Invalid("the form ends before its file does"))
-		}
-		if err := stream.Send(next); errors.Is(err, io.EOF) {
-			break // The service has answered early.
-		} else if err != nil {
-			return err
-		}
+	next := &executorv1.UploadFileRequest{}
+	next.Name, next.MediaType = describePart(part)
+	err = sendPieces(part, func(data []byte, _ bool) error {
+		piece := next
+		piece.Data, next = data, &executorv1.UploadFileRequest{}
+		return stream.Send(piece)
+	})
+	if err != nil {
+		// The call is cancelled, not closed, so that the service keeps no partial file.
+		return keyFirst(g.emptyUpload(ctx), err)
 	}
 	file, err := stream.CloseAndRecv()
 	if err != nil {
 		return err
 	}
-	body, err := marshaler{}.Marshal(file)
-	if err == nil {
-		wire.WriteJSON(w, http.StatusOK, body)
-	}
-	return err
+	return writeMessage(w, file)
 }
 
-// keyFirst returns the service's refusal of the caller, if it has one, and otherwise the fault of their form.
-// It asks with an upload that has no message, of which nothing is stored.
-func (g *gateway) keyFirst(ctx context.Context, badForm error) error {
+// emptyUpload returns the service's answer to an upload that has no message, of which nothing is stored.
+func (g *gateway) emptyUpload(ctx context.Context) error {
 	stream, err := g.files.UploadFile(ctx)
 	if err == nil {
 		_, err = stream.CloseAndRecv()
 	}
-	if code := status.Code(err); code == codes.Unauthenticated || code == codes.PermissionDenied {
-		return err
-	}
-	return badForm
+	return err
 }
 
-// filePart finds the first part with a file name. What comes before it counts against the request limit.
-func (g *gateway) filePart(r *http.Request) (*multipart.Part, error) {
-	const example = "as in curl -F file=@report.pdf"
-	mediaType, params, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
-	if mediaType != "multipart/form-data" || params["boundary"] == "" {
-		return nil, wire.Invalid("send the file as multipart/form-data, %s", example)
+func writeMessage(w http.ResponseWriter, message proto.Message) error {
+	body, err := marshaler{}.Marshal(message)
+	if err == nil {
+		wire.WriteJSON(w, http.StatusOK, body)
 	}
-	body := &io.LimitedReader{R: r.Body, N: int64(g.requestBytes)}
-	form := multipart.NewReader(body, params["boundary"])
-	for {
-		part, err := form.NextPart()
-		switch {
-		case err == nil && part.FileName() != "":
-			body.N = math.MaxInt64
-			return part, nil
-		case err == nil:
-		case fault.Reason(err) == wire.ReasonTooSlow:
-			return nil, err
-		case body.N == 0:
-			return nil, rpc.TooLarge(g.requestBytes)
-		case errors.Is(err, io.EOF):
-			return nil, wire.Invalid("the form has no part with a file name; send one, %s", example)
-		default:
-			return nil, wire.Invalid("the multipart form is malformed")
-		}
-	}
-}
-
-// readPiece is not io.ReadFull, which reports a short last piece and a truncated form by the same error.
-func readPiece(part io.Reader) (piece []byte, more bool, err error) {
-	piece = make([]byte, 0, wire.PieceBytes)
-	for len(piece) < cap(piece) && err == nil {
-		var n int
-		n, err = part.Read(piece[len(piece):cap(piece)])
-		piece = piece[:len(piece)+n]
-	}
-	if errors.Is(err, io.EOF) {
-		return piece, false, nil
-	}
-	return piece, true, err
+	return err
 }
 
 // download serves DownloadFile as an attachment, which no browser runs as a page of this origin.

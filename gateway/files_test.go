@@ -30,7 +30,12 @@ func formFile(mediaType, content string) string {
 
 func (c client) upload(form string, headers ...string) reply {
 	c.Helper()
-	return c.do("POST /v1/files", strings.NewReader(form), append(headers, "Content-Type", "multipart/form-data; boundary=edge")...)
+	return c.sendForm("POST /v1/files", form, headers...)
+}
+
+func (c client) sendForm(line, form string, headers ...string) reply {
+	c.Helper()
+	return c.do(line, strings.NewReader(form), append(headers, "Content-Type", "multipart/form-data; boundary=edge")...)
 }
 
 // digest answers an upload with a file whose id is the SHA-256 of its content.

@@ -28,7 +28,7 @@ import (
 
 // Config is the gateway's settings.
 type Config struct {
-	// Limits gives the largest request body. The services enforce the other limits.
+	// Limits gives the largest request body and ingested file. The services enforce the other limits.
 	Limits limits.Limits
 	// BytesInFlight bounds the request bodies that are held at once; 0 for no bound.
 	BytesInFlight int
@@ -47,7 +47,9 @@ type gateway struct {
 	routes       routes
 	runs         executorv1.RunServiceClient
 	files        executorv1.FileServiceClient
+	knowledge    retrievalv1.RetrievalServiceClient
 	requestBytes int
+	fileBytes    int
 	log          *slog.Logger
 }
 
@@ -57,7 +59,9 @@ func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
 		routes:       publicRoutes(),
 		runs:         executorv1.NewRunServiceClient(deps.Executor),
 		files:        executorv1.NewFileServiceClient(deps.Executor),
+		knowledge:    retrievalv1.NewRetrievalServiceClient(deps.Retrieval),
 		requestBytes: cfg.Limits.RequestBytes,
+		fileBytes:    cfg.Limits.FileBytes,
 		log:          deps.Log,
 	}
 	noHeader := func(string) (string, bool) { return "", false }
@@ -89,13 +93,14 @@ func New(ctx context.Context, cfg Config, deps Deps) (http.Handler, error) {
 		executorv1.RegisterRunServiceHandlerClient(ctx, g.mux, g.runs),
 		modelv1.RegisterModelServiceHandlerClient(ctx, g.mux, modelv1.NewModelServiceClient(deps.Models)),
 		modelv1.RegisterSpendingServiceHandlerClient(ctx, g.mux, modelv1.NewSpendingServiceClient(deps.Models)),
-		retrievalv1.RegisterRetrievalServiceHandlerClient(ctx, g.mux, retrievalv1.NewRetrievalServiceClient(deps.Retrieval)),
+		retrievalv1.RegisterRetrievalServiceHandlerClient(ctx, g.mux, g.knowledge),
 		guardrailv1.RegisterGuardrailServiceHandlerClient(ctx, g.mux, guardrailv1.NewGuardrailServiceClient(deps.Guardrail)),
 		sandboxv1.RegisterSandboxServiceHandlerClient(ctx, g.mux, sandboxv1.NewSandboxServiceClient(deps.Sandbox)),
 		// The mux tries the latest route first, so this one replaces the generated stream.
 		g.mux.HandlePath(http.MethodGet, route.Events, g.streamed(executorv1.RunService_WatchRun_FullMethodName, g.events)),
 		g.mux.HandlePath(http.MethodPost, route.Upload, g.streamed(executorv1.FileService_UploadFile_FullMethodName, g.upload)),
 		g.mux.HandlePath(http.MethodGet, route.Download, g.streamed(executorv1.FileService_DownloadFile_FullMethodName, g.download)),
+		g.mux.HandlePath(http.MethodPost, route.Ingest, g.streamed(retrievalv1.RetrievalService_StreamIngest_FullMethodName, g.ingest)),
 	)
 	if err != nil {
 		return nil, err

@@ -99,7 +99,7 @@ func (e *executor) overTCP(t *testing.T) (*grpc.ClientConn, *grpc.Server) {
 
 func handler(t *testing.T, conn grpc.ClientConnInterface) http.Handler {
 	conn = rpc.AsService(conn, rpc.Gateway, clusterSecret)
-	cfg := gateway.Config{Limits: limits.Limits{RequestBytes: requestBytes}}
+	cfg := gateway.Config{Limits: limits.Limits{RequestBytes: requestBytes, FileBytes: fileBytes}}
 	return must(gateway.New(t.Context(), cfg, gateway.Deps{Registry: conn, Executor: conn, Models: conn, Retrieval: conn, Guardrail: conn, Sandbox: conn, Log: quiet}))
 }
 

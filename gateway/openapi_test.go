@@ -63,8 +63,8 @@ func TestEveryDescribedRouteReachesItsMethod(t *testing.T) {
 				}
 			case operation.Tags[0] == "OpenAI":
 				c.do(line, strings.NewReader(openAIRequests[line])).wantFailure(http.StatusBadRequest, "reached", method)
-			case line == "POST /v1/files":
-				c.upload(formFile("text/plain", "")+formEnd).wantError(http.StatusBadRequest, "REACHED", method)
+			case line == "POST /v1/files" || strings.HasSuffix(line, ":upload"):
+				c.sendForm(line, formFile("text/plain", "")+formEnd).wantError(http.StatusBadRequest, "REACHED", method)
 			default:
 				c.do(line, nil).wantError(http.StatusBadRequest, "REACHED", method)
 			}

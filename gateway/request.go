@@ -20,7 +20,7 @@ func (g *gateway) admit(next runtime.HandlerFunc) runtime.HandlerFunc {
 		if r.Method != http.MethodPost && hasAction(r.URL.Path) && g.routes.refuseMethod(w, r) {
 			return
 		}
-		upload := r.URL.Path == route.Upload
+		upload := r.URL.Path == route.Upload || hasAction(r.URL.Path) && patternOf(r) == route.Ingest
 		err := g.checkAddress(r)
 		if err == nil && !upload && r.ContentLength != 0 {
 			err = g.readBody(r)

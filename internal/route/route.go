@@ -19,6 +19,7 @@ const (
 	Events   = "/v1/runs/{id}/events"
 	Upload   = "/v1/files"
 	Download = "/v1/files/{id}"
+	Ingest   = "/v1/knowledgeBases/{name}:upload"
 )
 
 var variable = regexp.MustCompile(`\{(\w+)\}`)
@@ -45,6 +46,13 @@ func Of(service protoreflect.ServiceDescriptor) []Route {
 			routes = append(routes, Route{Method: method, Verb: http.MethodPost, Path: Upload})
 		case "headrace.executor.v1.FileService.DownloadFile":
 			routes = append(routes, bind(method, &annotations.HttpRule{Pattern: &annotations.HttpRule_Get{Get: Download}}))
+		case "headrace.retrieval.v1.RetrievalService.StreamIngest":
+			fields := method.Input().Fields()
+			routes = append(routes, Route{
+				Method: method, Verb: http.MethodPost, Path: Ingest,
+				InPath:  []protoreflect.FieldDescriptor{fields.ByName("name")},
+				InQuery: []protoreflect.FieldDescriptor{fields.ByName("documents").Message().Fields().ByName("id")},
+			})
 		}
 		if rule := proto.GetExtension(method.Options(), annotations.E_Http).(*annotations.HttpRule); rule != nil {
 			routes = append(routes, bind(method, rule))

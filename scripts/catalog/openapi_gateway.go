@@ -17,6 +17,8 @@ const jsonType = "application/json"
 // serve returns a route's successful response. For a route with a handler of its own, it amends the operation too.
 func (c components) serve(r route.Route, operation object) object {
 	binary := object{"type": "string", "format": "binary"}
+	fields := object{"type": "object", "properties": object{"file": binary}, "required": []string{"file"}}
+	form := object{"required": true, "content": content("multipart/form-data", fields)}
 	switch r.Verb + " " + r.Path {
 	case http.MethodGet + " " + route.Events:
 		operation["parameters"] = append(operation["parameters"].([]object), object{
@@ -29,8 +31,10 @@ func (c components) serve(r route.Route, operation object) object {
 		return object{"description": "The content, with the file's media type.", "content": content("*/*", binary)}
 	case http.MethodPost + " " + route.Upload:
 		operation["description"] = "Stores the first part of the form that has a file name."
-		form := object{"type": "object", "properties": object{"file": binary}, "required": []string{"file"}}
-		operation["requestBody"] = object{"required": true, "content": content("multipart/form-data", form)}
+		operation["requestBody"] = form
+	case http.MethodPost + " " + route.Ingest:
+		operation["description"] = "Ingests the first part of the form that has a file name, which may be larger than a JSON request."
+		operation["requestBody"] = form
 	}
 	return object{"description": "Success.", "content": content(jsonType, c.message(r.Method.Output()))}
 }

@@ -935,6 +935,27 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/knowledgeBases/{name}:upload": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * @description Ingests the first part of the form that has a file name, which may be larger than a JSON request.
+         *
+         *     Roles: `admin`, `editor`.
+         */
+        post: operations["RetrievalService_StreamIngest"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/me": {
         parameters: {
             query?: never;
@@ -4647,6 +4668,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["retrieval.SearchResponse"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    RetrievalService_StreamIngest: {
+        parameters: {
+            query?: {
+                /** @description Up to 1,024 bytes. If omitted, the file's name, or else a digest of the text. */
+                id?: string;
+            };
+            header?: never;
+            path: {
+                /** @description The knowledge base. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": {
+                    /** Format: binary */
+                    file: string;
+                };
+            };
+        };
+        responses: {
+            /** @description Success. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["retrieval.IngestResponse"];
                 };
             };
             default: components["responses"]["Error"];
