@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
+	"github.com/headrace-dev/headrace/internal/clock"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/value"
 )
@@ -41,7 +42,7 @@ func (c *Client) Follow(ctx context.Context, id string, visit func(*executorv1.E
 		}
 		if code := status.Code(err); code == codes.Unavailable || code == codes.ResourceExhausted {
 			if retries++; retries <= mostRetries {
-				err = pause(ctx)
+				err = clock.Sleep(ctx, retryPause)
 			}
 		}
 		if err != nil || settled(run) {
@@ -80,15 +81,6 @@ func (c *Client) watch(ctx context.Context, id string, after *string, visit func
 			}
 			return run, nil
 		}
-	}
-}
-
-func pause(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(retryPause):
-		return nil
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/headrace-dev/headrace/internal/clock"
 	"github.com/headrace-dev/headrace/services/executor/internal/store"
 )
 
@@ -36,7 +37,7 @@ func (j Janitor) Run(ctx context.Context) {
 		if err := j.Pass(ctx, time.Now()); err != nil && ctx.Err() == nil {
 			j.Log.WarnContext(ctx, "old data could not be deleted; the next pass tries again", "error", err)
 		}
-		if !rest(ctx, pause) {
+		if clock.Sleep(ctx, pause) != nil {
 			return
 		}
 	}
@@ -50,7 +51,7 @@ func (j Janitor) Pass(ctx context.Context, now time.Time) (err error) {
 			began := time.Now()
 			count, failed := batch(ctx, at)
 			err = errors.Join(err, failed)
-			if total += count; count == 0 || failed != nil && !errors.Is(failed, store.ErrBlobKept) || !rest(ctx, time.Since(began)) {
+			if total += count; count == 0 || failed != nil && !errors.Is(failed, store.ErrBlobKept) || clock.Sleep(ctx, time.Since(began)) != nil {
 				return total
 			}
 		}
@@ -73,13 +74,4 @@ func (j Janitor) Pass(ctx context.Context, now time.Time) (err error) {
 		j.Log.InfoContext(ctx, "deleted what was past its retention", "runs", runs, "uploads", uploads)
 	}
 	return err
-}
-
-func rest(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/headrace-dev/headrace/internal/clock"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/store"
 )
@@ -35,7 +36,7 @@ func (t *trigger) tick(ctx context.Context) {
 		if next := t.schedule.Next(done); !next.IsZero() {
 			pause = min(pause, time.Until(next))
 		}
-		if ctx.Err() != nil || !rest(ctx, pause) {
+		if ctx.Err() != nil || clock.Sleep(ctx, pause) != nil {
 			return
 		}
 	}

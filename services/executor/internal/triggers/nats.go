@@ -13,6 +13,7 @@ import (
 
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	"github.com/headrace-dev/headrace/internal/auth"
+	"github.com/headrace-dev/headrace/internal/clock"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/store"
@@ -57,7 +58,7 @@ func (t *trigger) listen(ctx context.Context) {
 		if time.Since(began) > longestPause {
 			pause = firstPause
 		}
-		if ctx.Err() != nil || !rest(ctx, pause) {
+		if clock.Sleep(ctx, pause) != nil {
 			return
 		}
 	}
@@ -104,7 +105,7 @@ func (t *trigger) subscribe(ctx context.Context, conn *nats.Conn) error {
 	if err := sub.SetPendingLimits(pendingMessages, pendingBytes); err != nil {
 		return err
 	}
-	for reported := 0; rest(ctx, time.Second); {
+	for reported := 0; clock.Sleep(ctx, time.Second) == nil; {
 		// The server keeps the connection of a user who may not read the subject.
 		if refusal := conn.LastError(); t.conn != nil && errors.Is(refusal, nats.ErrPermissionViolation) {
 			return refusal

@@ -17,6 +17,7 @@ import (
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	registryv1 "github.com/headrace-dev/headrace/gen/headrace/registry/v1"
+	"github.com/headrace-dev/headrace/internal/clock"
 	"github.com/headrace-dev/headrace/internal/fair"
 	"github.com/headrace-dev/headrace/internal/limits"
 	"github.com/headrace-dev/headrace/internal/rpc"
@@ -102,7 +103,7 @@ func (r *Runner) Run(ctx context.Context) {
 			r.Log.WarnContext(ctx, "triggers could not be read from the registry; those that are known go on", "error", err)
 		}
 		failing = err != nil
-		if !rest(ctx, refreshGap) {
+		if clock.Sleep(ctx, refreshGap) != nil {
 			return
 		}
 		select {
@@ -176,13 +177,4 @@ func (r *Runner) find(workspace, name string) (*trigger, bool) {
 		return w.triggers[name], true
 	}
 	return nil, r.workspaces != nil
-}
-
-func rest(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

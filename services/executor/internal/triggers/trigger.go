@@ -13,6 +13,7 @@ import (
 
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	"github.com/headrace-dev/headrace/internal/auth"
+	"github.com/headrace-dev/headrace/internal/clock"
 	"github.com/headrace-dev/headrace/internal/connection"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/flow"
@@ -121,7 +122,7 @@ func (t *trigger) keepState(ctx context.Context) {
 		select {
 		case noted := <-t.unwritten:
 			_ = t.runner.Store.NoteTriggerError(ctx, t.workspace, t.name, noted)
-			rest(ctx, noteGap)
+			_ = clock.Sleep(ctx, noteGap) // The loop looks at ctx.
 		case <-ctx.Done():
 		}
 	}
@@ -184,7 +185,7 @@ func hopeless(err error) bool {
 // persist calls try until it succeeds or is hopeless, or ctx ends, and returns its last error.
 func persist(ctx context.Context, try func() error) error {
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
-		if err := try(); err == nil || hopeless(err) || !rest(ctx, pause/2+rand.N(pause/2)) {
+		if err := try(); err == nil || hopeless(err) || clock.Sleep(ctx, pause/2+rand.N(pause/2)) != nil {
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/headrace-dev/headrace/internal/cache"
+	"github.com/headrace-dev/headrace/internal/clock"
 	"github.com/headrace-dev/headrace/internal/egress"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/services/model-gateway/internal/provider"
@@ -96,7 +97,7 @@ func (p *Policy) ask(ctx context.Context, model *route.Model, t turn) (final boo
 		pause = 0 // The provider's own refusal says more than a made-up one would.
 	}
 	for n := 0; ; n++ {
-		if err := sleep(ctx, pause); err != nil {
+		if err := clock.Sleep(ctx, pause); err != nil {
 			return true, err
 		}
 		if err := gate.enter(ctx, model, t.mayPutOff); err != nil {
@@ -137,16 +138,4 @@ func together(failures []error) error {
 	all := *first
 	all.Message = "every model failed: " + strings.Join(messages, "; then ")
 	return &all
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d <= 0 {
-		return nil
-	}
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"google.golang.org/grpc/codes"
+
+	"github.com/headrace-dev/headrace/internal/clock"
 )
 
 const (
@@ -34,7 +36,7 @@ func Retry(ctx context.Context, send func(context.Context) error) error {
 			return err
 		}
 		wait := firstRetry << (attempt - 1)
-		if err := pause(ctx, wait+rand.N(wait/2)); err != nil {
+		if err := clock.Sleep(ctx, wait+rand.N(wait/2)); err != nil {
 			return err
 		}
 	}
@@ -47,7 +49,7 @@ func Await(ctx context.Context, what string, done func() (bool, error)) error {
 		if ok, err := done(); ok || err != nil {
 			return err
 		}
-		if err := pause(ctx, wait); err != nil {
+		if err := clock.Sleep(ctx, wait); err != nil {
 			return err
 		}
 	}
@@ -56,13 +58,4 @@ func Await(ctx context.Context, what string, done func() (bool, error)) error {
 
 func passing(err error) bool {
 	return Code(err) == codes.Unavailable || Code(err) == codes.ResourceExhausted
-}
-
-func pause(ctx context.Context, wait time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(wait):
-		return nil
-	}
 }
