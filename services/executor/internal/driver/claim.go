@@ -46,7 +46,7 @@ func (d *Driver) claimUntil(ctx context.Context) {
 // claimTurn claims runs of the next workspace after the given one that may have any, and returns how long nothing more is to be had.
 func (d *Driver) claimTurn(ctx context.Context, workspace *string) (time.Duration, error) {
 	began := time.Now()
-	until, err := d.Store.NextDue(ctx)
+	until, err := d.Store.NextDue(ctx, store.Ever)
 	if errors.Is(err, sqldb.ErrNoRows) || d.full() {
 		return sweepInterval, nil
 	} else if err != nil || until > 0 {
@@ -71,7 +71,7 @@ func (d *Driver) claimTurn(ctx context.Context, workspace *string) (time.Duratio
 		}
 	}
 	// The runs that are due have to wait, but those that fall due next may not.
-	if until, err = d.Store.NextDueSince(ctx, time.Since(began)); errors.Is(err, sqldb.ErrNoRows) {
+	if until, err = d.Store.NextDue(ctx, time.Since(began)); errors.Is(err, sqldb.ErrNoRows) {
 		return pause, nil
 	}
 	return min(pause, max(until, contendedPause)), err

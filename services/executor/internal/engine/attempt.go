@@ -77,7 +77,7 @@ func (j *job) timed(s *Step, attempt int) (Result, error) {
 	result, err := j.attempt(s)
 	switch {
 	case err == nil || outer.Err() != nil:
-	case s.ctx.Err() != nil || deadline <= time.Now().UnixMicro():
+	case s.ctx.Err() != nil:
 		err = late
 	case errors.Is(err, ErrSuspended):
 		if _, waiting := s.await(name, &journal.WaitStarted{Until: deadline}); waiting == nil {

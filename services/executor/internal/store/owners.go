@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/headrace-dev/headrace/internal/sqldb"
@@ -62,15 +63,12 @@ func (s *Store) Abandon(ctx context.Context, run *Run, pause time.Duration) erro
 	return err
 }
 
-// NextDue returns how long it is until a run is due, which is negative if one is, or sqldb.ErrNoRows.
-func (s *Store) NextDue(ctx context.Context) (time.Duration, error) {
-	micros, err := sqldb.One(ctx, s.db, sqldb.Column[int64],
-		`SELECT due_at - {now} FROM runs WHERE due_at IS NOT NULL AND engine <= $1 ORDER BY due_at LIMIT 1`, engine.Version)
-	return time.Duration(micros) * time.Microsecond, err
-}
+// Ever has NextDue pass over no run.
+const Ever time.Duration = math.MaxInt64
 
-// NextDueSince is NextDue without the runs that were due longer ago than a time.
-func (s *Store) NextDueSince(ctx context.Context, ago time.Duration) (time.Duration, error) {
+// NextDue returns how long it is until a run is due, which is negative if one is, or sqldb.ErrNoRows.
+// It passes over the runs that were due longer ago than a time.
+func (s *Store) NextDue(ctx context.Context, ago time.Duration) (time.Duration, error) {
 	micros, err := sqldb.One(ctx, s.db, sqldb.Column[int64],
 		`SELECT due_at - {now} FROM runs WHERE due_at IS NOT NULL AND due_at > {now} - $2 AND engine <= $1 ORDER BY due_at LIMIT 1`, engine.Version, ago.Microseconds())
 	return time.Duration(micros) * time.Microsecond, err

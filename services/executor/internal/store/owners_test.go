@@ -32,7 +32,7 @@ func testWorkspacesInTurn(f *fixture) {
 func testNewerEngine(f *fixture) {
 	ctx, id := f.t.Context(), f.queued("w", 1)
 	must(f.db.Exec(ctx, `UPDATE runs SET engine = $1`, engine.Version+1))
-	f.is("what is due", errorOf(f.NextDue(ctx)), sqldb.ErrNoRows)
+	f.is("what is due", errorOf(f.NextDue(ctx, store.Ever)), sqldb.ErrNoRows)
 	f.is("whose turn it is", errorOf(f.NextWorkspace(ctx, "")), sqldb.ErrNoRows)
 	f.is("claims", len(must(f.Claim(ctx, "one", "w", 9)))+len(must(f.ClaimRun(ctx, "one", id))), 0)
 	must(f.db.Exec(ctx, `UPDATE runs SET engine = $1`, engine.Version-1))

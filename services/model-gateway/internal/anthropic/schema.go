@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/headrace-dev/headrace/internal/value"
+	"github.com/headrace-dev/headrace/services/model-gateway/internal/provider"
 )
 
 var formats = []value.Value{"date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid"}
@@ -12,7 +13,7 @@ var formats = []value.Value{"date-time", "time", "date", "duration", "email", "h
 // narrow rewrites a schema into the subset that Anthropic enforces: objects admit no other
 // properties, and bounds move into descriptions. It reports false if the schema has no such form.
 func narrow(root *value.Object) bool {
-	return narrowed(root) && !recursive(root, root, map[string]bool{})
+	return narrowed(root) && resolves(root) && !provider.RefersToItself(root)
 }
 
 func narrowed(v value.Value) bool {
@@ -70,34 +71,15 @@ func narrowed(v value.Value) bool {
 	return typed
 }
 
-// recursive reports whether a reference under v leads back to itself, or to nothing.
-// open holds the references being followed as true, and those found sound as false.
-func recursive(v value.Value, root *value.Object, open map[string]bool) bool {
-	if list, ok := v.([]value.Value); ok {
-		return slices.ContainsFunc(list, func(each value.Value) bool { return recursive(each, root, open) })
-	}
-	schema, _ := v.(*value.Object)
-	for keyword, setting := range schema.All() {
-		ref, isText := setting.(string)
-		if keyword != "$ref" || !isText {
-			if recursive(setting, root, open) {
-				return true
-			}
-			continue
+// resolves reports whether each reference names an entry in a section of the schema, such as $defs.
+func resolves(root *value.Object) bool {
+	all := true
+	provider.Reshape(root, func(_, _ *value.Object, keyword string, setting value.Value) {
+		if ref, isText := setting.(string); isText && keyword == "$ref" {
+			path := strings.Split(ref, "/")
+			_, found := value.Lookup(root, path[1:])
+			all = all && found && len(path) == 3 && path[0] == "#"
 		}
-		if following, seen := open[ref]; following {
-			return true
-		} else if seen {
-			continue
-		}
-		section, name, _ := strings.Cut(strings.TrimPrefix(ref, "#/"), "/")
-		held, _ := root.Get(section)
-		definitions, _ := held.(*value.Object)
-		target, found := definitions.Get(name)
-		if open[ref] = true; !found || recursive(target, root, open) {
-			return true
-		}
-		open[ref] = false
-	}
-	return false
+	})
+	return all
 }

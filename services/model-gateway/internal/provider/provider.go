@@ -66,8 +66,3 @@ func Reasoning(text string) *modelv1.ChatChunk {
 func Finish(reason string, usage *modelv1.Usage) *modelv1.ChatChunk {
 	return &modelv1.ChatChunk{Content: &modelv1.ChatChunk_Finish{Finish: &modelv1.Finish{Reason: reason, Usage: usage}}}
 }
-
-// Fail returns an answer that is only an error.
-func Fail(err error) iter.Seq2[*modelv1.ChatChunk, error] {
-	return func(yield func(*modelv1.ChatChunk, error) bool) { yield(nil, err) }
-}
