@@ -85,13 +85,24 @@ func shaped(text string, schema *value.Object) (value.Value, error) {
 	switch {
 	case field != "" && !isObject && !strings.HasPrefix(strings.TrimSpace(text), `{"`): // Broken JSON is a mistake, and no text.
 		return value.NewObject(1).Set(field, text), nil
+	case slices.Contains(kinds, value.Value("string")) && (err != nil || !isOtherThanText(parsed, kinds)):
+		return text, nil
 	case err == nil:
 		return parsed, nil
-	case kind == nil && properties(schema).Len() == 0, slices.Contains(kinds, value.Value("string")):
+	case kind == nil && properties(schema).Len() == 0:
 		return text, nil
 	default:
 		return nil, badField("messages", "this flow has an input_schema, so the message must be JSON that fits it: %v", err)
 	}
+}
+
+// isOtherThanText reports whether a value has one of a schema's types beside string.
+func isOtherThanText(v value.Value, kinds []value.Value) bool {
+	kind := value.TypeName(v)
+	if kind == "number" && !slices.Contains(kinds, value.Value(kind)) && !strings.ContainsAny(value.Text(v), ".eE") {
+		kind = "integer"
+	}
+	return kind != "string" && slices.Contains(kinds, value.Value(kind))
 }
 
 // onlyText names the field that a plain text can only be meant for: the one that is required, or the only one.
