@@ -42,7 +42,7 @@ func (t *Turn) judgeState(o *Outcome) []Problem {
 	at, want := t.At, strings.ToLower(t.expect.state.Scalar())
 	if want != "" {
 		at = t.expect.state.Place
-	} else if slices.Contains(namesOf(t.expect.values), "error") {
+	} else if o.Error != nil && slices.Contains(namesOf(t.expect.values), "error") {
 		return nil
 	}
 	if want = cmp.Or(want, "succeeded"); want == o.State {

@@ -21,9 +21,11 @@ var secretName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(authorization|cookie|passw(or)?d|passphrase|secret|token|(api|access|private|secret|subscription)[-_]?key)$`)
 })
 
+var pageToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)page[-_]?token$`) })
+
 // NamesSecret reports whether a field or header of this name is taken to hold a secret.
 func NamesSecret(name string) bool {
-	return secretName().MatchString(name) && !strings.Contains(strings.ToLower(name), "page")
+	return secretName().MatchString(name) && !pageToken().MatchString(name)
 }
 
 // Secrets removes secrets from what is about to be recorded.
