@@ -42,6 +42,9 @@ func Import(source *flowv1.Source, lim limits.Limits) (*registryv1.ImportFlowRes
 	if err != nil {
 		return nil, fault.Invalid(ReasonInvalidExport, "%s", new(draft.Draft).Scrub(err.Error()))
 	}
+	if d.Overgrown() {
+		return nil, fault.Invalid(ReasonInvalidExport, "the export repeats its values so often that the flow would be larger than %d MiB", draft.MostCopied>>20)
+	}
 	text, err := validText(d, lim)
 	if err != nil {
 		return nil, err

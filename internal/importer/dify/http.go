@@ -65,14 +65,18 @@ func (c *converter) request(n *node) {
 
 // withConstants fills in the environment's variables, where the host or a key must be known now.
 func (c *converter) withConstants(text string) string {
-	return placeholder.ReplaceAllStringFunc(text, func(found string) string {
+	text = placeholder.ReplaceAllStringFunc(text, func(found string) string {
 		if s := whole(found); len(s) == 2 && s[0] == "env" {
-			if constant, ok := c.constants[s[1]]; ok {
+			if constant, ok := c.constants[s[1]]; ok && c.MayCopy(len(constant)) {
 				return constant
 			}
 		}
 		return found
 	})
+	if c.Overgrown() {
+		return ""
+	}
+	return text
 }
 
 // address translates a URL. A value in its path keeps its slashes, as in Dify.
@@ -81,24 +85,27 @@ func (c *converter) address(n *node, written string) string {
 		c.hide(n, match[1], match[2])
 	}
 	text := c.text(n, strings.TrimSpace(written))
-	template, before, inPath := "", "", false
+	var template, before strings.Builder
+	inPath := false
 	for _, part := range text {
 		if part.Key == nil {
-			template, before = template+draft.EscapeTemplate(part.Literal), before+part.Literal
+			template.WriteString(draft.EscapeTemplate(part.Literal))
+			before.WriteString(part.Literal)
 			continue
 		}
 		filter := ""
-		if _, rest, _ := strings.Cut(before, "://"); strings.ContainsAny(rest, "/?") {
+		if _, rest, _ := strings.Cut(before.String(), "://"); strings.ContainsAny(rest, "/?") {
 			filter = " | urlencode"
 		}
-		template, inPath = template+"{{ "+draft.Variable(part.Key...)+filter+" }}", inPath || !strings.Contains(before, "?")
-		if before == "" {
-			before = "https://host"
+		template.WriteString("{{ " + draft.Variable(part.Key...) + filter + " }}")
+		inPath = inPath || !strings.Contains(before.String(), "?")
+		if before.Len() == 0 {
+			before.WriteString("https://host")
 		}
 	}
 	if !inPath || len(text) == 1 {
 		return text.Field()
 	}
 	n.entry.Differs("Values in the URL's path are percent-encoded, but for their slashes.")
-	return c.render(n, "URL", template).Field()
+	return c.render(n, "URL", template.String()).Field()
 }

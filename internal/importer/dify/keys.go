@@ -26,10 +26,8 @@ func holdsKey(name, text string) bool {
 
 // hide removes a key that stands where a connection cannot put it.
 func (c *converter) hide(n *node, name, text string) {
-	if holdsKey(name, text) && !placeholder.MatchString(text) {
-		if c.Secret(text); c.Scrub(text) != text {
-			n.entry.Differs("The value of %s is removed. A flow holds no keys, and a connection sends its secret only in headers.", fault.Quote(name))
-		}
+	if holdsKey(name, text) && !placeholder.MatchString(text) && c.Secret(text) {
+		n.entry.Differs("The value of %s is removed. A flow holds no keys, and a connection sends its secret only in headers.", fault.Quote(name))
 	}
 }
 

@@ -91,6 +91,9 @@ func (c *converter) read(n *node, s selector) draft.Text {
 		key[0] = out.prelude()
 	}
 	if template := out.template; key == nil {
+		if !c.MayCopy(len(template)) {
+			return nil
+		}
 		if source != nil && c.branches {
 			template = "{% if " + draft.Variable(source.main.Name, "output") + " is defined %}" + template + "{% else %}null{% endif %}"
 		}

@@ -4,6 +4,7 @@ package draft
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/headrace-dev/headrace/internal/value"
 )
@@ -18,8 +19,11 @@ type Draft struct {
 
 	subflows      []*Flow
 	documents     []*Document
-	documentNames map[string]bool
-	secrets       []string
+	documentNames map[string]int
+	secrets       map[string]bool
+	// scrubber replaces the secrets. It is nil until it is needed, and again after each new one.
+	scrubber *strings.Replacer
+	copied   int
 }
 
 // Flow is one flow of the file.
@@ -32,7 +36,7 @@ type Flow struct {
 	Nodes    []*Node
 	Edges    []Edge
 
-	names map[string]bool
+	names map[string]int
 	edges map[Edge]bool
 }
 
@@ -63,7 +67,7 @@ type Document struct {
 
 // New returns an empty draft, named after title.
 func New(title, description string) *Draft {
-	d := &Draft{documentNames: map[string]bool{}}
+	d := &Draft{documentNames: map[string]int{}}
 	d.Flow = d.newFlow(title, description)
 	return d
 }
@@ -78,7 +82,7 @@ func (d *Draft) Subflow(title, description string) *Flow {
 func (d *Draft) newFlow(title, description string) *Flow {
 	return &Flow{
 		Name: d.documentName("flow", Slug(title, "imported")), Description: description,
-		Settings: Fields(), names: map[string]bool{}, edges: map[Edge]bool{},
+		Settings: Fields(), names: map[string]int{}, edges: map[Edge]bool{},
 	}
 }
 

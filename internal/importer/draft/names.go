@@ -44,12 +44,14 @@ func (d *Draft) documentName(kind, name string) string {
 	return unique(d.documentNames, kind+"/", name, "-")
 }
 
-func unique(taken map[string]bool, scope, name, separator string) string {
+// unique numbers a name that is taken. For each name, taken holds the last number that was tried with it.
+func unique(taken map[string]int, scope, name, separator string) string {
 	candidate := name
-	for i := 2; taken[scope+candidate]; i++ {
-		candidate = name + separator + strconv.Itoa(i)
+	for taken[scope+candidate] > 0 {
+		taken[scope+name]++
+		candidate = name + separator + strconv.Itoa(taken[scope+name])
 	}
-	taken[scope+candidate] = true
+	taken[scope+candidate] = 1
 	return candidate
 }
 

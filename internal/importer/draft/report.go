@@ -56,7 +56,13 @@ func (e *Entry) Unsupported(format string, args ...any) *value.Object {
 	return Fields("reason", fmt.Sprintf(format, args...))
 }
 
+// mostNotes is for one node, or for the whole flow.
+const mostNotes = 200
+
 func noted(notes []string, format string, args []any) []string {
+	if len(notes) >= mostNotes {
+		return append(notes[:mostNotes], "Further notes are left out.")
+	}
 	if note := fmt.Sprintf(format, args...); !slices.Contains(notes, note) {
 		return append(notes, note)
 	}

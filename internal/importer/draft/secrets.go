@@ -2,6 +2,7 @@ package draft
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -49,19 +50,31 @@ func (d *Draft) Connection(c Connection) string {
 func IsSecretName(name string) bool { return secretName.MatchString(name) }
 
 // Secret records a key that the export holds. Wherever it stands in the flow or the report, Removed is written instead.
-func (d *Draft) Secret(secret string) {
-	if secret = strings.TrimSpace(secret); len(secret) < shortestSecret || slices.Contains(d.secrets, secret) {
-		return
+// It reports false for one that is too short to be a key.
+func (d *Draft) Secret(secret string) bool {
+	if secret = strings.TrimSpace(secret); len(secret) < shortestSecret {
+		return false
 	}
-	d.secrets = append(d.secrets, secret, Escape(secret), EscapeTemplate(secret), url.QueryEscape(secret))
-	slices.SortFunc(d.secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	d.secrets = slices.Compact(d.secrets)
+	if d.secrets == nil {
+		d.secrets = map[string]bool{Removed: true} // So that a mark stays whole, whatever part of it is a secret.
+	}
+	for _, form := range []string{secret, Escape(secret), EscapeTemplate(secret), url.QueryEscape(secret)} {
+		if !d.secrets[form] {
+			d.secrets[form], d.scrubber = true, nil
+		}
+	}
+	return true
 }
 
 // Scrub removes the recorded secrets from text, and whatever has the shape of a key.
 func (d *Draft) Scrub(text string) string {
-	for _, secret := range d.secrets {
-		text = strings.ReplaceAll(text, secret, Removed)
+	if d.scrubber == nil {
+		var pairs []string
+		for _, secret := range slices.SortedFunc(maps.Keys(d.secrets), func(a, b string) int { return len(b) - len(a) }) {
+			pairs = append(pairs, secret, Removed)
+		}
+		d.scrubber = strings.NewReplacer(pairs...)
 	}
+	text = d.scrubber.Replace(text)
 	return keyInContext.ReplaceAllString(keyShaped.ReplaceAllString(text, Removed), "${1}${3}"+Removed+"${2}${4}")
 }

@@ -87,11 +87,15 @@ func (c *component) wired(field string) bool {
 
 // typed is what was typed into a field.
 func (c *component) typed(name string) draft.Any {
+	if c.Overgrown() {
+		return draft.Any{}
+	}
 	field := c.field(name)
 	if variable := field.Get("value").String(); field.Get("load_from_db").Bool() && variable != "" {
 		c.entry.Differs("Its field %s came from Langflow's variable %s, which an export does not hold. Fill it in.", name, variable)
 		return draft.Any{}
 	}
+	c.MayCopy(len(value.Text(field.Get("value").Value)))
 	return field.Get("value")
 }
 

@@ -39,6 +39,9 @@ func prompt(c *component) {
 		syntax = mustacheField
 	}
 	c.value("", message, fill(c.setting("template").String(), syntax, func(name string) (draft.Text, bool) {
+		if c.Overgrown() {
+			return nil, false
+		}
 		if name == "code" || name == "template" || !c.field(name).IsObject() && !c.wired(name) {
 			c.entry.Differs("It has no field %q, so that stays as typed.", name)
 			return nil, false
@@ -50,7 +53,8 @@ func prompt(c *component) {
 				values[name] = c.text(name)
 			}
 		}
-		return values[name], true
+		typed, _ := values[name].Constant()
+		return values[name], c.MayCopy(len(typed))
 	}))
 }
 

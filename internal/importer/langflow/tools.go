@@ -76,7 +76,7 @@ func (c *component) asTool(agent *component) (name string, tool *value.Object) {
 	switch translate := translator(c); {
 	case translate == nil:
 		c.unsupported("%s", unknown(c))
-	case c.is("Agent") && c.builder.tools > mostToolNesting:
+	case c.wired("tools") && c.builder.tools > mostToolNesting:
 		c.unsupported("The flow has too many agents within agents.")
 	default:
 		if translate(c); len(call.nodes) != 1 {
