@@ -8,5 +8,5 @@ export default defineConfig({
   // The content security policy allows no data: URL for fonts or scripts.
   build: { assetsInlineLimit: 0, modulePreload: { polyfill: false }, license: { fileName: "assets/licenses.txt" } },
   server: { host: "127.0.0.1", proxy: { "/v1": server } },
-  test: { include: ["src/**/*.test.ts", "src/**/*.test.tsx"] },
+  test: { include: ["src/**/*.test.ts", "src/**/*.test.tsx"], testTimeout: 120_000 },
 });

@@ -1,27 +1,17 @@
-import { expect, test } from "../tests/fixtures";
+import type { Page } from "@playwright/test";
+import { type Api, expect, test } from "../tests/fixtures";
 import { largeFlow } from "../tests/flows";
+import { frame, mainThread, median, shows } from "./timing";
 
 const rounds = 3;
 const moves = 20;
 
-test("a flow of 300 nodes", async ({ page, api, context }) => {
-  await api.publish(largeFlow(300));
-  const chromium = await context.newCDPSession(page);
+async function edit(page: Page, api: Api, size: number): Promise<void> {
+  await api.publish(largeFlow(size));
   const results = new Map<string, number[]>();
-  const frame = (): Promise<unknown> => page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))");
-  const shows = (selector: string, text: string): Promise<unknown> =>
-    page.waitForFunction(([selector, text]) => document.querySelector(selector)?.textContent.includes(text), [selector, text] as const);
-  const busy = async (): Promise<number> =>
-    1000 * (await chromium.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")!.value;
-
-  /** Counts the processor time of the page's main thread, which other work on the machine disturbs less than the clock. */
+  const count = await mainThread(page);
   async function time(name: string, action: () => Promise<unknown>, times = 1): Promise<void> {
-    await chromium.send("Performance.enable", { timeDomain: "threadTicks" });
-    const before = await busy();
-    await action();
-    await frame();
-    results.set(name, [...(results.get(name) ?? []), ((await busy()) - before) / times]);
-    await chromium.send("Performance.disable");
+    results.set(name, [...(results.get(name) ?? []), (await count(action)) / times]);
   }
 
   async function work(view: string, name: string): Promise<void> {
@@ -37,16 +27,16 @@ test("a flow of 300 nodes", async ({ page, api, context }) => {
     await time(`Select a node and show its form, ${view}`, async () => {
       await page.mouse.down();
       await page.mouse.up();
-      await shows(`${node}.selected`, name);
+      await shows(page, `${node}.selected`, name);
     });
     await page.getByRole("textbox", { name: /^Template/i }).fill("");
-    await time(`Type a letter in the form, ${view}`, () => page.keyboard.type("hello").then(() => shows(node, "hello")), 5);
+    await time(`Type a letter in the form, ${view}`, () => page.keyboard.type("hello").then(() => shows(page, node, "hello")), 5);
     const { x, y } = await aim();
     await page.mouse.down();
     await time(
       `Drag, for each frame, ${view}`,
       async () => {
-        for (let i = 1; i <= moves; i++) await page.mouse.move(x - 3 * i, y).then(frame);
+        for (let i = 1; i <= moves; i++) await page.mouse.move(x - 3 * i, y).then(() => frame(page));
       },
       moves,
     );
@@ -58,18 +48,20 @@ test("a flow of 300 nodes", async ({ page, api, context }) => {
     await page.goto("/flows");
     const link = page.getByRole("table", { name: "Flows" }).getByRole("link", { name: "large", exact: true });
     await link.waitFor();
-    await time("Open, with layout", () => link.dispatchEvent("click").then(() => shows(".react-flow__nodes", "Check 1")));
+    await time("Open, with layout", () => link.dispatchEvent("click").then(() => shows(page, ".react-flow__nodes", "Check 1")));
     await work("near", "Yes 1");
     await page.getByRole("button", { name: "Fit to view" }).click();
-    await expect(page.locator(".react-flow__node")).toHaveCount(300);
+    await expect(page.locator(".react-flow__node")).toHaveCount(size);
     await work("all in view", "No 30");
-    await time("Duplicate a node", () => page.keyboard.press("Control+d").then(() => shows(".react-flow__nodes", "No 75")));
+    await time("Duplicate a node", () => page.keyboard.press("Control+d").then(() => shows(page, ".react-flow__nodes", `No ${size / 4}`)));
     await time("Lay out", () => page.keyboard.press("l"));
     await page.goto("/flows");
     await page.evaluate(() => {
       for (const key of Object.keys(localStorage)) if (key !== "headrace.key") localStorage.removeItem(key);
     });
   }
-  console.log(`| Median of ${rounds} | Main thread |\n|---|---|`);
-  for (const [name, samples] of results) console.log(`| ${name} | ${Math.round(samples.toSorted((a, b) => a - b)[rounds >> 1]!)} ms |`);
-});
+  console.log(`| ${size} nodes, median of ${rounds} | Main thread |\n|---|---|`);
+  for (const [name, samples] of results) console.log(`| ${name} | ${median(samples)} |`);
+}
+
+for (const size of [300, 1000]) test(`a flow of ${size} nodes`, ({ page, api }) => edit(page, api, size));

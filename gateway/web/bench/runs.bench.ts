@@ -1,6 +1,7 @@
 import type { Page } from "@playwright/test";
 import { expect, test } from "../tests/fixtures";
 import { echo, many } from "../tests/runs-flows";
+import { median, shows } from "./timing";
 
 const items = [...Array(5000).keys()];
 const rounds = 5;
@@ -13,21 +14,6 @@ async function measure(page: Page, results: Map<string, number[][]>, name: strin
   const took = performance.now() - start;
   const frame = await page.evaluate<number>("new Promise((done) => requestAnimationFrame(() => done(longestFrame)))");
   results.set(name, [...(results.get(name) ?? []), [took, frame]]);
-}
-
-/** Resolves in the first frame in which the element holds the text. An `expect` would poll too seldom. */
-function shows(page: Page, selector: string, text: string): Promise<unknown> {
-  return page.waitForFunction(
-    ([selector, text]) => document.querySelector(selector)?.textContent.includes(text),
-    [selector, text] as const,
-    {
-      timeout: 60_000,
-    },
-  );
-}
-
-function median(numbers: number[]): string {
-  return `${Math.round(numbers.toSorted((a, b) => a - b)[numbers.length >> 1]!)} ms`;
 }
 
 test("a run of 10,000 steps, and a value of 3 MB", async ({ page, api }) => {
@@ -51,7 +37,6 @@ test("a run of 10,000 steps, and a value of 3 MB", async ({ page, api }) => {
   const long = await api.run("many", items);
   const records = Array.from({ length: 40_000 }, (_, id) => ({ id, text: "word ".repeat(11) }));
   const large = await api.run("echo", records);
-  // One such integer has the whole value read by the exact parser, which is slower.
   const exact = await api.post<typeof large>(
     "/v1/flows/echo/runs",
     `{"wait": true, "input": [9007199254740993, ${JSON.stringify(records)}]}`,

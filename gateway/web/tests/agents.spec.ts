@@ -49,12 +49,32 @@ test("unsaved work survives a reload, and meets another's edit as a conflict", a
   await dialog.getByRole("tab", { name: "YAML" }).click();
   await expect(dialog.getByRole("textbox", { name: "YAML" })).toContainText("system_prompt: Be kind.");
   await dialog.getByRole("button", { name: "Publish" }).click();
-  await expect(dialog.getByRole("alert")).toContainText("Be exact.");
+  await expect(dialog.getByRole("figure", { name: "Their changes" }).getByRole("insertion")).toHaveText("system_prompt: Be exact.");
   await shots(page, "agent-conflict");
   expect((await api.get<Stored>("/v1/definitions/agent/helper")).revision).toBe(2);
-  await dialog.getByRole("button", { name: "Replace it with mine" }).click();
+  await dialog.getByRole("button", { name: "Keep mine" }).click();
+  await dialog.getByRole("button", { name: "Publish" }).click();
   await expect(dialog).toBeHidden();
   expect((await api.get<Stored>("/v1/definitions/agent/helper")).source).toBe(helper.replace("brief", "kind"));
+});
+
+test("two edits of a document are merged, and a deletion loses no work", async ({ page, api }) => {
+  await api.publish(helper);
+  await page.goto("/agents?edit=helper");
+  const dialog = page.getByRole("dialog");
+  const publish = dialog.getByRole("button", { name: "Publish" });
+  await box(dialog, "System prompt").fill("Be kind.");
+  await api.publish(helper.replace("orders", "refunds"));
+  await publish.click();
+  await dialog.getByRole("button", { name: "Merge both" }).click();
+  await expect(box(dialog, "Description")).toHaveValue(/refunds/);
+  await api.call("DELETE", "/v1/definitions/agent/helper");
+  await publish.click();
+  await expect(dialog.getByRole("alert")).toContainText("was deleted");
+  await dialog.getByRole("button", { name: "Keep mine" }).click();
+  await publish.click();
+  await expect(dialog).toBeHidden();
+  expect((await api.get<Stored>("/v1/definitions/agent/helper")).source).toBe(helper.replace("orders", "refunds").replace("brief", "kind"));
 });
 
 test("a new document replaces no other, and is not published past YAML that does not parse", async ({ page, api }) => {

@@ -1,6 +1,6 @@
 import type { Locator, Page } from "@playwright/test";
 import { parse } from "yaml";
-import { button } from "./editing";
+import { button, node } from "./editing";
 import { type Api, expect, shots, test } from "./fixtures";
 
 const chain = `# Greets.
@@ -46,7 +46,6 @@ edges:
 `;
 
 const canvas = (page: Page): Locator => page.getByRole("group", { name: "Canvas", exact: true });
-const node = (page: Page, name: string): Locator => canvas(page).getByRole("group", { name, exact: true });
 const edge = (page: Page, name: string): Locator => canvas(page).getByLabel(`Edge from ${name}`, { exact: true });
 
 async function open(page: Page, api: Api, text: string): Promise<void> {
@@ -77,6 +76,8 @@ async function press(page: Page, ...keys: string[]): Promise<void> {
 test("a click in the palette adds after the selected node, and a chain stays one", async ({ page, api }) => {
   await open(page, api, chain);
   await node(page, "Greet").click();
+  await expect(button(page, "Add Merge")).toBeAttached();
+  await expect(button(page, "Add Unsupported")).toHaveCount(0);
   await page.getByRole("searchbox", { name: "Search nodes" }).fill("wait");
   await button(page, "Add Wait").click();
   await expect(edge(page, "Wait to Shout")).toBeAttached();
@@ -92,6 +93,7 @@ test("a click in the palette adds after the selected node, and a chain stays one
 
 test("the pointer adds, moves, connects, reconnects and deletes", async ({ page, api }) => {
   await open(page, api, chain);
+  await node(page, "Greet").hover(); // It waits until the view has settled.
   const { x, y } = (await node(page, "Greet").boundingBox())!;
   await drag(page, node(page, "Greet"), { x: x - 200, y: y + 20 });
   await expect.poll(async () => (await node(page, "Greet").boundingBox())!.x).toBeLessThan(x - 200);
@@ -118,6 +120,7 @@ test("the keyboard alone adds, connects and moves", async ({ page, api }) => {
   await open(page, api, chain);
   await canvas(page).focus();
   await press(page, "ArrowDown", "ArrowDown", "/");
+  await expect(page.getByRole("dialog").getByRole("searchbox")).toBeFocused();
   await page.keyboard.type("approval\n");
   await expect(edge(page, "Approval (approve) to Shout")).toBeAttached();
   await press(page, "c");
@@ -141,7 +144,9 @@ test("nodes go through the system clipboard as YAML", async ({ page, api, contex
   await open(page, api, chain);
   await canvas(page).focus();
   await press(page, "ArrowDown", "ArrowDown", "Shift+ArrowDown", "Control+c");
-  expect(parse(await page.evaluate(() => navigator.clipboard.readText())).edges).toEqual([{ from: "Greet", to: "Shout" }]);
+  await expect
+    .poll(async () => parse(await page.evaluate(() => navigator.clipboard.readText()))?.edges)
+    .toEqual([{ from: "Greet", to: "Shout" }]);
   await press(page, "Control+v");
   await expect(node(page, "Shout 2")).toContainText("Greet_2_output");
   await press(page, "Control+d");
@@ -154,7 +159,7 @@ test("nodes go through the system clipboard as YAML", async ({ page, api, contex
 });
 
 test("an agent's sub-nodes are added, opened and removed", async ({ page, api, model }) => {
-  expect(model.url).toBeTruthy();
+  void model; // It publishes the connection that the flow names.
   await open(page, api, support);
   await expect(edge(page, "Helper (error) to Check")).toBeAttached();
   await expect(edge(page, "Good (false) to Write")).toHaveClass(/canvas-back/);

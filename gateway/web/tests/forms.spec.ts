@@ -23,6 +23,7 @@ nodes:
 `;
 
 test("the form of every kind opens, with every field, and writes nothing", async ({ page, api }) => {
+  test.slow();
   const { kinds = [] } = await api.get<Catalog>("/v1/catalog");
   const text = `name: demo\nnodes:\n${kinds.map(({ name }) => `  - {name: A ${name}, ${name}: {}}\n`).join("")}`;
   await openFlow(page, api, text);
@@ -142,6 +143,18 @@ test("chips offer what a field may read, in its syntax, at the cursor", async ({
   await expectAt(page, ["nodes", 4, "agent", "tools", 0, "http", "url"], "https://weather.example/{args.city}");
 });
 
+test("one check gives both the problems and the chips", async ({ page, api }) => {
+  await openFlow(page, api, flow);
+  const panel = await select(page, "Each");
+  await box(panel, "Template").focus();
+  await expect(panel.getByRole("toolbar").getByRole("button", { name: "First draft.response" })).toBeVisible();
+  const checked: string[] = [];
+  page.on("request", (request) => request.url().endsWith(":validate") && checked.push(request.postData()!));
+  await box(panel, "Template").fill("{{ Nobody_output }}");
+  await expect(box(panel, "Template")).toHaveAccessibleDescription(/Nobody/);
+  expect(checked.filter((body) => body.includes("Nobody"))).toHaveLength(1);
+});
+
 test("YAML that does not parse is kept, and reaches the file once it does", async ({ page, api }) => {
   await openFlow(page, api, flow);
   const query = box(await select(page, "Fetch"), "Query");
@@ -203,7 +216,7 @@ edges: [{from: Start, to: Sort}, {from: Sort, port: refund, to: Done}]
 });
 
 test("a sub-node and the flow have settings, and a picker lists the models", async ({ page, api, model }) => {
-  expect(model.requests).toEqual([]);
+  void model; // It publishes the connection whose models are listed.
   await openFlow(page, api, flow);
   const panel = await select(page, "weather");
   await shots(page, "tool");

@@ -14,10 +14,6 @@ test("files reach the server byte for byte, each with its own result", async ({ 
     file("empty.txt", Buffer.alloc(0)),
     file("Q&A #1 100%?.txt", Buffer.from(text, "latin1")),
   ];
-  const sent: Buffer[] = [];
-  page.on("request", (request) => {
-    if (request.url().endsWith(":ingest")) sent.push(Buffer.from(request.postDataJSON().documents[0].data, "base64"));
-  });
   await page.goto("/knowledge/handbook");
   await expect(page.getByRole("heading", { name: "No documents yet" })).toBeVisible();
   await shots(page, "knowledge-base-empty");
@@ -25,7 +21,11 @@ test("files reach the server byte for byte, each with its own result", async ({ 
   const upload = page.getByRole("region", { name: "Upload" });
   await expect(upload.getByRole("status")).toHaveText("3 of 6 files uploaded");
   await expect(upload.getByRole("listitem")).toHaveText([/^Stored/, /^Stored/, /^Failed/, /^Failed/, /^Stored/, /^Failed.*same name/]);
-  expect(sent).toEqual(files.map(({ buffer }) => buffer));
+  // A document is unchanged only if its name and every byte are the same.
+  const documents = files.map(({ name, buffer }) => ({ filename: name, data: buffer.toString("base64") }));
+  expect(await api.post("/v1/knowledgeBases/handbook:ingest", { documents })).toMatchObject({
+    results: ["unchanged", "unchanged", "failed", "failed", "unchanged"].map((status) => ({ status })),
+  });
   await expect(page.getByText("3 documents · 3 chunks")).toBeVisible();
   await shots(page, "knowledge-upload");
   for (const name of ["bom.txt", "utf-16.txt", "Q&A #1 100%?.txt"]) {
@@ -34,8 +34,10 @@ test("files reach the server byte for byte, each with its own result", async ({ 
     await page.keyboard.press("Escape");
   }
 
-  await page.getByLabel("Files", { exact: true }).setInputFiles([files[0]!, file("big.txt", Buffer.alloc(13_000_000, "a "))]);
-  await expect(upload.getByRole("listitem")).toHaveText([/^Unchanged/, /^Failed.*headrace kb ingest/s]);
+  const large = file('a "big" one.txt', Buffer.from(`Thirty${" ".repeat(17 << 20)}days.`));
+  await page.getByLabel("Files", { exact: true }).setInputFiles([files[0]!, large]);
+  await expect(upload.getByRole("listitem")).toHaveText([/^Unchanged/, /^Stored/], { timeout: 60_000 });
+  await expect(page.getByRole("button", { name: large.name, exact: true })).toBeVisible();
 });
 
 test("a search takes a mode and a filter, and documents and the base can be deleted", async ({ page, api, model }) => {

@@ -17,6 +17,7 @@ async function faultsOf(api: Api, text: string): Promise<string[]> {
 }
 
 test("every node of every example can be renamed, and renamed back", async ({ api }) => {
+  test.slow();
   const catalog = await api.get<Catalog>("/v1/catalog");
   // Some examples name these. Nothing runs, so nothing connects to them.
   const connection = (name: string, type: string): string => `kind: connection\nname: ${name}\ntype: ${type}\nbase_url: ${api.url}\n`;

@@ -60,7 +60,7 @@ test.describe("signed out", () => {
     await paste(page, ` Bearer ${await api.createKey("approver")} `);
     await expect(page.getByRole("button", { name: "Account: approver" })).toBeVisible();
     await api.call("DELETE", "/v1/keys/approver");
-    await expect(page.getByText("has expired or was revoked")).toBeVisible();
+    await expect(page.getByText("has expired or was revoked")).toBeVisible({ timeout: 40_000 }); // The page finds out at its next refresh.
     await paste(page, api.url + (await linkFor(api)));
     await expect(page.getByRole("button", { name: "Account: admin" })).toBeVisible();
     await expect(page).toHaveURL("/approvals");

@@ -10,7 +10,7 @@ test("usage is summed and grouped", async ({ page, api, model }) => {
   );
   const backend = new Api(api.url, await api.createKey("caller", "backend"));
   for (const caller of [api, backend, backend]) await caller.run("chat", "Hello");
-  await expect(page.getByRole("group", { name: "Total input tokens" })).toContainText("360");
+  await expect(page.getByRole("group", { name: "Total input tokens" })).toContainText("360", { timeout: 40_000 }); // It refreshes every 10 s.
   await expect(page.getByRole("group", { name: "Total cost" })).toContainText("$0.00");
   await expect(page.getByRole("img", { name: "Cost by day" })).toBeVisible();
   await shots(page, "usage");

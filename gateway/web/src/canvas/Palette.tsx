@@ -1,5 +1,5 @@
 import { type KeyboardEvent, type ReactNode, useState } from "react";
-import type { Catalog } from "../flow/graph";
+import { type Catalog, placeholder } from "../flow/graph";
 import { titleOf } from "../flow/nodes";
 import { categoryRank, lookOf } from "./look";
 
@@ -17,6 +17,7 @@ function search(kinds: Kind[], query: string, first?: string): Kind[] {
   const rank = ({ name = "" }: Kind): number =>
     name === words.join("_") ? 0 : name.startsWith(words.join("_")) ? 1 : words.every((word) => name.includes(word)) ? 2 : 3;
   return kinds
+    .filter(({ name }) => name !== placeholder)
     .filter((kind) => words.every((word) => `${kind.name} ${kind.category} ${kind.description}`.toLowerCase().includes(word)))
     .sort((a, b) => rank(a) - rank(b) || place(a) - place(b));
 }

@@ -5,7 +5,7 @@ export type Box = Point & Size;
 
 // Sizes follow from the flow alone, so that nothing waits for the browser to measure. nodes.css has the same heights.
 export const card = { width: 224, height: 56 };
-export const portRow = 22;
+const portRow = 22;
 export const slotRow = 22;
 export const subNode = { width: 184, height: 32, gap: 40, pitch: 38 };
 export const spacing = { x: 40, y: 64 };

@@ -1,14 +1,25 @@
-import { useQuery } from "@tanstack/react-query";
+import { useQuery, type UseQueryResult } from "@tanstack/react-query";
 import { Pencil, Plug, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { type Definition, definitionsOf, deleteDefinition, loadDefinition } from "../api/definitions";
 import { asText } from "../api/json";
 import { useMay } from "../api/queries";
+import { getAt } from "../flow/document";
+import { type Fields, fieldsOf } from "../flow/values";
 import { DocumentEditor } from "../forms/DocumentEditor";
-import { type Definition, definitionsOf, deleteDefinition, useFields } from "../resources/definitions";
 import { Remove } from "../resources/Remove";
 import { Page } from "../ui/Page";
 import { Empty, Loaded } from "../ui/States";
 import { Time } from "../ui/Time";
+
+/** The fields of a connection's document, which lists leave out. */
+function useFields({ name = "", etag }: Definition): UseQueryResult<Fields> {
+  return useQuery({
+    queryKey: ["fields of connection", name, etag],
+    staleTime: Infinity,
+    queryFn: async () => fieldsOf(getAt((await loadDefinition("connection", name)).source ?? "", [])),
+  });
+}
 
 function Row({ connection, onEdit, onDeleted }: { connection: Definition; onEdit: () => void; onDeleted: () => unknown }): ReactNode {
   const { data: fields, error } = useFields(connection);

@@ -1,14 +1,14 @@
 import type { ReactNode } from "react";
+import type { Definition } from "../api/definitions";
+import { Conflict } from "../conflict/Conflict";
+import { clashLine } from "../conflict/merge";
 import { setAt } from "../flow/document";
+import { mainOf, partsOf, withSource } from "../flow/file";
 import { HowToCall } from "../flows/HowToCall";
 import { NameForm } from "../flows/NameForm";
 import { Confirm } from "../ui/Confirm";
 import { Dialog } from "../ui/Dialog";
-import { Conflict } from "./Conflict";
-import { mainOf, partsOf, withSource } from "./file";
-import { clashLine } from "./merge";
 import { Publish } from "./Publish";
-import type { Definition } from "./registry";
 import { Revisions } from "./Revisions";
 import type { Work } from "./useWork";
 

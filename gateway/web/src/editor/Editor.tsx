@@ -1,9 +1,13 @@
 import { lazy, type ReactNode, Suspense, useRef, useState } from "react";
+import type { Definition } from "../api/definitions";
 import { useMay } from "../api/queries";
 import { Canvas } from "../canvas/Canvas";
 import { TestDrawer } from "../drawer";
 import { getAt, type Path, syntaxError } from "../flow/document";
 import type { NodeStates, Problem } from "../flow/graph";
+import { lineOf } from "../flow/places";
+import { useVerdict } from "../flow/useVerdict";
+import { textOf } from "../flow/values";
 import { NodePanel } from "../forms";
 import type { Place } from "../ui/CodeEditor";
 import { download } from "../ui/download";
@@ -11,11 +15,8 @@ import { Loading } from "../ui/States";
 import { type Asking, Dialogs } from "./Dialogs";
 import type { Draft } from "./drafts";
 import { Notices } from "./Notices";
-import { lineOf } from "./places";
 import { Problems } from "./Problems";
-import type { Definition } from "./registry";
 import { Toolbar, type View } from "./Toolbar";
-import { useProblems } from "./useProblems";
 import { useShortcuts } from "./useShortcuts";
 import { useWork } from "./useWork";
 
@@ -43,8 +44,6 @@ export function Editor({ name, current, opened, onReopen }: Props): ReactNode {
   const mayEdit = useMay("editor");
   const work = useWork(name, current, opened);
   const { text, change, dirty } = work;
-  const verdict = useProblems(text, mayEdit);
-  const { problems } = verdict;
   const [view, setView] = useState<View>(() => (syntaxError(text) ? "YAML" : "Canvas"));
   const [selected, setSelected] = useState<Path | null>(null);
   const [reveal, setReveal] = useState<Place & { focus?: boolean }>();
@@ -54,6 +53,9 @@ export function Editor({ name, current, opened, onReopen }: Props): ReactNode {
   const [listing, setListing] = useState(true);
   const [asking, ask] = useState<Asking>(null);
   const { drawn, broken } = useReadable(text);
+  const panel = selected && getAt(drawn, selected.slice(0, 2)) !== undefined ? selected : null;
+  const verdict = useVerdict(text, mayEdit, panel?.[0] === "nodes" ? textOf(getAt(drawn, [...panel.slice(0, 2), "name"])) : "");
+  const { problems } = verdict;
   const typing = useRef({ at: 0, step: 0 });
   const onChange = mayEdit && !broken ? change : undefined;
 
@@ -107,7 +109,6 @@ export function Editor({ name, current, opened, onReopen }: Props): ReactNode {
     setStates(undefined);
   }
 
-  const panel = selected && getAt(drawn, selected.slice(0, 2)) !== undefined ? selected : null;
   const side = panel && (tab === "Settings" || !testing) ? "Settings" : testing ? "Test" : null;
   return (
     <div className="editor">
@@ -158,7 +159,7 @@ export function Editor({ name, current, opened, onReopen }: Props): ReactNode {
           )}
           {panel && side === "Settings" && (
             <div className="editor-settings">
-              <NodePanel text={drawn} path={panel} onChange={onChange} problems={problems} onClose={() => setSelected(null)} />
+              <NodePanel text={drawn} path={panel} onChange={onChange} verdict={verdict} onClose={() => setSelected(null)} />
             </div>
           )}
           {testing && (

@@ -1,7 +1,7 @@
 import { CircleAlert, CircleCheck, CircleDashed } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Problem } from "../flow/graph";
-import type { Verdict } from "./useProblems";
+import type { Verdict } from "../flow/useVerdict";
 
 interface Props {
   verdict: Verdict;

@@ -1,13 +1,14 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { api, data } from "../api/client";
+import { type Definition, overtaken } from "../api/definitions";
+import { Conflict } from "../conflict/Conflict";
+import { mainOf, secretVariable, withSource } from "../flow/file";
 import { Dialog } from "../ui/Dialog";
 import { Diff } from "../ui/Diff";
 import { Failure, Loaded } from "../ui/States";
-import { Conflict } from "./Conflict";
-import { field, mainOf, withSource } from "./file";
 import { etagsOf, plan, type Step } from "./plan";
-import { type Bases, type Definition, overtaken } from "./registry";
+import type { Bases } from "./registry";
 
 interface Props {
   /** The flow that was opened. */
@@ -68,8 +69,7 @@ export function Publish({ name, text, bases, onRebase, onRename, onPublished, on
         />
       );
     }
-    const connections = steps.filter(({ part }) => part.kind === "connection");
-    const variables = new Map(connections.map(({ part, current }) => [field(part.document, "secret_env"), { isNew: !current }]));
+    const variables = new Map(steps.map(({ part, current }) => [secretVariable(part), { isNew: !current }]));
     variables.delete("");
     return (
       <form

@@ -2,12 +2,12 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api, data } from "../api/client";
+import { type Definition, overtaken, published } from "../api/definitions";
 import { queries, useMay, usePages } from "../api/queries";
 import { Dialog } from "../ui/Dialog";
 import { Diff } from "../ui/Diff";
 import { Failure, Loaded, More } from "../ui/States";
 import { Time } from "../ui/Time";
-import { type Definition, overtaken, published } from "./registry";
 
 const kind = "flow";
 

@@ -2,12 +2,13 @@ import { useQuery } from "@tanstack/react-query";
 import { SearchX } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
+import type { Definition } from "../api/definitions";
 import { useMay, useMe } from "../api/queries";
 import { Empty, Failure, Loading } from "../ui/States";
 import { draftToOpen } from "./drafts";
 import { Editor } from "./Editor";
 import "./editor.css";
-import { currentQuery, type Definition } from "./registry";
+import { currentQuery } from "./registry";
 
 function Opened({ name, current, onReopen }: { name: string; current: Definition | null; onReopen: () => void }): ReactNode {
   const { workspace = "" } = useMe();

@@ -1,5 +1,6 @@
-import { type Part, partsOf } from "./file";
-import { type Bases, type Definition, published } from "./registry";
+import { type Definition, published } from "../api/definitions";
+import { type Part, partsOf } from "../flow/file";
+import type { Bases } from "./registry";
 
 /** What publishing would do to one document of the file. */
 export interface Step {
@@ -10,7 +11,7 @@ export interface Step {
   effect: "new" | "unchanged" | "changed" | "conflict";
 }
 
-export function stepOf(part: Part, current: Definition | null, bases: Bases): Step {
+function stepOf(part: Part, current: Definition | null, bases: Bases): Step {
   const base = bases[part.id];
   const effect = !current ? "new" : current.source === part.source ? "unchanged" : current.source === base?.source ? "changed" : "conflict";
   return { part, current, base, effect };

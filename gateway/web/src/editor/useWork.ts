@@ -1,9 +1,10 @@
 import { useState } from "react";
 import { useLocation } from "wouter";
+import type { Definition } from "../api/definitions";
 import { queries, useMe } from "../api/queries";
 import { useHistory } from "../flow/history";
 import type { Draft } from "./drafts";
-import { type Bases, basesOf, currentQuery, type Definition, flowPath } from "./registry";
+import { type Bases, basesOf, currentQuery, flowPath } from "./registry";
 import { useDraft } from "./useDraft";
 
 export type Work = ReturnType<typeof useWork>;

@@ -1,8 +1,8 @@
-import type { useCatalog } from "../api/queries";
+import type { Schema } from "../api/client";
 import { getAt, syntaxError } from "./document";
 import { type Fields, fieldsOf, isFields, isNumber, listOf, type Path, textOf, valueAt } from "./values";
 
-export type Catalog = NonNullable<ReturnType<typeof useCatalog>["data"]>;
+export type Catalog = Schema["registry.Catalog"];
 export type Problem = { message: string; node?: string; line?: number; column?: number; path?: Path };
 export type NodeStates = Record<string, "running" | "succeeded" | "failed" | "waiting" | "skipped">;
 export type Point = { x: number; y: number };
@@ -36,6 +36,9 @@ export type Flow = { nodes: FlowNode[]; edges: FlowEdge[]; implicit: boolean; er
 export function kindOf(node: unknown, catalog: Catalog | undefined): string {
   return Object.keys(fieldsOf(node)).find((key) => catalog?.kinds?.some((kind) => kind.name === key)) ?? "";
 }
+
+/** Only importers write this kind, in place of what they cannot translate. Nobody is offered it. */
+export const placeholder = "unsupported";
 
 export function nameOf(value: unknown): string {
   return textOf(value).normalize("NFC");
@@ -110,7 +113,7 @@ export function readFlow(text: string, catalog: Catalog | undefined): Flow {
     if (!from || !to || (implicit && from.kind === "output")) return [];
     let port = nameOf(edge.port) || (from.ports[0] ?? "out");
     if (/^(true|false)$/i.test(port) && !from.ports.includes(port)) port = port.toLowerCase();
-    if (from.kind === "unsupported" && !from.ports.includes(port)) from.ports.push(port);
+    if (from.kind === placeholder && !from.ports.includes(port)) from.ports.push(port);
     return [{ from: from.id, port, to: to.id, index }];
   });
   return { nodes, edges, implicit, error };

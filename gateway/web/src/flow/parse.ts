@@ -1,6 +1,6 @@
 import { LosslessNumber } from "lossless-json";
 import { type Alias, isAlias, isMap, isScalar, type ParsedNode, parseDocument, type Scalar, type YAMLMap } from "yaml";
-import { entriesOf, type Fields, isFields } from "./values";
+import { entriesOf, type Fields, isFields, textOf, valueAt } from "./values";
 
 /** One document of a file, read by the server's rules (internal/flow/tree). */
 export type Parsed = {
@@ -88,16 +88,18 @@ function evaluate({ root, values, aliases }: Parsed): unknown {
   return read(root);
 }
 
+/** The line of the file on which an offset in a document's source lies. */
+export function lineAt(text: string, { start, source }: Parsed, offset: number): number {
+  return (text.slice(0, start) + source.slice(0, offset)).split(/\r\n?|\n/).length;
+}
+
 function parseRange(text: string, start: number, end: number): Parsed {
   const source = text.slice(start, end).replace(/\r\n?/g, "\n");
   const parsed: Parsed = { start, end, source, root: null, value: undefined, values: new Map(), aliases: new Map() };
   try {
     const document = parseDocument(source, { schema: "failsafe", keepSourceTokens: true, prettyErrors: false, uniqueKeys });
     const [error] = document.errors;
-    if (error) {
-      const line = (text.slice(0, start) + source.slice(0, error.pos[0])).split(/\r\n?|\n/).length;
-      return { ...parsed, error: `Line ${line}: ${error.message}` };
-    }
+    if (error) return { ...parsed, error: `Line ${lineAt(text, parsed, error.pos[0])}: ${error.message}` };
     parsed.root = document.contents;
     return { ...parsed, value: evaluate(parsed) };
   } catch (error) {
@@ -105,28 +107,38 @@ function parseRange(text: string, start: number, end: number): Parsed {
   }
 }
 
-function choose(text: string): Parsed {
+function split(text: string): Parsed[] {
   const starts = [0, ...Array.from(text.matchAll(/(?<=[\r\n])\uFEFF?---(?=[ \t\r\n]|$)/g), (match) => match.index)];
-  let first: Parsed | undefined;
-  for (const [i, start] of starts.entries()) {
+  return starts.flatMap((start, i) => {
     const end = starts[i + 1] ?? text.length;
-    if (!/^[ \t]*[^\s#%]/m.test(text.slice(start, end))) continue;
+    if (!/^[ \t]*[^\s#%]/m.test(text.slice(start, end))) return [];
     const parsed = parseRange(text, text[start] === "\uFEFF" ? start + 1 : start, end);
-    if (parsed.value === null) continue;
-    const kind = isFields(parsed.value) ? parsed.value.kind : /^kind: *(\w+)/m.exec(parsed.source)?.[1];
-    if (String(kind ?? "flow").toLowerCase() === "flow") return parsed;
-    first ??= parsed;
-  }
-  return first ?? parseRange(text, text.length, text.length);
+    return parsed.value === null ? [] : [parsed];
+  });
 }
 
-const recent = new Map<string, Parsed>();
+const recent = new Map<string, Parsed[]>();
 
-/** The file's first flow, or else its first document. The last few are kept and shared, so nothing may change one. */
-export function parse(text: string): Parsed {
-  const parsed = recent.get(text) ?? choose(text);
+/** The documents of a file that are not empty. Those of the last few files are kept and shared, so nothing may change one. */
+export function documentsOf(text: string): Parsed[] {
+  const documents = recent.get(text) ?? split(text);
   recent.delete(text);
-  recent.set(text, parsed);
+  recent.set(text, documents);
   if (recent.size > 6) recent.delete(recent.keys().next().value as string);
-  return parsed;
+  return documents;
+}
+
+/** A field at the top of a document, as text. In one that cannot be read, it is looked for on a line of its own. */
+export function heading({ value, source, error }: Parsed, field: string): string {
+  return error ? (new RegExp(`^${field}: *["']?([^\\n#"']*)`, "m").exec(source)?.[1]?.trim() ?? "") : textOf(valueAt(value, [field]));
+}
+
+export function documentKind(parsed: Parsed): string {
+  return heading(parsed, "kind").trim().toLowerCase().replace(/[ -]/g, "_") || "flow";
+}
+
+/** The file's first flow, or else its first document. */
+export function parse(text: string): Parsed {
+  const documents = documentsOf(text);
+  return documents.find((one) => documentKind(one) === "flow") ?? documents[0] ?? parseRange(text, text.length, text.length);
 }

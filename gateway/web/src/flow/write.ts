@@ -43,7 +43,7 @@ function fitsOneLine(value: object, inList: boolean): boolean {
 }
 
 /** The entries of a mapping or list as lines. The first is not indented. */
-export function lines(value: unknown, indent: string): string {
+function lines(value: unknown, indent: string): string {
   const entries = isFields(value)
     ? entriesOf(value).map(([name, item]) => `${key(name, false)}:${block(item, indent, false)}`)
     : (value as unknown[]).map((item) => `-${block(item, indent, true)}`);

@@ -1,9 +1,9 @@
 import { Activity, Terminal, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
-import { api } from "../api/client";
+import { type Definition, deleteDefinition } from "../api/definitions";
 import { queries, useMay } from "../api/queries";
-import { type Definition, flowPath } from "../editor/registry";
+import { flowPath } from "../editor/registry";
 import { Confirm } from "../ui/Confirm";
 import { Time } from "../ui/Time";
 import { HowToCall } from "./HowToCall";
@@ -18,9 +18,9 @@ export function FlowTable({ flows }: { flows: Definition[] }): ReactNode {
   const [calling, setCalling] = useState<string>();
   const [doomed, setDoomed] = useState<Definition>();
 
-  async function remove({ name = "", etag }: Definition): Promise<void> {
+  async function remove(flow: Definition): Promise<void> {
     try {
-      await api.DELETE("/v1/definitions/{kind}/{name}", { params: { path: { kind: "flow", name }, query: { etag } } });
+      await deleteDefinition(flow);
       setDoomed(undefined);
     } finally {
       await queries.invalidateQueries({ queryKey: ["flows"] });

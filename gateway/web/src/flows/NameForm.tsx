@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import { type Definition, published } from "../editor/registry";
+import { type Definition, published } from "../api/definitions";
 import { Failure } from "../ui/States";
 
 interface Props {

@@ -1,7 +1,6 @@
-import { isMap, isSeq } from "yaml";
 import { api, data, type Schema } from "../api/client";
-import { mainOf, type Part, partsOf, plain } from "../editor/file";
-import { syntaxError } from "../flow/document";
+import { mainOf, type Part, partsOf, plain } from "../flow/file";
+import { fieldsOf } from "../flow/values";
 
 export type Imported = Schema["registry.ImportFlowResponse"] & { name: string; text: string };
 
@@ -18,9 +17,10 @@ function decode(bytes: Uint8Array): string {
 }
 
 /** Other products' exports have `nodes` too, but there a node has an `id` or a `type`. */
-function isOurs({ document }: Part): boolean {
-  const nodes = document.get("nodes");
-  return isSeq(nodes) && !nodes.items.some((node) => isMap(node) && (node.has("id") || node.has("type")));
+function isOurs({ parsed: { value, source, error } }: Part): boolean {
+  if (error) return /^nodes:/m.test(source);
+  const { nodes } = fieldsOf(value);
+  return Array.isArray(nodes) && !nodes.map(fieldsOf).some((node) => "id" in node || "type" in node);
 }
 
 /** A Headrace file as it is, or the server's translation of an export, which has a `format`. */
@@ -30,8 +30,7 @@ export async function readFile(file: File): Promise<Imported> {
   const parts = partsOf(text);
   if (!parts.length) throw new Error("This file is empty.");
   const main = mainOf(parts);
-  if (main && (isOurs(main) || (syntaxError(text) && /^nodes:/m.test(text))))
-    return { name: main.name || file.name.replace(/\.\w+$/, ""), text };
+  if (main && isOurs(main)) return { name: main.name || file.name.replace(/\.\w+$/, ""), text };
   if (!main && parts.every(({ name, kind }) => name && kind !== "flow")) {
     throw new Error(`This file holds no flow, only ${parts.map(({ id }) => id).join(", ")}. Publish it with headrace apply.`);
   }

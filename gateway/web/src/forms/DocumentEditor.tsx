@@ -1,12 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { type Definition, loadDefinition } from "../api/definitions";
 import { useCatalog } from "../api/queries";
 import { Dialog } from "../ui/Dialog";
 import { Loaded } from "../ui/States";
 import { named } from "./catalog";
 import { DocumentForm } from "./DocumentForm";
 import { labelOf } from "./labels";
-import { type Definition, loadDefinition } from "./publish";
 
 export interface DocumentEditorProps {
   kind: string;

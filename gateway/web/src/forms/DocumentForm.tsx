@@ -1,24 +1,26 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { type FormEvent, lazy, type ReactNode, Suspense, useEffect, useMemo, useRef, useState } from "react";
 import { ApiError } from "../api/client";
+import type { Definition } from "../api/definitions";
 import { useMay, useMe } from "../api/queries";
+import { clashLine } from "../conflict/merge";
 import { getAt, setAt, syntaxError } from "../flow/document";
+import { useVerdict } from "../flow/useVerdict";
 import { textOf } from "../flow/values";
 import { Failure, Loading } from "../ui/States";
 import type { Catalog, Kind } from "./catalog";
-import { Conflict } from "./Conflict";
 import type { DocumentEditorProps } from "./DocumentEditor";
 import { type Draft, keepDraft, recallDraft, secretField } from "./draft";
 import { Fields } from "./Fields";
 import { FormRoot } from "./FormRoot";
 import { Problems } from "./labels";
-import { placeFault } from "./problems";
-import { type Definition, publishDocument } from "./publish";
+import { Overtaken } from "./Overtaken";
+import { place } from "./problems";
+import { publishDocument } from "./publish";
 import { localKey } from "./references";
 import { SecretField } from "./SecretField";
 import { keep } from "./stored";
 import { forgetTyping, unfinishedField } from "./typing";
-import { useValidation } from "./validation";
 
 const CodeEditor = lazy(async () => ({ default: (await import("../ui/CodeEditor")).CodeEditor }));
 const keys = ["current_output", "input", "run.id", "run.session_id", "run.files", "run.step_key"].map(localKey);
@@ -26,7 +28,7 @@ const keys = ["current_output", "input", "run.id", "run.session_id", "run.files"
 type Props = Omit<DocumentEditorProps, "kind"> & { catalog: Catalog; kind: Kind; published: Definition | null };
 
 function draftOf(kind: Kind, definition: Definition | null): Draft {
-  return { text: definition?.source ?? `kind: ${kind.name}\n`, etag: definition?.etag ?? "" };
+  return { text: definition?.source ?? `kind: ${kind.name}\n`, etag: definition?.etag ?? "", revision: definition?.revision };
 }
 
 export function DocumentForm({ catalog, kind, name, published, onSaved, onClose }: Props): ReactNode {
@@ -47,7 +49,7 @@ export function DocumentForm({ catalog, kind, name, published, onSaved, onClose 
     forgetTyping(scope);
   };
   const publish = useMutation({
-    mutationFn: (etag: string) => publishDocument(kind, name, { text, etag }, secret),
+    mutationFn: () => publishDocument(kind, name, draft, secret),
     gcTime: 0,
     onSuccess: (saved) => {
       forget();
@@ -62,10 +64,13 @@ export function DocumentForm({ catalog, kind, name, published, onSaved, onClose 
     setHeld(undefined);
     if (publish.isError) publish.reset();
   }
-  function startFrom(next: Draft): void {
+  /** Makes a published text the base, and goes on with it or with another that was made from it. */
+  function startFrom(next: Draft, kept = next.text): void {
     forget();
     setBase(next);
-    setDraft(next);
+    setDraft({ ...next, text: kept });
+    if (kept !== next.text) keepDraft(scope, kind, { ...next, text: kept });
+    if (clashLine(kept)) setTab("YAML");
     setRestored(undefined);
     setResets(resets + 1);
     publish.reset();
@@ -75,13 +80,13 @@ export function DocumentForm({ catalog, kind, name, published, onSaved, onClose 
     const unfinished = unfinishedField(scope, text);
     setHeld(unfinished?.join("."));
     if (unfinished) setTab("Form");
-    else publish.mutate(draft.etag);
+    else publish.mutate();
   }
 
   // A new document is not told what it lacks before anything has been typed.
-  const validation = useValidation(text, mayEdit && (published !== null || text !== base.text || publish.isError));
-  const faults = validation.data?.faults;
-  const problems = useMemo(() => (faults ?? []).map(placeFault), [faults]);
+  const found = useVerdict(text, mayEdit && (published !== null || text !== base.text || publish.isError)).problems;
+  // A fault that has no field here, as in a document that this one names, stands above the fields.
+  const problems = useMemo(() => place(found.map((problem) => ({ ...problem, path: problem.path ?? [] }))), [found]);
   const reason = publish.error instanceof ApiError ? publish.error.reason : "";
   const typedName = textOf(getAt(text, ["name"]));
   const conflict = reason === "ETAG_MISMATCH" && typedName === name;
@@ -98,6 +103,9 @@ export function DocumentForm({ catalog, kind, name, published, onSaved, onClose 
     problem?.scrollIntoView({ block: "center" });
     problem?.parentElement?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus();
   }, [listed]);
+  if (conflict) {
+    return <Overtaken kind={kind.name!} name={name} draft={draft} onResolve={(kept, theirs) => startFrom(draftOf(kind, theirs), kept)} />;
+  }
   return (
     <form ref={form} className="form-document" onSubmit={submit}>
       <div role="tablist" aria-label="View">
@@ -123,10 +131,10 @@ export function DocumentForm({ catalog, kind, name, published, onSaved, onClose 
           <>
             <div className="form-yaml">
               <Suspense fallback={<Loading />}>
-                <CodeEditor label="YAML" value={text} onChange={mayEdit ? change : undefined} problems={faults as { message: string }[]} />
+                <CodeEditor label="YAML" value={text} onChange={mayEdit ? change : undefined} problems={found} />
               </Suspense>
             </div>
-            <Problems problems={(faults ?? []).map(({ line, message }) => ({ message: `Line ${line}: ${message}` }))} />
+            <Problems problems={found.map(({ line, message }) => ({ message: line ? `Line ${line}: ${message}` : message }))} />
             {secretInput}
           </>
         ) : broken ? (
@@ -157,11 +165,7 @@ export function DocumentForm({ catalog, kind, name, published, onSaved, onClose 
           </button>
         </div>
       )}
-      {conflict ? (
-        <Conflict kind={kind.name!} name={name} onOverwrite={publish.mutate} onAdopt={(theirs) => startFrom(draftOf(kind, theirs))} />
-      ) : (
-        <Failure error={listed ? new Error("Nothing was published. Mend the problems that are marked.") : (taken ?? publish.error)} />
-      )}
+      <Failure error={listed ? new Error("Nothing was published. Mend the problems that are marked.") : (taken ?? publish.error)} />
       <footer className="row">
         <span className="grow muted small" role="status">
           {problems.length > 0 && <span className="badge bad">{problems.length === 1 ? "1 problem" : `${problems.length} problems`}</span>}{" "}
@@ -171,7 +175,7 @@ export function DocumentForm({ catalog, kind, name, published, onSaved, onClose 
           {mayEdit ? "Cancel" : "Done"}
         </button>
         {mayEdit && (
-          <button className="primary" disabled={publish.isPending || Boolean(broken)}>
+          <button className="primary" disabled={publish.isPending || Boolean(broken) || clashLine(text) > 0}>
             Publish
           </button>
         )}

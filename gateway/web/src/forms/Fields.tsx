@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import { placeholder } from "../flow/graph";
 import { entriesOf, fieldsOf as valuesOf, valueAt, withValue } from "../flow/values";
 import { argumentsOf, type Field, fieldsOf, isCommon, named } from "./catalog";
 import { type Slot, useForm, within } from "./context";
@@ -25,7 +26,8 @@ function OneOf({ members, holder, fixed }: { members: Field[]; holder: Slot; fix
   const { catalog } = useForm();
   const values = valuesOf(holder.value);
   const present = members.filter(({ name }) => Object.hasOwn(values, name!));
-  const offered = members.filter((member) => present.includes(member) || !member.kind || fixed || named(catalog.kinds, member.kind)?.tool);
+  const fits = ({ kind }: Field): boolean => !kind || (kind !== placeholder && Boolean(fixed || named(catalog.kinds, kind)?.tool));
+  const offered = members.filter((member) => present.includes(member) || fits(member));
   function choose(name: string): void {
     const rest = entriesOf(values).filter(([key]) => !members.some((member) => member.name === key));
     const member = members.find((other) => other.name === name);

@@ -1,8 +1,8 @@
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
-import { useCatalog, useMay, useMe } from "../api/queries";
+import { useCatalog, useMe } from "../api/queries";
 import { getAt, type Path, setAt, syntaxError } from "../flow/document";
-import type { Problem } from "../flow/graph";
+import type { Verdict } from "../flow/useVerdict";
 import { startsWith, textOf } from "../flow/values";
 import { Loaded } from "../ui/States";
 import { type Catalog, fieldAt, fieldsOf, kindOf, nodeFields } from "./catalog";
@@ -15,7 +15,6 @@ import { namesPort, renamePort } from "./ports";
 import { place } from "./problems";
 import { localKey } from "./references";
 import { renameNode } from "./rename";
-import { useValidation } from "./validation";
 
 interface Props {
   text: string;
@@ -23,19 +22,18 @@ interface Props {
   path: Path;
   /** Without it, the settings can only be read. */
   onChange?: (text: string, mergeKey?: string) => void;
-  problems?: Problem[];
+  verdict: Verdict;
   onClose: () => void;
 }
 
 const everywhere = ["input", "current_output"].map(localKey);
 
-function Settings({ text, path, onChange, problems, catalog }: Props & { catalog: Catalog }): ReactNode {
+function Settings({ text, path, onChange, verdict, catalog }: Props & { catalog: Catalog }): ReactNode {
   const { workspace } = useMe();
   const nodePath = path.slice(0, 2);
   const nodeName = path[0] === "nodes" ? textOf(getAt(text, [...nodePath, "name"])) : "";
   const kind = kindOf(getAt(text, nodePath), catalog);
-  const validation = useValidation(text, useMay("editor") && Boolean(onChange && nodeName), nodeName);
-  const placed = place(problems ?? []);
+  const placed = place(verdict.problems);
   const { field, locals } = fieldAt(getAt(text, []), path, catalog);
   const isNode = path.length === 2 && path[0] === "nodes";
 
@@ -57,7 +55,7 @@ function Settings({ text, path, onChange, problems, catalog }: Props & { catalog
     ),
   };
   const about = isNode ? kind : field?.type === "object" ? field : undefined;
-  const keys = Object.values(validation.data?.keys ?? {})[0]?.keys ?? everywhere;
+  const keys = verdict.keys ?? everywhere;
   const scope = `${workspace}${location.pathname}/${nodeName}`;
   return (
     <FormRoot catalog={catalog} text={text} scope={scope} keys={keys} renamer={renamer} readOnly={!onChange}>

@@ -1,10 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useMemo } from "react";
-import { parseAllDocuments } from "yaml";
 import { api, data } from "../api/client";
+import { definitionsOf } from "../api/definitions";
 import { getAt } from "../flow/document";
+import { partsOf } from "../flow/file";
 import { fieldsOf, listOf, textOf } from "../flow/values";
-import { definitionsOf } from "../resources/definitions";
 import { useForm } from "./context";
 import { labelOf } from "./labels";
 
@@ -20,10 +20,7 @@ async function published(kind: string): Promise<string[]> {
 }
 
 function inFile(text: string, kind: string): string[] {
-  const documents = text.includes("\n---") ? [...parseAllDocuments(text, { schema: "failsafe" })] : [];
-  const siblings = documents
-    .filter((document) => (document.get("kind") ?? "flow") === kind)
-    .map((document) => textOf(document.get("name")));
+  const siblings = partsOf(text).flatMap((part) => (part.kind === kind ? [part.name] : []));
   const agents = kind === "agent" ? listOf(getAt(text, ["agents"])).map((agent) => textOf(fieldsOf(agent).name)) : [];
   return [...agents, ...siblings.filter((name) => name !== getAt(text, ["name"]))];
 }

@@ -1,7 +1,8 @@
 import type { Schema } from "../api/client";
+import type { Catalog } from "../flow/graph";
 import { type Fields, fieldsOf as valuesOf, type Path, valueAt } from "../flow/values";
 
-export type Catalog = Schema["registry.Catalog"];
+export type { Catalog };
 export type Field = Schema["registry.CatalogField"];
 export type Kind = Schema["registry.NodeKind"];
 

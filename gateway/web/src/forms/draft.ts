@@ -4,10 +4,11 @@ import { toYaml } from "../flow/write";
 import type { Kind } from "./catalog";
 import { keep, recall } from "./stored";
 
-/** A document's text, with the etag of the revision that it was made from; that is empty for a new one. */
+/** A document's text, with the revision that it was made from. A new one has none, and an empty etag. */
 export interface Draft {
   text: string;
   etag: string;
+  revision?: number;
 }
 
 export function secretField(kind: Kind): string | undefined {

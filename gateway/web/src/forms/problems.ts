@@ -1,4 +1,3 @@
-import type { Schema } from "../api/client";
 import type { Problem } from "../flow/graph";
 import type { Path } from "../flow/values";
 
@@ -15,16 +14,10 @@ export function place(problems: Problem[]): Placed[] {
   );
 }
 
-export function placeFault({ message = "", path }: Schema["flow.Fault"]): Placed {
-  return { message, path: path ? path.split(".").map((step) => (/^\d+$/.test(step) ? Number(step) : step)) : [] };
-}
-
-/** A fault of an absent field stands at its holder, or at the holder's first key, and begins with the field's name. This moves it there. */
+/** A fault that stands at a mapping and begins with the name of one of its fields is about that field. This moves it there. */
 export function narrow(problems: Placed[], holder: Path, names: string[]): Placed[] {
   return problems.map((problem) => {
-    const [, name = "", missing] = /^(\w+)( is missing)?/.exec(problem.message) ?? [];
-    const depth = problem.path.length - holder.length;
-    const atHolder = depth === 0 || (depth === 1 && missing && names.includes(problem.path.at(-1) as string));
-    return atHolder && names.includes(name) ? { ...problem, path: [...holder, name] } : problem;
+    const name = /^\w*/.exec(problem.message)![0];
+    return problem.path.length === holder.length && names.includes(name) ? { ...problem, path: [...holder, name] } : problem;
   });
 }

@@ -1,4 +1,5 @@
 import { type Document, isMap, isSeq, type Node } from "yaml";
+import { placeholder } from "../flow/graph";
 import { type Catalog, type Field, fieldsOf, nodeFields } from "./catalog";
 import { attribute, builtIn, identifier, type KeyMapper, mapKey, mapText, scanTemplate } from "./references";
 import { type Rewriter, rewriteStrings } from "./rewrite";
@@ -30,7 +31,7 @@ function describe(document: Document, node: Node, catalog: Catalog): Named {
   return {
     name: nfc(textOf(document, entries.get("name"))),
     keys,
-    open: !kind || kind.name === "unsupported" || settings.has("use") || settings.has("output_schema"),
+    open: !kind || kind.name === placeholder || settings.has("use") || settings.has("output_schema"),
     byNode: kind?.name === "merge" && textOf(document, settings.get("mode"))?.toLowerCase() === "json",
   };
 }

@@ -11,13 +11,13 @@ export function isYaml(type: string | undefined): boolean {
 }
 
 /** A value as it is typed in a field of this type. */
-export function format(value: unknown, type: string | undefined): string {
+function format(value: unknown, type: string | undefined): string {
   if (value === undefined) return "";
   return isYaml(type) || isFields(value) || Array.isArray(value) ? toYaml(value).replace(/^(.*)\n$/, "$1") : textOf(value);
 }
 
 /** What typed text means. Nothing typed is no value, so that the default applies. */
-export function read(text: string, type: string | undefined): { value?: unknown; error?: string } {
+function read(text: string, type: string | undefined): { value?: unknown; error?: string } {
   if (isYaml(type)) {
     if (text.trim() === "") return {};
     const error = /^---(\s|$)/m.test(text) ? "This field takes one value, so no line may be ---" : syntaxError(text);

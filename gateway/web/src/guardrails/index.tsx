@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { Pencil, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { type Definition, definitionsOf, deleteDefinition } from "../api/definitions";
 import { useMay } from "../api/queries";
 import { DocumentEditor } from "../forms/DocumentEditor";
-import { type Definition, definitionsOf, deleteDefinition } from "../resources/definitions";
 import { Remove } from "../resources/Remove";
 import { Page } from "../ui/Page";
 import { Loaded } from "../ui/States";

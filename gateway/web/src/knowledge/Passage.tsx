@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
 import { toJson } from "../api/json";
-import { isObject } from "../schemaform/schema";
+import { isFields } from "../flow/values";
 import { Literal } from "../ui/Literal";
 
 /** Values are written as JSON, as a filter needs them. */
 export function Metadata({ value }: { value: unknown }): ReactNode {
-  const entries = Object.entries(isObject(value) ? value : {});
+  const entries = Object.entries(isFields(value) ? value : {});
   if (entries.length === 0) return null;
   return (
     <div className="row">

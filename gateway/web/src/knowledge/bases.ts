@@ -1,6 +1,6 @@
 import { useQuery, type UseQueryResult } from "@tanstack/react-query";
 import { api, type Schema } from "../api/client";
-import { type Definition, definitionsOf, everyPage } from "../resources/definitions";
+import { type Definition, definitionsOf, everyPage } from "../api/definitions";
 
 /** A knowledge base has a definition, contents, or both. */
 export interface Base {

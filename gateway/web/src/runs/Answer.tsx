@@ -1,5 +1,6 @@
 import { memo, type ReactNode } from "react";
-import { isRecord, type Run } from "./model";
+import { isFields } from "../flow/values";
+import type { Run } from "./model";
 import type { Message } from "./progress";
 import { Value } from "./Value";
 import { preview } from "./values";
@@ -7,7 +8,7 @@ import { preview } from "./values";
 const mostShown = 100;
 
 function Sources({ sources }: { sources: unknown }): ReactNode {
-  const list = Array.isArray(sources) ? sources.filter(isRecord) : [];
+  const list = Array.isArray(sources) ? sources.filter(isFields) : [];
   if (list.length === 0) return null;
   return (
     <section className="run-sources" aria-label="Sources">
@@ -27,7 +28,7 @@ function Sources({ sources }: { sources: unknown }): ReactNode {
 }
 
 function outputsOf(run: Run | undefined): [string, unknown][] {
-  const named = isRecord(run?.outputs) ? Object.entries(run.outputs) : [];
+  const named = isFields(run?.outputs) ? Object.entries(run.outputs) : [];
   if (named.length > 1) return named;
   return run?.output != null || named.length > 0 ? [["Output", run?.output ?? null]] : [];
 }

@@ -32,10 +32,6 @@ export function milliseconds(text: string | undefined): number | undefined {
   return text === undefined ? undefined : parseFloat(text) * 1000;
 }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
-}
-
 /** The address of a run's page, opened on a step if one is given. */
 export function runPath(id: string | undefined, step?: string): string {
   return `/runs/${encodeURIComponent(id ?? "")}${step ? `?${new URLSearchParams({ step })}` : ""}`;

@@ -1,4 +1,5 @@
-import { ended, isRecord, type State, type Step } from "./model";
+import { isFields } from "../flow/values";
+import { ended, type State, type Step } from "./model";
 import { unescaped } from "./tree";
 
 export interface Task {
@@ -30,7 +31,7 @@ function idOf(value: unknown): string {
 export function tasksIn(value: unknown): Task[] {
   const tasks = new Map<string, Task>();
   function add(items: unknown, goal?: string): void {
-    for (const item of Array.isArray(items) ? items.filter(isRecord) : []) {
+    for (const item of Array.isArray(items) ? items.filter(isFields) : []) {
       const id = idOf(item.id);
       if (!id || tasks.has(id)) continue;
       const needs = Array.isArray(item.depends_on) ? item.depends_on.map(idOf) : [];
@@ -40,7 +41,7 @@ export function tasksIn(value: unknown): Task[] {
       add(item.children, id);
     }
   }
-  add(isRecord(value) ? (value.tasks ?? value.children) : value);
+  add(isFields(value) ? (value.tasks ?? value.children) : value);
   return [...tasks.values()];
 }
 

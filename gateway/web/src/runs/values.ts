@@ -1,5 +1,5 @@
 import { asText } from "../api/json";
-import { isRecord } from "./model";
+import { isFields } from "../flow/values";
 
 /** The start of a value as text. The work depends on `most`, not on the value's size. */
 export function preview(value: unknown, most: number): { text: string; cut: boolean } {
@@ -16,7 +16,7 @@ export function preview(value: unknown, most: number): { text: string; cut: bool
       for (let i = 0; i < part.length && left > 0; i++) items.push(prune(part[i]));
       return items;
     }
-    if (!isRecord(part)) return part;
+    if (!isFields(part)) return part;
     const entries: [string, unknown][] = [];
     for (const key in part) {
       if (left <= 0) break;
@@ -44,7 +44,7 @@ export function filesIn(value: unknown): FileRef[] {
   const queue = [value];
   for (let i = 0; i < queue.length && found.size < mostFiles; i++) {
     const part = queue[i];
-    if (isRecord(part) && typeof part.file_id === "string" && typeof part.media_type === "string") {
+    if (isFields(part) && typeof part.file_id === "string" && typeof part.media_type === "string") {
       const { file_id, name, media_type, size } = part;
       found.set(file_id, {
         file_id,
@@ -52,7 +52,7 @@ export function filesIn(value: unknown): FileRef[] {
         name: typeof name === "string" ? name : undefined,
         size: typeof size === "number" ? size : undefined,
       });
-    } else if (Array.isArray(part) || isRecord(part)) {
+    } else if (Array.isArray(part) || isFields(part)) {
       queue.push(...(Array.isArray(part) ? part : Object.values(part)).slice(0, mostVisits - queue.length));
     }
   }

@@ -1,4 +1,4 @@
-import { LosslessNumber } from "lossless-json";
+import { isFields, listOf } from "../flow/values";
 
 export type Kind = "text" | "number" | "boolean" | "choice" | "list" | "group" | "json";
 
@@ -13,16 +13,8 @@ export interface Shape {
   members: { name: string; required: boolean; shape: Shape }[];
 }
 
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof LosslessNumber);
-}
-
 export function member(value: unknown, name: string): unknown {
-  return isObject(value) && Object.hasOwn(value, name) ? value[name] : undefined;
-}
-
-function listOf(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
+  return isFields(value) && Object.hasOwn(value, name) ? value[name] : undefined;
 }
 
 const undrawable = ["$ref", "$dynamicRef", "allOf", "anyOf", "oneOf", "if", "prefixItems", "patternProperties", "dependentSchemas"];
@@ -33,17 +25,17 @@ const mostFields = 500;
 export function shapeOf(root: unknown): Shape {
   let fields = 0;
   function read(schema: unknown, followed: string[]): Shape {
-    const rules = isObject(schema) ? schema : {};
+    const rules = isFields(schema) ? schema : {};
     const json: Shape = { kind: "json", rules, nullable: false, choices: [], members: [] };
     if (++fields > mostFields) return json;
 
     const { $ref, anyOf, ...rest } = rules;
     if (typeof $ref === "string" && $ref.startsWith("#/") && !followed.includes($ref) && !anyOf && !rest.properties) {
       const target = $ref.split("/").slice(1).reduce(member, root);
-      if (isObject(target)) return read({ ...target, ...rest }, [...followed, $ref]);
+      if (isFields(target)) return read({ ...target, ...rest }, [...followed, $ref]);
     }
     const [only, ...others] = listOf(anyOf).filter((option) => member(option, "type") !== "null");
-    if (isObject(only) && others.length === 0 && !$ref && !rest.properties) {
+    if (isFields(only) && others.length === 0 && !$ref && !rest.properties) {
       return { ...read({ ...only, ...rest }, followed), nullable: listOf(anyOf).length > 1 };
     }
 
@@ -53,12 +45,12 @@ export function shapeOf(root: unknown): Shape {
     const [type, another] = types.filter((name) => name !== "null");
     if (another || undrawable.some((keyword) => keyword in rules)) return json;
     const shape = { ...json, nullable: types.includes("null") };
-    if (type === "array" && isObject(rules.items)) return { ...shape, kind: "list", item: read(rules.items, followed) };
+    if (type === "array" && isFields(rules.items)) return { ...shape, kind: "list", item: read(rules.items, followed) };
     if (type !== "object") return { ...shape, kind: (member(scalars, String(type)) as Kind | undefined) ?? "json" };
 
-    const properties = Object.entries(isObject(rules.properties) ? rules.properties : {});
+    const properties = Object.entries(isFields(rules.properties) ? rules.properties : {});
     const required = listOf(rules.required);
-    const open = isObject(rules.additionalProperties) || required.some((name) => member(rules.properties, String(name)) === undefined);
+    const open = isFields(rules.additionalProperties) || required.some((name) => member(rules.properties, String(name)) === undefined);
     if (open || properties.length === 0) return shape;
     const members = properties.map(([name, inner]) => ({ name, required: required.includes(name), shape: read(inner, followed) }));
     return { ...shape, kind: "group", members };

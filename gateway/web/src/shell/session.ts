@@ -5,7 +5,7 @@ import { getKey, setKey } from "../api/key";
 export const signInPath = "/sign-in";
 
 /** The code in a sign-in link, or in its fragment alone. */
-export function codeIn(link: string): string | undefined {
+function codeIn(link: string): string | undefined {
   return /#code=([A-Za-z0-9]+)/.exec(link)?.[1];
 }
 

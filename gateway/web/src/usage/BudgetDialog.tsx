@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { api, type Schema } from "../api/client";
-import { everyPage } from "../resources/definitions";
+import { everyPage } from "../api/definitions";
 import { Field, Select } from "../resources/Field";
 import { SchemaForm } from "../schemaform";
 import { Dialog } from "../ui/Dialog";
