@@ -5,6 +5,7 @@ import { type Box, card, portX, sizeOf, slotRow, slotsOf, subNode, subNodePoint 
 import { backEdges } from "./layout";
 import { categoryOf } from "./look";
 import { type Lane, laneFor, laneX, type Stretch, turnFor } from "./routes";
+import { Rows } from "./rows";
 import { describeSubNode, slotNouns, summaryOf } from "./summary";
 
 type Look = { label: string; kind: string; category: string; problems: string[] };
@@ -97,8 +98,9 @@ export function nodesOf({ flow, boxes, catalog }: Scene, problems: Problem[], st
 export function edgesOf({ flow, boxes }: Scene, problems: Problem[], states: NodeStates): CanvasEdge[] {
   const back = backEdges(flow);
   const placed = new Map(flow.nodes.map((node, i) => [node.id, { node, box: boxes[i] as Box }]));
-  const obstacles = [...boxes];
-  const stretches: Stretch[] = [];
+  const [obstacles, stretches] = [new Rows<Box>(), new Rows<Stretch>()];
+  for (const box of boxes) obstacles.add(box, box.y, box.y + box.height);
+  const arriving = Map.groupBy(flow.edges, (edge) => edge.to);
   const ran = (name: string): boolean => Object.hasOwn(states, name) && states[name] !== "skipped";
   const wires = [...new Map(flow.edges.map((edge) => [edgeId(edge), edge]))].flatMap(([id, edge]): CanvasEdge[] => {
     const [from, to] = [placed.get(edge.from), placed.get(edge.to)];
@@ -112,7 +114,7 @@ export function edgesOf({ flow, boxes }: Scene, problems: Problem[], states: Nod
     const port = from.node.ports.indexOf(edge.port);
     const faults = port < 0 ? [`There is no port “${edge.port}”.`] : flow.implicit ? [] : messages(problems, ["edges", edge.index]);
     // States do not tell which port was taken, so an edge lights up only where there is no doubt.
-    const certain = from.node.ports.length === 1 || flow.edges.every((other) => other === edge || other.to !== edge.to);
+    const certain = from.node.ports.length === 1 || arriving.get(edge.to)?.length === 1;
     const lit = ran(edge.from) && ran(edge.to) && !back.has(edge) && certain;
     const classes = [back.has(edge) && "canvas-back", faults.length > 0 && "canvas-faulty", lit && "canvas-lit"];
     return [

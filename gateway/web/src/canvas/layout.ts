@@ -1,6 +1,7 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import type { Flow, FlowEdge, FlowNode, Point } from "../flow/graph";
 import { boundsOf, type Box, extentOf, freePlace, sizeOf, spacing } from "./geometry";
+import { Rows } from "./rows";
 
 /** The edges that close a cycle, seen from the start. */
 export function backEdges({ nodes, edges }: Flow): Set<FlowEdge> {
@@ -69,13 +70,19 @@ export function autoLayout(flow: Flow): Point[] {
 /** Each node's room: where the file puts it, or else below a node that leads to it. With no position at all, the automatic layout. */
 export function boxesOf(flow: Flow): Box[] {
   const points = flow.nodes.some((node) => node.position) ? flow.nodes.map((node) => node.position) : autoLayout(flow);
-  const boxes = new Map<string, Box>();
-  for (const [i, node] of flow.nodes.entries()) if (points[i]) boxes.set(node.id, { ...points[i], ...extentOf(node) });
+  const [boxes, rows] = [new Map<string, Box>(), new Rows<Box>()];
+  let bounds: Box | undefined;
+  function place(id: string, box: Box): void {
+    boxes.set(id, box);
+    rows.add(box, box.y, box.y + box.height);
+    bounds = boundsOf([bounds ?? box, box]);
+  }
+  for (const [i, node] of flow.nodes.entries()) if (points[i]) place(node.id, { ...points[i], ...extentOf(node) });
+  const arriving = Map.groupBy(flow.edges, (edge) => edge.to);
   for (const node of flow.nodes.filter(({ id }) => !boxes.has(id))) {
-    const placed = [...boxes.values()];
-    const above = boxes.get(flow.edges.find((edge) => edge.to === node.id && boxes.has(edge.from))?.from ?? "") ?? boundsOf(placed);
+    const above = boxes.get(arriving.get(node.id)?.find((edge) => boxes.has(edge.from))?.from ?? "") ?? bounds!;
     const wanted = { x: above.x, y: above.y + above.height + spacing.y, ...extentOf(node) };
-    boxes.set(node.id, { ...wanted, ...freePlace(wanted, placed) });
+    place(node.id, { ...wanted, ...freePlace(wanted, rows.near(wanted.y - spacing.y, wanted.y + wanted.height + spacing.y)) });
   }
   return flow.nodes.map(({ id }) => boxes.get(id) as Box);
 }

@@ -1,5 +1,6 @@
 import type { Point } from "../flow/graph";
 import type { Box } from "./geometry";
+import type { Rows } from "./rows";
 
 const clearance = 20;
 
@@ -7,18 +8,18 @@ const clearance = 20;
 export type Lane = "source" | "target" | number;
 
 /** The nearest lane that crosses no node. One of its own is added to the obstacles, so that no two edges share it. */
-export function laneFor(from: Point, to: Point, obstacles: Box[]): Lane {
+export function laneFor(from: Point, to: Point, obstacles: Rows<Box>): Lane {
   // A level stretch needs some room, or it would run along the edge of a node.
   const down = to.y - from.y > (Math.abs(to.x - from.x) < 6 * clearance ? 0 : 2 * clearance);
   const [top, bottom] = down ? [from.y + 4, to.y - 4] : [to.y - clearance, from.y + clearance];
-  const between = obstacles.filter((box) => box.y < bottom && box.y + box.height > top);
+  const between = obstacles.near(top, bottom).filter((box) => box.y < bottom && box.y + box.height > top);
   const isFree = (x: number): boolean => between.every((box) => x < box.x - 8 || x > box.x + box.width + 8);
   if (down && isFree(to.x)) return "target";
   if (down && isFree(from.x)) return "source";
   const detour = (x: number): number => 1.1 * Math.abs(x - from.x) + Math.abs(x - to.x);
   const sides = between.flatMap((box) => [box.x - clearance, box.x + box.width + clearance]);
   const x = sides.sort((a, b) => detour(a) - detour(b)).find(isFree) ?? from.x;
-  obstacles.push({ x, y: top, width: 0, height: bottom - top });
+  obstacles.add({ x, y: top, width: 0, height: bottom - top }, Math.min(top, bottom), Math.max(top, bottom));
   return x;
 }
 
@@ -32,11 +33,14 @@ function toward(from: Point, to: Point, most: number): string {
 export type Stretch = { y: number; left: number; right: number; ends: string[] };
 
 /** How far from `y` a stretch between two x runs clear of the others, to which it is added. `way` is 1 for below and -1 for above. */
-export function turnFor(y: number, way: number, xs: [number, number], ends: string[], stretches: Stretch[]): number {
+export function turnFor(y: number, way: number, xs: [number, number], ends: string[], stretches: Rows<Stretch>): number {
   const [left, right] = [Math.min(...xs), Math.max(...xs)];
-  const others = stretches.filter((other) => other.left <= right && other.right >= left && !other.ends.some((end) => ends.includes(end)));
+  const others = stretches
+    .near(y - 50, y + 50)
+    .filter((other) => other.left <= right && other.right >= left && !other.ends.some((end) => ends.includes(end)));
   const turn = [22, 32, 42, 14].find((offset) => others.every((other) => Math.abs(other.y - y - way * offset) > 6)) ?? 22;
-  if (right > left) stretches.push({ y: y + way * turn, left, right, ends });
+  const level = y + way * turn;
+  if (right > left) stretches.add({ y: level, left, right, ends }, level, level);
   return turn;
 }
 

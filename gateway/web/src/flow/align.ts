@@ -5,14 +5,20 @@ import { inline } from "./write";
 /** What becomes of a collection: the entries that stay, each with its new value, and between them those that are new. */
 export type Step = { entry?: Entry; key?: string; value: unknown };
 
+function lastPlaces(texts: string[]): Map<string | undefined, number> {
+  return new Map(texts.map((text, i) => [text, i]));
+}
+
 /** Pairs a list's items with those that they were, so that adding or removing one leaves the others' text alone. */
 export function alignList(entries: Entry[], before: unknown[], after: unknown[]): Step[] {
   const [old, fresh] = [before.map((item) => inline(item)), after.map((item) => inline(item))];
+  const [lastOld, lastFresh] = [lastPlaces(old), lastPlaces(fresh)];
   const steps: Step[] = [];
   let i = 0;
   for (const [j, value] of after.entries()) {
-    const ahead = before.includes(value, i) ? before.indexOf(value, i) : old.indexOf(fresh[j] as string, i);
-    const stillWanted = i < old.length && fresh.includes(old[i] as string, j + 1);
+    const comes = (lastOld.get(fresh[j]) ?? -1) >= i;
+    const ahead = !comes ? -1 : before.includes(value, i) ? before.indexOf(value, i) : old.indexOf(fresh[j] as string, i);
+    const stillWanted = (lastFresh.get(old[i]) ?? -1) > j;
     const [shrinks, grows] = [old.length - i > fresh.length - j, old.length - i < fresh.length - j];
     if (ahead > i && (shrinks || !stillWanted)) i = ahead;
     else if (ahead !== i && stillWanted && (grows || ahead < 0) && old[i] !== old[i + 1]) {

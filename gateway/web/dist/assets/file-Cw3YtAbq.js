@@ -1,0 +1,5 @@
+import{c,l as t,s}from"./document-k1E85wOh.js";import{r}from"./values-BERtcTd9.js";function i(c){return c.replace(/^\uFEFF/,``).replace(/\r\n?/g,`
+`).replace(/^\uFEFF---/gm,`---`)}function a(r){let a=i(r);return c(a).map(c=>{let[r,i]=[s(c),t(c,`name`).normalize(`NFC`)],o=c.start+(/^---[ \t]*\n/.exec(c.source)?.[0].length??0),n=a.slice(o,c.end<a.length?c.end-1:c.end).replace(/\n$/,``)+`
+`;return{id:`${r}/${i}`,kind:r,name:i,source:n,start:o,parsed:c}})}function o(c){return c.find(({kind:c,parsed:t})=>c===`flow`&&(t.error||r(t.value)))}function n(c,{start:t,source:s},r){let a=i(c),o=s.startsWith(`---`)&&!r.startsWith(`---`)&&t>0?`---
+`:``;return`${a.slice(0,t)}${o}${r.replace(/\n$/,``)}
+${a.slice(t+s.length)}`}function e({kind:c,parsed:s}){return c===`connection`?t(s,`secret_env`):``}export{n as a,e as i,a as n,i as r,o as t};
