@@ -242,3 +242,13 @@ nodes:
 		contains(t, newShell(t).run(code, "test", project(t, "f.yaml", flow, "f.test.yaml", test)).stdout, want)
 	}
 }
+
+func TestNotRunKnowsAnAgentsRetrievers(t *testing.T) {
+	const flow = "name: f\nnodes: [{name: S, start: {}}, {name: A, agent: {retrievers: [{knowledge_base: notes, mode: tool}]}}, {name: D, output: {}}]\n"
+	test := func(code int, name string) result {
+		return newShell(t).run(code, "test", project(t, "f.yaml", flow, "f.test.yaml", "tests: [{name: t, input: hi, stand_ins: {A: {reply: No.}}, expect: {not_run: [A/"+name+"]}}]"))
+	}
+	test(0, "search_notes")
+	got := test(exitInvalid, "search_notse")
+	contains(t, got.stdout+got.stderr, `did you mean "A/search_notes"?`)
+}

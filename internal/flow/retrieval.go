@@ -2,6 +2,7 @@ package flow
 
 import (
 	"regexp"
+	"strings"
 
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	"github.com/headrace-dev/headrace/internal/connection"
@@ -70,4 +71,13 @@ func (c *compiler) overlapOf(n *Node, size, overlap int32, written bool) *int32 
 		c.report(n.kindPath("overlap"), "%v", err)
 	}
 	return &overlap
+}
+
+var unfitForName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+
+// RetrieverName returns the name of a retriever as a tool, before a number tells it from another tool of that name.
+func RetrieverName(retriever *flowv1.Retriever) string {
+	base, _ := SplitRef(retriever.GetKnowledgeBase())
+	name := "search_" + unfitForName.ReplaceAllString(base, "_")
+	return strings.TrimRight(name[:min(len(name), 56)], "_")
 }

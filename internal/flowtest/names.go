@@ -76,15 +76,18 @@ func resolve(nodes []*flow.Node, path string) (node, agent *flow.Node, rest stri
 		if node, agent, rest := resolve(within(n), rest); node != nil || agent != nil {
 			return node, agent, rest
 		}
-		if slices.ContainsFunc(n.Tools, (*flow.Tool).IsServer) || isRetriever(n, rest) {
+		if slices.ContainsFunc(n.Tools, (*flow.Tool).IsServer) || isAmong(retrieversOf(n), rest) {
 			return nil, n, rest
 		}
 	}
 	return nil, nil, ""
 }
 
-func isRetriever(agent *flow.Node, name string) bool {
-	return len(agent.Spec.GetAgent().GetRetrievers()) > 0 && strings.HasPrefix(name, "search_")
+func retrieversOf(agent *flow.Node) (names []string) {
+	for _, retriever := range agent.Spec.GetAgent().GetRetrievers() {
+		names = append(names, flow.RetrieverName(retriever))
+	}
+	return names
 }
 
 func hint(f *flow.Flow, wrong string) string {
@@ -94,6 +97,9 @@ func hint(f *flow.Flow, wrong string) string {
 		for _, n := range nodes {
 			if len(paths) < mostSuggested {
 				paths = append(paths, prefix+n.Name)
+				for _, name := range retrieversOf(n) {
+					paths = append(paths, prefix+n.Name+"/"+name)
+				}
 				gather(prefix+n.Name+"/", within(n))
 			}
 		}

@@ -13,6 +13,10 @@ import (
 // numbered matches what the second tool of one name gets at its end.
 var numbered = regexp.MustCompile(`_[0-9]+$`)
 
+func isAmong(tools []string, name string) bool {
+	return slices.Contains(tools, name) || slices.Contains(tools, numbered.ReplaceAllString(name, ""))
+}
+
 // judgeServed returns a problem if a name that only a run can tell proves to be none of its agent's tools.
 // Such a name would never run, and so pass not_run whatever the flow does.
 func (o *Outcome) judgeServed(n named, f *flow.Flow) []Problem {
@@ -21,7 +25,7 @@ func (o *Outcome) judgeServed(n named, f *flow.Flow) []Problem {
 		return nil
 	}
 	at := strings.TrimSuffix(n.name, rest)
-	var names []string
+	names := retrieversOf(agent)
 	for _, tool := range agent.Tools {
 		if names = append(names, tool.Name); !tool.IsServer() {
 			continue
@@ -34,7 +38,7 @@ func (o *Outcome) judgeServed(n named, f *flow.Flow) []Problem {
 			names = append(names, flow.CallableName(tool.Node.Spec.GetMcp().GetPrefix()+name))
 		}
 	}
-	if isRetriever(agent, rest) || slices.Contains(names, rest) || slices.Contains(names, numbered.ReplaceAllString(rest, "")) {
+	if isAmong(names, rest) {
 		return nil
 	}
 	return []Problem{ProblemAt(n.at, "%q has no tool %q, and its MCP servers list none%s", strings.TrimSuffix(at, "/"), rest, suggest.HintOrList(rest, names))}

@@ -2,7 +2,6 @@ package kinds
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,12 +21,9 @@ import (
 // searchedBytes is how much of a prompt a search under mode: context uses.
 const searchedBytes = 4000
 
-var (
-	unfitForName     = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
-	searchParameters = sync.OnceValues(func() (*schema.Schema, error) {
-		return schema.Compile(`{"type":"object","properties":{"query":{"type":"string","description":"What to search for."}},"required":["query"]}`)
-	})
-)
+var searchParameters = sync.OnceValues(func() (*schema.Schema, error) {
+	return schema.Compile(`{"type":"object","properties":{"query":{"type":"string","description":"What to search for."}},"required":["query"]}`)
+})
 
 // addRetrievers offers the retrievers of the mode tool, and searches the others for the prompt. It returns the instructions that they need.
 func addRetrievers(setUp *engine.Step, loop *agent.Loop, prompt string) (instructions []string, err error) {
@@ -57,8 +53,7 @@ func retrieverTool(s *engine.Step, path string, retriever *flowv1.Retriever, oth
 	filter, err := filterOf(s, path+"filter")
 	parameters, failed := searchParameters()
 	base, _ := flow.SplitRef(retriever.GetKnowledgeBase())
-	plain := "search_" + unfitForName.ReplaceAllString(base, "_")
-	plain = strings.TrimRight(plain[:min(len(plain), 56)], "_")
+	plain := flow.RetrieverName(retriever)
 	name := plain
 	for n := 2; slices.ContainsFunc(others, func(t agent.Tool) bool { return t.Name == name }); n++ {
 		name = plain + "_" + strconv.Itoa(n)
