@@ -64,7 +64,7 @@ func agent3(ctx context.Context, l *lab) error {
 	peer := l.library(ctx, "LangGraph", "LangGraph, Python, PostgreSQL, no API", filepath.Join(testenv.Root(), ".cache/peers/langgraph/bin/python"),
 		filepath.Join(testenv.Root(), "scripts/peers/langgraph/agent.py"), "-mock-url", mock.URL, "-model", "rounds-3", "-input", agentInput, "-want", mockAnswer,
 		"-warmup", fmt.Sprint(warmUp.Seconds()), "-duration", fmt.Sprint(l.duration.Seconds()))
-	langflow, stop, err := l.langflow(ctx, mock.URL)
+	langflow, stop, err := l.langflow(ctx, mock.Config.Handler)
 	if err != nil {
 		return fmt.Errorf("start Langflow: %w", err)
 	}

@@ -63,7 +63,9 @@ func (call httpCall) reply(ctx context.Context, client *http.Client, addr, key s
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Authorization", "Bearer "+key)
+	if key != "" {
+		request.Header.Set("Authorization", "Bearer "+key)
+	}
 	for name, text := range call.headers {
 		request.Header.Set(name, text)
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 
 	"github.com/headrace-dev/headrace/internal/testenv/deploy"
 )
@@ -68,4 +69,16 @@ func (p *platform) total(figureOf func(*deploy.Process) (float64, error)) (sum f
 		sum += one
 	}
 	return sum, nil
+}
+
+// heapProfiles records each process's heap, if profiles are wanted.
+func (l *lab) heapProfiles(ctx context.Context, p *platform, name string) {
+	if l.profiles == "" {
+		return
+	}
+	for _, process := range p.processes {
+		if data, err := profilerPage(ctx, process, "heap?gc=1"); err == nil {
+			_ = os.WriteFile(filepath.Join(l.profiles, name+"-"+process.Name+".heap"), []byte(data), 0o644)
+		}
+	}
 }

@@ -18,7 +18,7 @@ import (
 
 // lab is the binary and the servers that all sections share.
 type lab struct {
-	duration       time.Duration
+	duration, soak time.Duration
 	rounds         int
 	rows, profiles string
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,24 +18,36 @@ import (
 	"github.com/headrace-dev/headrace/scripts/load"
 )
 
-const langflowCalculator = "evaluate_expression"
+const (
+	langflowCalculator = "evaluate_expression"
+	// langflowMockHost is on loopback too. In a container, Langflow would send what is meant for 127.0.0.1 to the container's host.
+	langflowMockHost = "127.0.0.2"
+)
 
 // langflow runs agent3 in Langflow's server, with one worker, its default. It is started once, since that takes half a minute.
-func (l *lab) langflow(ctx context.Context, mockURL string) (c *contender, stop func(), err error) {
-	addr, peer, err := l.startLangflow(ctx, mockURL)
+func (l *lab) langflow(ctx context.Context, model http.Handler) (c *contender, stop func(), err error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", langflowMockHost+":0")
 	if err != nil {
 		return nil, nil, err
 	}
+	mock := &httptest.Server{Listener: listener, Config: &http.Server{Handler: model}}
+	mock.Start()
+	addr, peer, err := l.startLangflow(ctx, mock.URL)
+	if err != nil {
+		mock.Close()
+		return nil, nil, err
+	}
+	stop = func() { peer.Stop(); mock.Close() }
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: busyCallers}}
 	post := func(path, body, want string) error {
-		return httpCall{path: path, body: body, want: want, headers: map[string]string{"X-Api-Key": peerKey, "Content-Type": "application/json"}}.send(ctx, client, addr, peerKey)
+		return httpCall{path: path, body: body, want: want, headers: map[string]string{"X-Api-Key": peerKey, "Content-Type": "application/json"}}.send(ctx, client, addr, "")
 	}
 	flow, err := langflowAgent()
 	if err == nil {
 		err = post("/api/v1/flows/", flow, `"endpoint_name":"agent3"`)
 	}
 	if err != nil {
-		peer.Stop()
+		stop()
 		return nil, nil, err
 	}
 	once := func() error {
@@ -42,7 +55,7 @@ func (l *lab) langflow(ctx context.Context, mockURL string) (c *contender, stop 
 	}
 	return &contender{name: "Langflow, REST, PostgreSQL", short: "Langflow", measure: func() (alone, busy load.Result, err error) {
 		return l.aloneAndBusy(once, func() {})
-	}}, peer.Stop, nil
+	}}, stop, nil
 }
 
 // startLangflow turns off what would call out: telemetry, the store and the download of models. `langflow run` would look for updates too.
@@ -62,7 +75,7 @@ func (l *lab) startLangflow(ctx context.Context, mockURL string) (addr string, p
 		Args:    []string{"--factory", "langflow.main:create_app", "--host", host, "--port", port, "--loop", "asyncio", "--log-level", "error"},
 		Env: []string{
 			"LANGFLOW_DATABASE_URL=" + strings.Replace(database, "postgres://", "postgresql://", 1), "LANGFLOW_CONFIG_DIR=" + dir, "TMPDIR=" + dir,
-			"LANGFLOW_AUTO_LOGIN=true", "LANGFLOW_API_KEY_SOURCE=env", "LANGFLOW_API_KEY=" + peerKey, "LANGFLOW_SSRF_ALLOWED_HOSTS=" + host,
+			"LANGFLOW_AUTO_LOGIN=true", "LANGFLOW_API_KEY_SOURCE=env", "LANGFLOW_API_KEY=" + peerKey, "LANGFLOW_SSRF_ALLOWED_HOSTS=" + langflowMockHost,
 			"OPENAI_BASE_URL=" + mockURL + "/v1", "LANGFLOW_LOG_LEVEL=error",
 			"DO_NOT_TRACK=true", "LANGFLOW_DO_NOT_TRACK=true", "LANGFLOW_MODELS_DEV_REFRESH=false", "LANGFLOW_STORE=false", "LANGFLOW_MCP_COMPOSER_ENABLED=false",
 			"ANONYMIZED_TELEMETRY=false", "LANGSMITH_TRACING=false", "HF_HUB_OFFLINE=1", "LITELLM_LOCAL_MODEL_COST_MAP=True", "AWS_EC2_METADATA_DISABLED=true",

@@ -39,6 +39,7 @@ func sections() []section {
 		{"backup", backups},
 		{"start", start},
 		{"telemetry", telemetryCost},
+		{"soak", soak},
 	}
 }
 
@@ -54,6 +55,7 @@ func run() error {
 	flag.StringVar(&l.rows, "rows", "", "measure only the rows whose names hold one of these texts, separated by |")
 	flag.DurationVar(&l.duration, "duration", 4*time.Second, "the length of one measurement")
 	flag.IntVar(&l.rounds, "rounds", 3, "how often each measurement is made, in turn with the others; the median counts")
+	flag.DurationVar(&l.soak, "soak", 20*time.Minute, "the length of the mixed load")
 	flag.StringVar(&l.profiles, "profiles", "", "a folder for CPU profiles of the throughput measurements")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
