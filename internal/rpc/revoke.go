@@ -23,21 +23,20 @@ type revoked struct{ error }
 func (c *Chain) whileAdmitted(admitted context.Context, method string, do func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(admitted)
 	defer cancel(nil)
-	// Most calls end before the first check, and never get a goroutine for it.
-	first := time.AfterFunc(recheckInterval, func() {
-		for {
-			_, err := c.Guard(ctx, c.accessOf(method))
-			if f, ok := errors.AsType[*fault.Error](err); ok && (f.Code == codes.Unauthenticated || f.Code == codes.PermissionDenied) {
-				cancel(revoked{f})
-			}
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(recheckInterval):
-			}
+	// Timers, so that a call holds no goroutine between checks.
+	var check func()
+	check = func() {
+		if ctx.Err() != nil {
+			return
 		}
-	})
-	defer first.Stop()
+		_, err := c.Guard(ctx, c.accessOf(method))
+		if f, ok := errors.AsType[*fault.Error](err); ok && (f.Code == codes.Unauthenticated || f.Code == codes.PermissionDenied) {
+			cancel(revoked{f})
+		} else {
+			time.AfterFunc(recheckInterval, check)
+		}
+	}
+	defer time.AfterFunc(recheckInterval, check).Stop()
 	err := do(ctx)
 	if refusal := revocation(ctx); err != nil && refusal != nil {
 		return refusal

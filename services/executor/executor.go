@@ -104,7 +104,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Service, error) {
 		return nil, err
 	}
 	server := &api.Server{Store: st, Bundles: bundles.New(deps.Lookup, st), Bus: notify.New(deps.Bus), Limits: cfg.Limits, Traces: api.NewTraces()}
-	server.Sandbox, server.Connections = deps.Sandbox, deps.Connections
+	server.Sandbox, server.Connections, server.Lookout = deps.Sandbox, deps.Connections, &api.Lookout{Marks: st.Marks}
 	databases := userdb.New(deps.Egress.DialContext, cfg.Limits.ReplyBytes)
 	transport := deps.Telemetry.Transport(deps.Egress.Transport())
 	stores := &memory.Stores{

@@ -40,6 +40,7 @@ type Server struct {
 	Bus     notify.Bus
 	Sandbox sandboxv1.SandboxServiceClient
 	Limits  limits.Limits
+	Lookout *Lookout
 	// Traces holds the journals whose steps are being listed.
 	Traces *cache.Shelf[*trace.Trace]
 	// Connections is asked about callbacks only.

@@ -46,6 +46,7 @@ func (s *Server) await(ctx context.Context, row *store.Run, enough <-chan time.T
 	defer stop()
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
+	var marks <-chan store.Mark
 	for {
 		row, err := s.Store.Run(ctx, row.Workspace, row.ID)
 		if err != nil || settled(row) {
@@ -57,7 +58,13 @@ func (s *Server) await(ctx context.Context, row *store.Run, enough <-chan time.T
 			case message := <-messages:
 				kind, _ = notify.Read(message)
 			case <-poll.C:
-				kind = notify.Released
+				if marks == nil {
+					marks = s.Lookout.ask(row.ID)
+				}
+			case mark := <-marks:
+				if marks = nil; mark.State != executorv1.Run_QUEUED && mark.State != executorv1.Run_RUNNING || s.Driver.Adopts() {
+					kind = notify.Released
+				}
 			case <-enough:
 				return row, nil
 			case <-s.Driver.Stopped():

@@ -75,6 +75,7 @@ func (w *watcher) follow(after string) error {
 	}
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
+	var marks <-chan store.Mark
 	// An outage of the database delays events, and is no reason to hang up.
 	for err == nil || fault.Unavailable(err) && w.ctx.Err() == nil {
 		select {
@@ -85,7 +86,17 @@ func (w *watcher) follow(after string) error {
 				err = w.catchUp()
 			}
 		case <-poll.C:
-			err = w.poll()
+			if w.asked = false; len(w.ahead) > 0 {
+				w.askForText()
+			}
+			// Live text shows that messages are getting through.
+			if marks == nil && (len(w.ahead) > 0 || time.Since(w.heard) >= pollInterval) {
+				marks = w.Lookout.ask(w.run.ID)
+			}
+		case mark := <-marks:
+			if marks = nil; mark == (store.Mark{}) || mark.Events > w.read || w.Driver.Adopts() {
+				err = w.poll()
+			}
 		case <-w.Driver.Draining():
 			if err = w.catchUp(); err == nil {
 				return stopping(w.run.ID)
@@ -99,11 +110,6 @@ func (w *watcher) follow(after string) error {
 }
 
 func (w *watcher) poll() error {
-	if w.asked = false; len(w.ahead) > 0 {
-		w.askForText()
-	} else if time.Since(w.heard) < pollInterval {
-		return nil // Messages are getting through.
-	}
 	if w.Driver.Adopts() {
 		if row, err := w.Store.Run(w.ctx, w.run.Workspace, w.run.ID); err == nil {
 			w.Driver.Adopt(w.ctx, row)

@@ -29,6 +29,7 @@ var suite = map[string]func(*fixture){
 	"an overlapping tick is skipped":         testOverlap,
 	"a callback is part of its commit":       testCallbackRows,
 	"a stale epoch writes nothing":           testStaleEpoch,
+	"marks":                                  testMarks,
 	"a commit made twice is made once":       testCommitTwice,
 	"a refusal spares its neighbours":        testNeighbours,
 	"a park is refused after a signal":       testParkAfterSignal,
