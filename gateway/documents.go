@@ -15,11 +15,11 @@ const (
 )
 
 //go:embed openapi.json
-var openAPI string
+var openAPI []byte
 
 // withDocuments serves what describes the API, which needs no key, and passes everything else to api.
 func withDocuments(api http.Handler) http.Handler {
-	documents := map[string][]byte{"/": []byte(index), openAPIPath: []byte(openAPI), schemaPath: catalog.Schema()}
+	documents := map[string][]byte{"/": []byte(index), openAPIPath: openAPI, schemaPath: catalog.Schema()}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if document, ok := documents[r.URL.Path]; !ok {
 			api.ServeHTTP(w, r)

@@ -8,14 +8,10 @@ import (
 	"time"
 )
 
-// gcPercent saves a server of small runs about an eighth of its CPU, since its live heap is only a few
-// megabytes. 400 saves as much again, but lets a heap of many open streams grow fivefold.
-const gcPercent = 200
-
 // TuneGC sets the collector's target for this process, unless GOGC does.
 func TuneGC(getenv func(string) string) {
 	if getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		followLiveHeap(struct{}{})
 	}
 }
 
@@ -27,7 +23,7 @@ const (
 	burstBytes = 32 << 20
 )
 
-// trimWhenQuiet gives memory back to the system once a burst of work is over, which Go would take minutes to do.
+// trimWhenQuiet gives memory back to the system once the start or a burst of work is over, which Go would take minutes to do.
 func trimWhenQuiet(ctx context.Context) {
 	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	var previous, trimmed uint64
@@ -41,7 +37,7 @@ func trimWhenQuiet(ctx context.Context) {
 		}
 		metrics.Read(sample)
 		allocated := sample[0].Value.Uint64()
-		if allocated-previous < quietBytes && allocated-trimmed > burstBytes {
+		if allocated-previous < quietBytes && (trimmed == 0 || allocated-trimmed > burstBytes) {
 			runtime.GC() // What pools hold outlives one collection.
 			debug.FreeOSMemory()
 			trimmed = allocated

@@ -152,7 +152,7 @@ func (l *lab) streamOn(ctx context.Context, name string, as layout, byGRPC bool)
 	if as == onPostgres {
 		l.atMost("5,000 streams: tokens dropped, "+name, dropped, 0, "")
 		l.atMost("5,000 streams: p99 delay, "+name, p99*1e3, 100, " ms")
-		l.atMost("5,000 streams: memory, "+name, peak*1e6/(1<<20), 1024, " MiB")
+		l.atMost("5,000 streams: memory, "+name, peak*1e6/(1<<30), 1, " GiB")
 	}
 	return err
 }

@@ -23,7 +23,8 @@ const (
 	longestData = 128 << 20
 )
 
-var buffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 16<<10) }}
+// buffers are small, since each open stream holds one and a token's event has a few hundred bytes.
+var buffers = sync.Pool{New: func() any { return bufio.NewReader(nil) }}
 
 // Check returns nil if the status is 200, and otherwise what report makes of the reply's body.
 func (c *Call) Check(report func(*Call, []byte) error) error {
