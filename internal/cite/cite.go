@@ -73,7 +73,7 @@ func (c *Numbering) number(passage value.Value) int {
 
 // Adopt numbers the passages of sources. Wherever text quotes a source's answer whole, that answer's citations get the new numbers.
 func (c *Numbering) Adopt(sources []value.Value, text string) string {
-	var changes []string
+	var changes [][]string
 	for _, source := range sources {
 		passages, _ := value.Field(source, "passages").([]value.Value)
 		renamed := make(map[string]string, len(passages))
@@ -84,16 +84,18 @@ func (c *Numbering) Adopt(sources []value.Value, text string) string {
 		if !mark.MatchString(answer) || !strings.Contains(text, answer) {
 			continue
 		}
-		changes = append(changes, answer, mark.ReplaceAllStringFunc(answer, func(cited string) string {
+		changes = append(changes, []string{answer, mark.ReplaceAllStringFunc(answer, func(cited string) string {
 			return digits.ReplaceAllStringFunc(cited, func(old string) string {
 				if now, ok := renamed[old]; ok {
 					return now
 				}
 				return old
 			})
-		}))
+		})})
 	}
-	return strings.NewReplacer(changes...).Replace(text)
+	// The first match wins, and one answer may begin with the whole of another.
+	slices.SortStableFunc(changes, func(a, b []string) int { return len(b[0]) - len(a[0]) })
+	return strings.NewReplacer(slices.Concat(changes...)...).Replace(text)
 }
 
 // Show numbers the passages of sources and quotes each once.
