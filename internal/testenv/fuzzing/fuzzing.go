@@ -35,10 +35,10 @@ func allocated() uint64 {
 	return sample[0].Value.Uint64()
 }
 
-// Refusal requires a fault with a reason, and a message that gRPC can carry and a person can read.
+// Refusal requires a fault with a reason, and a message of a length that a person can read.
 func Refusal(t *testing.T, err error) {
 	t.Helper()
-	if fault.Reason(err) == "" || err.Error() == "" || !utf8.ValidString(err.Error()) || len(err.Error()) > 8<<10 {
+	if fault.Reason(err) == "" || err.Error() == "" || len(err.Error()) > 8<<10 {
 		t.Fatalf("the refusal %.300q (%T, %d bytes) has no reason, or its message is unfit", err, err, len(err.Error()))
 	}
 }

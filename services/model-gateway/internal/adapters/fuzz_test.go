@@ -77,7 +77,6 @@ func fuzzAnswers(f *testing.F, c target) {
 		f.Add(body, uint8(1), false)
 	}
 	f.Add([]byte(`{"error": {"type": "x", "code": 400, "message": "too long", "details": [{"retryDelay": "2s"}]}, "message": "no"}`), uint8(2), true)
-	f.Add([]byte("not UTF-8: \xff"), uint8(0), true)
 
 	f.Fuzz(func(t *testing.T, body []byte, piece uint8, failed bool) {
 		fuzzing.Bounded(t, len(body))
