@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	guardrailv1 "github.com/headrace-dev/headrace/gen/headrace/guardrail/v1"
 	"github.com/headrace-dev/headrace/internal/rpc"
 	"github.com/headrace-dev/headrace/internal/testenv"
+	"github.com/headrace-dev/headrace/scripts/load"
 )
 
 const guardrailPolicy = "{kind: guardrail, name: both, rules: [{secrets: {}}, {pii: {}, action: mask}]}"
@@ -54,7 +56,7 @@ func guardrail(ctx context.Context, l *lab) error {
 		{name: "10 MB", texts: []string{strings.Join(notes, "")}},
 	}
 	each := l.duration / 2
-	var peer []float64
+	var peer, together []float64
 	for range l.rounds {
 		// Presidio is always given 1 KB at a time: one pass over 10 MB would take it most of a minute.
 		var rate float64
@@ -64,19 +66,25 @@ func guardrail(ctx context.Context, l *lab) error {
 		peer = append(peer, rate)
 		go l.profile(ctx, p, "guardrail")
 		for i, row := range rows {
-			if rate, err = checkRate(ctx, client, row.texts, each); err != nil {
+			if rate, err = checkRate(ctx, client, row.texts, 1, each); err != nil {
 				return fmt.Errorf("%s: %w", row.name, err)
 			}
 			rows[i].rates = append(rows[i].rates, rate)
 		}
+		if rate, err = checkRate(ctx, client, notes, busyCallers, each); err != nil {
+			return err
+		}
+		together = append(together, rate)
 	}
 	printHeader("`pii` and `secrets`, one caller", "Each text", "MB/s", "Times Presidio")
 	printRow("Presidio's pattern recognisers, no API, 1 KB", perText(notes[0], peer), fmt.Sprintf("%.2f", median(peer)), "1")
 	for _, row := range rows {
 		printRow("Headrace, gRPC, "+row.name, perText(row.texts[0], row.rates), fmt.Sprintf("%.1f", median(row.rates)), fmt.Sprintf("%.0f", median(row.rates)/median(peer)))
 	}
+	printRow(fmt.Sprintf("Headrace, gRPC, 1 KB, %d callers", busyCallers), "", fmt.Sprintf("%.1f", median(together)), fmt.Sprintf("%.0f", median(together)/median(peer)))
+	l.atLeast(fmt.Sprintf("Guardrail: MB/s against Presidio, 1 KB, %d callers", busyCallers), median(together)/median(peer), 50, "x")
 	for _, row := range rows[1:] {
-		l.atLeast("Guardrail: MB/s against Presidio, texts of "+row.name, median(row.rates)/median(peer), 50, "x")
+		l.atLeast("Guardrail: MB/s against Presidio, "+row.name+", one caller", median(row.rates)/median(peer), 50, "x")
 	}
 	l.atMost("Growth: guardrail, 10 MB against 1 MB", median(rows[2].rates)/median(rows[3].rates), 1.5, "x")
 	return nil
@@ -86,24 +94,21 @@ func perText(text string, rates []float64) string {
 	return fmt.Sprintf("%.2f ms", float64(len(text))/1e3/median(rates))
 }
 
-// checkRate checks the texts in turn for a while, and returns MB/s. Only the calls are timed.
-func checkRate(ctx context.Context, client guardrailv1.GuardrailServiceClient, texts []string, duration time.Duration) (float64, error) {
-	var spent time.Duration
-	size := 0
-	for i := 0; spent < duration; i++ {
-		text := texts[i%len(texts)]
-		began := time.Now()
+// checkRate checks the texts in turn for a while, and returns MB/s. They are all of one size.
+func checkRate(ctx context.Context, client guardrailv1.GuardrailServiceClient, texts []string, callers int, duration time.Duration) (float64, error) {
+	var turn atomic.Int64
+	result, err := load.Drive(callers, duration, func() error {
+		text := texts[turn.Add(1)%int64(len(texts))]
 		verdict, err := client.Check(ctx, &guardrailv1.CheckRequest{Name: "both", Text: text})
-		spent += time.Since(began)
 		if err != nil {
-			return 0, err
+			return err
 		}
 		for _, mask := range []string{"<EMAIL_ADDRESS>", "<PHONE_NUMBER>", "<CREDIT_CARD>"} {
 			if strings.Count(verdict.GetText(), mask) != len(text)/1000 {
-				return 0, errors.New("the answer has the wrong number of " + mask)
+				return errors.New("the answer has the wrong number of " + mask)
 			}
 		}
-		size += len(text)
-	}
-	return float64(size) / 1e6 / spent.Seconds(), nil
+		return nil
+	})
+	return float64(result.Runs*len(texts[0])) / 1e6 / result.Seconds, err
 }

@@ -57,6 +57,7 @@ func tenants(ctx context.Context, l *lab) error {
 		{"chain10, not waited for", &executorv1.StartRunRequest{Flow: quiet.name, InputJson: quiet.input}},
 		{"a slow call, not waited for", &executorv1.StartRunRequest{Flow: "slow", InputJson: quiet.input}},
 	}
+	worst := 0.0
 	printHeader("Settings", "Flood", "Quiet p50", "Flooded p50", "Quiet p99", "Flooded p99", "Ratio of p99", "Flood's runs/s", "Refused/s")
 	for _, setup := range []struct {
 		name string
@@ -86,8 +87,12 @@ func tenants(ctx context.Context, l *lab) error {
 			cell := func(format string, i int) string { return fmt.Sprintf(format, median(columns[i])) }
 			printRow(setup.name, flood.name, cell("%.2f ms", 0), cell("%.2f ms", 1), cell("%.2f ms", 2), cell("%.2f ms", 3),
 				fmt.Sprintf("%.1fx", median(columns[3])/median(columns[2])), cell("%.0f", 4), cell("%.0f", 5))
+			if setup.flags == nil {
+				worst = max(worst, median(columns[3])/median(columns[2]))
+			}
 		}
 	}
+	l.atMost("A flooded workspace's p99 against its quiet one, worst row with pacing", worst, 3, "x")
 	return nil
 }
 
