@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -18,19 +17,41 @@ type target struct {
 	in protoreflect.Message
 }
 
-// targets adds the fields that may be written in m's mapping. A name may stand for several, the outermost first.
-func (r *reporter) targets(m protoreflect.Message, found map[string][]target) map[string][]target {
-	for _, f := range fieldsOf(m.Descriptor()) {
-		if !f.inline {
-			found[string(f.Name())] = append(found[string(f.Name())], target{f, m})
-		}
-	}
+// holders are the messages whose fields may be written in one mapping, the outermost first.
+type holders []protoreflect.Message
+
+func (r *reporter) holdersOf(m protoreflect.Message, found holders) holders {
+	found = append(found, m)
 	for _, f := range fieldsOf(m.Descriptor()) {
 		if f.inline && (f.ContainingOneof() == nil || string(f.Name()) == r.doc.Kind) {
-			r.targets(m.Mutable(f.FieldDescriptor).Message(), found)
+			found = r.holdersOf(m.Mutable(f.FieldDescriptor).Message(), found)
 		}
 	}
 	return found
+}
+
+// target returns the outermost field of a name.
+func (h holders) target(name string) (target, bool) {
+	for _, m := range h {
+		if fd := m.Descriptor().Fields().ByName(protoreflect.Name(name)); fd != nil {
+			if f := fieldsOf(m.Descriptor())[fd.Index()]; !f.inline {
+				return target{f, m}, true
+			}
+		}
+	}
+	return target{}, false
+}
+
+func (h holders) names() (names []string) {
+	for _, m := range h {
+		for _, f := range fieldsOf(m.Descriptor()) {
+			if !f.inline {
+				names = append(names, string(f.Name()))
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func (r *reporter) decodeMessage(n *tree.Node, m protoreflect.Message, path string) {
@@ -38,20 +59,20 @@ func (r *reporter) decodeMessage(n *tree.Node, m protoreflect.Message, path stri
 		r.reject(path, "%s takes a mapping, not %s", label(path), n.Describe())
 		return
 	}
-	targets := r.targets(m, map[string][]target{})
+	in := r.holdersOf(m, nil)
 	for i, key := range n.Keys {
 		if r.full() || path == "" && key.Text == "kind" {
 			continue
 		}
-		if targets[key.Text] == nil {
-			hint, meant := misplaced(key.Text, n, targets, path)
+		t, known := in.target(key.Text)
+		if !known {
+			hint, meant := misplaced(key.Text, n, in, path)
 			r.add(key.Place, path, "unknown field %s%s", key.Describe(), hint)
 			if r.doc.broken[join(path, unknownField)] = true; meant != "" {
 				r.doc.broken[meant] = true
 			}
 			continue
 		}
-		t := targets[key.Text][0]
 		if oneof := t.ContainingOneof(); oneof != nil && !oneof.IsSynthetic() && t.in.WhichOneof(oneof) != nil {
 			r.add(key.Place, path, "%s and %s cannot stand together; keep one", t.in.WhichOneof(oneof).Name(), key.Text)
 			r.doc.broken[join(path, key.Text)] = true
@@ -66,10 +87,10 @@ const unknownField = "?"
 
 // misplaced says where an unknown field belongs, or what it may have been meant to be.
 // It also returns the path of that field if it is absent, since its absence is the same fault.
-func misplaced(name string, n *tree.Node, targets map[string][]target, path string) (hint, meant string) {
-	names := slices.Sorted(maps.Keys(targets))
+func misplaced(name string, n *tree.Node, in holders, path string) (hint, meant string) {
+	names := in.names()
 	for _, kind := range names {
-		t := targets[kind][0]
+		t, _ := in.target(kind)
 		if t.ContainingOneof() != nil && isMessage(t.FieldDescriptor) && t.Message().Fields().ByTextName(name) != nil && n.Child(kind) != nil {
 			return "; it belongs inside " + kind, join(join(path, kind), name)
 		}

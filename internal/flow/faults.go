@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/reflect/protoreflect"
+
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/flow/expr"
@@ -150,7 +152,14 @@ func join(path string, step any) string {
 	if path == "" {
 		return fmt.Sprint(step)
 	}
-	return fmt.Sprint(path, ".", step)
+	switch step := step.(type) {
+	case string:
+		return path + "." + step
+	case protoreflect.Name:
+		return path + "." + string(step)
+	default:
+		return fmt.Sprint(path, ".", step)
+	}
 }
 
 // label is the name of the field that a path ends in.

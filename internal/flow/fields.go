@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -20,6 +21,8 @@ type field struct {
 	choices []string
 	// inline fields have no step of their own in a path. A document's kind is one.
 	inline bool
+	// choice is the oneof that it is in, if any. That of an optional field does not count.
+	choice protoreflect.OneofDescriptor
 }
 
 var described sync.Map // fields by message descriptor
@@ -36,10 +39,29 @@ func fieldsOf(message protoreflect.MessageDescriptor) []field {
 			rules = rules.GetRepeated().GetItems()
 		}
 		info := proto.GetExtension(fd.Options(), flowv1.E_Field).(*flowv1.FieldInfo)
-		fields[i] = field{fd, info, rules.GetString().GetIn(), info.GetInline() || fd.ContainingOneof() == documentKinds()}
+		fields[i] = field{fd, info, rules.GetString().GetIn(), info.GetInline() || fd.ContainingOneof() == documentKinds(), nil}
+		if oneof := fd.ContainingOneof(); oneof != nil && !oneof.IsSynthetic() {
+			fields[i].choice = oneof
+		}
 	}
 	described.Store(message, fields)
 	return fields
+}
+
+// eachField visits m's fields in order, but of a oneof only the one that is set. A node has dozens of kinds.
+func eachField(m protoreflect.Message) iter.Seq[field] {
+	return func(yield func(field) bool) {
+		var oneof protoreflect.OneofDescriptor
+		var chosen protoreflect.FieldDescriptor
+		for _, f := range fieldsOf(m.Descriptor()) {
+			if f.choice != nil && f.choice != oneof {
+				oneof, chosen = f.choice, m.WhichOneof(f.choice)
+			}
+			if (f.choice == nil || f.FieldDescriptor == chosen) && !yield(f) {
+				return
+			}
+		}
+	}
 }
 
 func (f field) within(path string) string {
@@ -59,7 +81,7 @@ func fieldNames(fields protoreflect.FieldDescriptors) []string {
 
 // eachString visits every string that is set in m, at any depth, with the path at which it was written.
 func eachString(m protoreflect.Message, path string, visit func(f field, path, text string)) {
-	for _, f := range fieldsOf(m.Descriptor()) {
+	for f := range eachField(m) {
 		if !m.Has(f.FieldDescriptor) {
 			continue
 		}
@@ -93,7 +115,7 @@ func eachString(m protoreflect.Message, path string, visit func(f field, path, t
 
 // fillDefaults sets, at any depth, each absent field that has a default.
 func fillDefaults(m protoreflect.Message) {
-	for _, f := range fieldsOf(m.Descriptor()) {
+	for f := range eachField(m) {
 		switch has := m.Has(f.FieldDescriptor); {
 		case !has && f.info.GetDefault() != "":
 			v, problem := scalar(&tree.Node{Kind: tree.String, Text: f.info.GetDefault()}, f, f.FieldDescriptor)

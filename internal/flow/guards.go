@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"math/big"
 	"slices"
 
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
@@ -22,7 +23,8 @@ func (n *Node) Writes() bool {
 
 // findGuards works out, for each node of a graph, which guardrails may yet refuse what it handles.
 func findGuards(g *Graph) {
-	var guards, writers []*Node
+	var guards []*Node
+	var writers, shared big.Int
 	for _, n := range g.Nodes {
 		if n.Body != nil {
 			findGuards(n.Body)
@@ -31,14 +33,14 @@ func findGuards(g *Graph) {
 			guards = append(guards, n)
 		}
 		if n.Writes() {
-			writers = append(writers, n)
+			writers.SetBit(&writers, n.order, 1)
 		}
 	}
 	for _, n := range g.Nodes {
-		n.AfterWriter = slices.ContainsFunc(writers, func(writer *Node) bool {
-			_, readable := n.slot(writer, 0)
-			return readable
-		})
+		n.AfterWriter = shared.And(&writers, &n.finished).Sign() != 0
+		for around := n.Cycle; around != nil && !n.AfterWriter; around = around.Parent {
+			n.AfterWriter = shared.And(&writers, &around.members).Sign() != 0
+		}
 		for _, guard := range guards {
 			if guard != n && n.finished.Bit(guard.order) == 0 {
 				n.OpenGuards = append(n.OpenGuards, guard)

@@ -37,6 +37,11 @@ func (l *lab) featuresOn(ctx context.Context, as layout) error {
 		{"Publish, nodes in a chain", 100, s.anew(longChain, func(w workload) error { return s.publish(w.flow) })},
 		{"First run, nodes in a chain", 100, s.firstRun(longChain)},
 		{"First run, nodes side by side", 100, s.firstRun(wideFan)},
+		{"Run, nodes in a chain before a guardrail", 200, s.running(func(nodes int) workload {
+			w := longChain(nodes - 1)
+			w.flow = strings.Replace(w.flow, "- {name: Done", "- {name: Check, guardrail: {policies: [pii]}}\n- {name: Done", 1)
+			return w
+		})},
 		{"Fork from the middle, nodes in a chain", 100, s.afterRun(longChain, s.forkAt("Step %d"))},
 		{"Fork from the middle, loop items", 1000, s.afterRun(func(items int) workload { return loopOf("pure", items, 1, exclaim, `"item #!"`) }, s.forkAt("Each/%d/Work"))},
 		{"List, pending approvals", 1000, s.afterRun(asks, s.listApprovals)},

@@ -63,6 +63,10 @@ func (a *forecast) skipsEdge(e *flow.Edge) bool {
 }
 
 func (a *forecast) skipsNode(n *flow.Node) bool {
+	// No edge on the way from the running node has ended, so that way need not be walked.
+	if n.Follows(a.running) && !slices.Contains(a.running.Ports, flow.PortError) {
+		return false
+	}
 	skipped, ok := a.known[n]
 	if !ok {
 		// A node in a cycle that has been entered may yet run in a later pass.
