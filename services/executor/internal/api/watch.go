@@ -63,6 +63,11 @@ func (s *Server) WatchRun(req *executorv1.WatchRunRequest, stream executorv1.Run
 }
 
 func (w *watcher) follow(after string) error {
+	if store.Ended(w.run.State) { // The journal has all of it.
+		if err := w.catchUp(); err != nil && !fault.Unavailable(err) {
+			return err
+		}
+	}
 	messages, stop := w.Bus.Follow(w.run.ID)
 	defer stop()
 	w.Driver.Adopt(w.ctx, w.run)

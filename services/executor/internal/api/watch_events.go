@@ -61,7 +61,10 @@ func (w *watcher) runEvent(e *journal.Event) (*executorv1.Event, error) {
 		}
 		return &executorv1.Event{Event: &executorv1.Event_Text{Text: text}}, err
 	case store.Ended(state):
-		row, err := w.Store.Run(w.ctx, w.run.Workspace, w.run.ID)
+		row, err := w.run, error(nil)
+		if !store.Ended(row.State) {
+			row, err = w.Store.Run(w.ctx, w.run.Workspace, w.run.ID)
+		}
 		if err != nil {
 			return nil, err
 		}
