@@ -7,13 +7,33 @@ import (
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 )
 
-// The journal is long enough for the run to rest in an executor's memory, and replicas take it from each other.
+func askForEach() string {
+	return chain("asks", `{name: Each, loop: {}}`, `{name: Ask, approval: {expires_after: 1h}}`, `{name: Send, http: {url: "BASE/echo/{Each.item}"}}`,
+		`{name: Note, transform: {value: "{Each.item} {Ask.note}"}}`) + `
+edges: [{from: Start, to: Each}, {from: Each, port: item, to: Ask}, {from: Ask, to: Send}, {from: Send, to: Note}, {from: Note, to: Each}, {from: Each, port: done, to: Out}]
+`
+}
+
+func TestARunOutlivesTheExecutorWithWhichItRests(t *testing.T) {
+	p := cluster.own(t)
+	w := p.workspace(t)
+	w.publish(askForEach())
+	run := w.run("asks", make([]int, 60))
+	// Each decision comes to one replica while the other, which had the run last, is dead.
+	for i, approval := range pending(t, run, 60)[:4] {
+		replica := w.via(i)
+		replica.approve(approval.GetId())
+		pending(t, replica.settled(run.GetId()), 59-i)
+		check(t, p.replica(i+1).Revive(w.ctx))
+		p.replica(i).Executor.Kill()
+	}
+	same(t, "calls", len(w.server.Hits()), 4)
+}
+
+// The journal is long enough for the run to rest in an executor's memory, and decisions come to each replica.
 func TestALongRunGoesOnRightlyWhoeverWakesIt(t *testing.T) {
 	inBoth(t, func(t *testing.T, w *workspace) {
-		w.publish(chain("asks", `{name: Each, loop: {}}`, `{name: Ask, approval: {expires_after: 1h}}`, `{name: Send, http: {url: "BASE/echo/{Each.item}"}}`,
-			`{name: Note, transform: {value: "{Each.item} {Ask.note}"}}`) + `
-edges: [{from: Start, to: Each}, {from: Each, port: item, to: Ask}, {from: Ask, to: Send}, {from: Send, to: Note}, {from: Note, to: Each}, {from: Each, port: done, to: Out}]
-`)
+		w.publish(askForEach())
 		const count = 60
 		var items []int
 		var want []string

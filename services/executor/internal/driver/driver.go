@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/headrace-dev/headrace/internal/auth"
 	"github.com/headrace-dev/headrace/internal/cache"
 	"github.com/headrace-dev/headrace/internal/fair"
@@ -54,6 +56,7 @@ type Driver struct {
 	lease   atomic.Pointer[lease]
 	writer  writer
 	resting *cache.Shelf[*resting]
+	keepers *lru.Cache[string, keeper]
 	// places counts the runs, and those that are about to be, and inputs the bytes that they were started with.
 	places, inputs *fair.Shares
 	// alive ends when the driver has stopped, and draining closes before that.
@@ -75,6 +78,7 @@ func New(ctx context.Context, cfg Config, deps Deps) (*Driver, error) {
 	d := &Driver{
 		Deps: deps, cfg: cfg, runs: map[string]*owned{}, doors: map[string]*door{}, places: fair.NewShares(cfg.MaxRuns), inputs: fair.NewShares(cfg.InputBytes),
 		resting:     cache.NewShelf[*resting](restingBytes, restingFor),
+		keepers:     cache.NewLRU[string, keeper](knownKeepers),
 		draining:    make(chan struct{}),
 		wakeClaimer: make(chan struct{}, 1), freed: make(chan struct{}, 1),
 	}
@@ -157,7 +161,12 @@ func (d *Driver) find(runID string) *owned {
 }
 
 func (d *Driver) hear(runID string, kind notify.Kind) {
+	if kind == notify.Signalled {
+		d.claimIfKept(runID) // It may have been released, and not have left yet.
+	}
 	switch o := d.find(runID); {
+	case kind == notify.Resting:
+		d.hearOfKeeper(runID)
 	case o == nil:
 	case kind == notify.Signalled:
 		o.checkInbox()
@@ -166,12 +175,12 @@ func (d *Driver) hear(runID string, kind notify.Kind) {
 	}
 }
 
-// Signalled makes a run whose inbox has grown go on: with its owner if it has one, else here, else wherever there is room.
+// Signalled makes a run whose inbox has grown go on: with its owner if it has one, else where it rests, else here, else wherever there is room.
 func (d *Driver) Signalled(ctx context.Context, runID string) {
 	if o := d.find(runID); o != nil {
 		o.checkInbox()
 	}
-	if !d.claimRun(ctx, auth.From(ctx).Workspace, runID) {
+	if !d.leaveToKeeper(runID) && !d.claimRun(ctx, auth.From(ctx).Workspace, runID) {
 		d.Bus.TellOwner(runID, notify.Signalled)
 		d.Bus.Enqueue(runID)
 	}

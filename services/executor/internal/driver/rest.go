@@ -29,6 +29,7 @@ func (o *owned) rest(status *store.Status) {
 	o.mu.Unlock()
 	if !store.Ended(status.State) && o.row.Epoch > 1 && committed > shortJournal && o.run.Rest(committed) {
 		o.driver.resting.Put(o.row.ID, &resting{o.run, o.row.Epoch, committed, o.signalsSeen.Load(), o.inputBytes}, o.run.Weight(o.inputBytes))
+		o.driver.keep(o.row.Workspace, o.row.ID)
 	}
 }
 

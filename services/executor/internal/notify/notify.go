@@ -41,6 +41,8 @@ const (
 	Signalled Kind = 's'
 	// TextWanted asks it to record the text that it has sent live.
 	TextWanted Kind = 'w'
+	// Resting says that an executor keeps a parked run in memory. Its id follows the run's, after a space.
+	Resting Kind = 'k'
 )
 
 // Bus sends and receives the messages. Sending never blocks and never fails.

@@ -15,10 +15,11 @@ import (
 )
 
 // signal wakes a run that has not ended, and locks its row. States up to 3 are not final, and 1 is QUEUED.
+// The sum keeps PostgreSQL from searching all of the workspace's unfinished runs by their state.
 const signal = `UPDATE runs SET signal_seq = signal_seq + 1, cancelled = cancelled OR $3,
 	state = CASE WHEN owner IS NULL THEN 1 ELSE state END,
 	due_at = CASE WHEN owner IS NOT NULL THEN NULL WHEN due_at < {now} THEN due_at ELSE {now} END
-	WHERE id = $1 AND workspace = $2 AND state <= 3 AND NOT cancelled`
+	WHERE id = $1 AND workspace = $2 AND state + 0 <= 3 AND NOT cancelled`
 
 // Cancel asks a run to end, unless it has.
 func (s *Store) Cancel(ctx context.Context, workspace, id string) error {
