@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	maxFile = 200 << 20
-	maxText = 64 << 20
-	maxTime = 2 * time.Minute
+	maxFile  = 200 << 20
+	maxText  = 64 << 20
+	maxPages = 10_000
+	maxTime  = 2 * time.Minute
 )
 
 // Document is the content of one file.

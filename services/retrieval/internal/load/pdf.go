@@ -1,7 +1,6 @@
 package load
 
 import (
-	"context"
 	"errors"
 	"strings"
 	"unicode"
@@ -14,7 +13,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/fault"
 )
 
-func readPDF(ctx context.Context, reader pdfium.Pdfium, data []byte) (*Document, error) {
+func readPDF(reader pdfium.Pdfium, data []byte) (*Document, error) {
 	file, err := reader.OpenDocument(&requests.OpenDocument{File: &data})
 	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
 		return nil, docfile.Locked()
@@ -26,12 +25,15 @@ func readPDF(ctx context.Context, reader pdfium.Pdfium, data []byte) (*Document,
 	if err != nil {
 		return nil, corruptPDF()
 	}
+	if count.PageCount > maxPages {
+		return nil, fault.Invalid(docfile.TooLarge, "the file is too large: it has more than %d pages; divide it", maxPages)
+	}
 	doc := &Document{}
 	if title, err := reader.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: file.Document, Tag: "Title"}); err == nil {
 		doc.Title = strings.Map(printable, title.Value)
 	}
 	var out strings.Builder
-	for i := 0; i < count.PageCount && ctx.Err() == nil; i++ {
+	for i := range count.PageCount {
 		page, err := reader.GetPageText(&requests.GetPageText{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: file.Document, Index: i}}})
 		if err != nil {
 			return nil, fault.Invalid(docfile.Corrupt, "page %d is corrupt, or needs more than %d MiB to read", i+1, pdfMemory>>20)
@@ -49,7 +51,7 @@ func readPDF(ctx context.Context, reader pdfium.Pdfium, data []byte) (*Document,
 		}
 	}
 	doc.Text = out.String()
-	return doc, ctx.Err()
+	return doc, nil
 }
 
 // printable drops control characters, and the marks that stand for a hyphen at the end of a line.

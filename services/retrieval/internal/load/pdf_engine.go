@@ -3,119 +3,101 @@ package load
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"runtime"
-	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
-	"github.com/klippa-app/go-pdfium"
-	"github.com/klippa-app/go-pdfium/webassembly"
-	"github.com/tetratelabs/wazero"
-	wasm "github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/experimental"
+	"github.com/headrace-dev/headrace/internal/child"
+	"github.com/headrace-dev/headrace/internal/docfile"
+	"github.com/headrace-dev/headrace/internal/fault"
 )
 
-const (
-	pdfMemory = 512 << 20
-	pdfIdle   = 30 * time.Second
-	wasmPage  = 64 << 10
-)
+const pdfIdle = 30 * time.Second
 
-// pdfEngine runs PDFium as WebAssembly, with a fresh memory for each file and
-// no access to the host. It starts with the first PDF and stops when idle.
+// pdfEngine reads each PDF in a child process, and keeps that for a while for the next.
+// WebAssembly that could be interrupted within this process would run at a quarter of the speed.
 type pdfEngine struct {
-	mu    sync.Mutex
-	pool  pdfium.Pool
-	cache wazero.CompilationCache
-	users int
-	idle  *time.Timer
+	// starting lets one child compile PDFium, and those after it find that in the cache.
+	starting sync.Mutex
+	mu       sync.Mutex
+	idle     []*pdfChild
+}
+
+type pdfChild struct {
+	*child.Process[pdfJob, pdfReply]
+
+	retire *time.Timer
 }
 
 func (e *pdfEngine) read(ctx context.Context, data []byte) (*Document, error) {
-	pool, err := e.acquire()
+	c, err := e.acquire()
 	if err != nil {
 		return nil, fmt.Errorf("start the PDF reader: %w", err)
 	}
-	defer e.release()
-	reader, err := pool.GetInstanceWithContext(ctx)
+	reply, err := c.Do(ctx, pdfJob{}, data)
 	if err != nil {
-		return nil, fmt.Errorf("start the PDF reader: %w", err)
+		c.Stop()
+		return nil, fault.Invalid(docfile.Corrupt, "the PDF reader gave no result, so the file may be damaged or the machine out of memory: %v", err)
 	}
-	// Killing interrupts a page that never ends, and frees all that the file took.
-	kill := sync.OnceFunc(func() { _ = reader.Kill() })
-	defer kill()
-	defer context.AfterFunc(ctx, kill)()
-	return readPDF(ctx, reader, data)
+	e.release(c)
+	return reply.Document, reply.err()
 }
 
-func (e *pdfEngine) acquire() (pool pdfium.Pool, err error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.pool == nil {
-		if e.cache = diskCache(); e.cache != nil {
-			e.pool, _ = startPDFium(e.cache) // A full disk or a damaged cache costs only time.
+// acquire gives a child an empty job, which shows that an idle one still lives, and has a new one load PDFium.
+// No caller's deadline ends that, or a short one would throw the compilation away again and again.
+func (e *pdfEngine) acquire() (*pdfChild, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), maxTime)
+	defer cancel()
+	for c := e.take(nil); c != nil; c = e.take(nil) {
+		c.retire.Stop()
+		if _, err := c.Do(ctx, pdfJob{}, nil); err == nil {
+			return c, nil
 		}
-		if e.pool == nil {
-			if e.pool, err = startPDFium(nil); err != nil {
-				return nil, err
-			}
-		}
+		c.Stop()
 	}
-	e.users++
-	return e.pool, nil
-}
-
-func (e *pdfEngine) release() {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.users--
-	if e.idle == nil {
-		e.idle = time.AfterFunc(pdfIdle, e.stop)
-	}
-	e.idle.Reset(pdfIdle)
-}
-
-func (e *pdfEngine) stop() {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.users > 0 || e.pool == nil {
-		return
-	}
-	// Closing only frees memory, and there is nobody to tell if it fails.
-	_ = e.pool.Close()
-	if e.cache != nil {
-		_ = e.cache.Close(context.Background())
-	}
-	e.pool, e.cache = nil, nil
-	debug.FreeOSMemory()
-}
-
-// diskCache keeps the compiled code between processes. It is nil if the user has no cache folder.
-func diskCache() wazero.CompilationCache {
-	dir, err := os.UserCacheDir()
+	e.starting.Lock()
+	defer e.starting.Unlock()
+	process, err := child.Start[pdfJob, pdfReply](pdfChildName)
 	if err != nil {
+		return nil, err
+	}
+	var job pdfJob
+	if dir, err := os.UserCacheDir(); err == nil {
+		job.CacheDir = filepath.Join(dir, "headrace")
+	}
+	reply, err := process.Do(ctx, job, nil)
+	if err == nil {
+		err = reply.err()
+	}
+	if err != nil {
+		process.Stop()
+	}
+	return &pdfChild{Process: process}, err
+}
+
+// take removes a child from the idle ones: the given one, or else the one used last. It returns nil if that is not there.
+func (e *pdfEngine) take(c *pdfChild) *pdfChild {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	at := len(e.idle) - 1
+	if c != nil {
+		at = slices.Index(e.idle, c)
+	}
+	if at < 0 {
 		return nil
 	}
-	cache, err := wazero.NewCompilationCacheWithDir(filepath.Join(dir, "headrace"))
-	if err != nil {
-		return nil
-	}
-	return cache
+	c, e.idle = e.idle[at], slices.Concat(e.idle[:at], e.idle[at+1:])
+	return c
 }
 
-func startPDFium(cache wazero.CompilationCache) (pdfium.Pool, error) {
-	return webassembly.Init(webassembly.Config{
-		Context:  experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0)),
-		MaxTotal: -1,                   // The loader's turns are the limit.
-		FSConfig: wazero.NewFSConfig(), // Without one, the host's root is mounted.
-		Stdout:   io.Discard, Stderr: io.Discard,
-		RuntimeConfig: wazero.NewRuntimeConfig().
-			WithCoreFeatures(wasm.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-			WithMemoryLimitPages(pdfMemory / wasmPage).
-			WithCloseOnContextDone(true).
-			WithCompilationCache(cache),
+func (e *pdfEngine) release(c *pdfChild) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.idle, c.retire = append(e.idle, c), time.AfterFunc(pdfIdle, func() {
+		if e.take(c) != nil {
+			c.Stop()
+		}
 	})
 }
