@@ -31,11 +31,13 @@ const MaxUnpacked = 256 << 20
 
 // Text decodes UTF-8, UTF-16 with a byte-order mark, or else Windows-1252.
 func Text(data []byte) (string, error) {
-	unmarked := encoding.Encoding(charmap.Windows1252)
-	if IsUTF8(data) {
-		unmarked = unicode.UTF8
+	switch {
+	case utf8.Valid(data):
+		return decoded(bytes.TrimPrefix(data, []byte("\uFEFF")), nil)
+	case IsUTF8(data):
+		return Decode(data, unicode.UTF8)
 	}
-	return Decode(data, unmarked)
+	return Decode(data, charmap.Windows1252)
 }
 
 // IsUTF8 allows for damage: a stray byte must not turn every accent of a file into two wrong letters.
@@ -50,15 +52,19 @@ func IsUTF8(data []byte) bool {
 // Decode is Text for a file whose encoding is declared. A byte-order mark overrules the declaration.
 func Decode(data []byte, declared encoding.Encoding) (string, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(declared.NewDecoder()), data)
+	return decoded(bytes.ToValidUTF8(data, []byte("\uFFFD")), err)
+}
+
+func decoded(data []byte, err error) (string, error) {
 	if err != nil || bytes.IndexByte(data, 0) >= 0 {
 		return "", fault.Invalid(Unsupported, "the file is binary, or UTF-16 without a byte-order mark; if it is text, save it as UTF-8")
 	}
-	return strings.ToValidUTF8(string(data), "\uFFFD"), nil
+	return string(data), nil
 }
 
 // UnixLines makes every line end "\n".
 func UnixLines(text string) string {
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
 // IsCompound reports whether data is in the container of Office 97, which also wraps encrypted files of later versions.

@@ -59,6 +59,8 @@ func CSV(data []byte) (*Table, error) {
 func records(text string, comma rune, lazy bool, limit int) (rows [][]string, lines []int, err error) {
 	reader := csv.NewReader(strings.NewReader(text))
 	reader.Comma, reader.LazyQuotes, reader.FieldsPerRecord, reader.TrimLeadingSpace = comma, lazy, -1, comma > ' '
+	most := min(limit, strings.Count(text, "\n")+1)
+	rows, lines = make([][]string, 0, most), make([]int, 0, most)
 	for len(rows) < limit {
 		start := reader.InputOffset()
 		row, err := reader.Read()

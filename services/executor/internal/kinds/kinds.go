@@ -17,6 +17,7 @@ import (
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 	"github.com/headrace-dev/headrace/services/executor/internal/mcpclient"
 	"github.com/headrace-dev/headrace/services/executor/internal/memory"
+	"github.com/headrace-dev/headrace/services/executor/internal/query"
 )
 
 // Files holds the files of the workspace that ctx acts in.
@@ -45,6 +46,7 @@ type Deps struct {
 	Databases    *userdb.Pools
 
 	sessions mcpclient.Sessions
+	shelf    query.Shelf
 }
 
 // Table returns the kinds by their field's name in Node.

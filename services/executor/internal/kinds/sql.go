@@ -3,13 +3,9 @@ package kinds
 import (
 	"bytes"
 	"context"
-	"io"
-	"sync"
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/headrace-dev/headrace/internal/docfile"
-	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/flow"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/agent"
@@ -122,63 +118,4 @@ func sqlResults(calls []agent.Call) []value.Value {
 		results = append(results, listOf(call.Data)...)
 	}
 	return results
-}
-
-// opener returns a step's database.
-type opener func(context.Context) (*query.Database, error)
-
-// database reads the step's files when a query first needs them, so a resumed step that has no query left reads none.
-func (d *Deps) database(s *engine.Step, spec querySettings) (opener, error) {
-	if linked := s.Node.Links["connection"]; linked != nil {
-		return func(ctx context.Context) (*query.Database, error) {
-			conn, err := d.Connections.Open(ctx, linked.ConnectionRef)
-			if err != nil {
-				return nil, err
-			}
-			return query.Connect(d.Databases, conn), nil
-		}, nil
-	}
-	named, err := required(s, "file")
-	var mu sync.Mutex
-	var loaded *query.Database
-	return func(ctx context.Context) (*query.Database, error) {
-		mu.Lock()
-		defer mu.Unlock()
-		if loaded != nil {
-			return loaded, nil
-		}
-		files, err := d.readFiles(ctx, listOf(named), s.Limits().FileBytes)
-		if err == nil {
-			loaded, err = query.Load(ctx, files, query.Spelling{Decimal: spec.GetDecimalSeparator(), DateOrder: spec.GetDateOrder()})
-		}
-		return loaded, err
-	}, err
-}
-
-func (d *Deps) readFiles(ctx context.Context, named []value.Value, room int) (files []query.File, err error) {
-	if len(named) == 0 {
-		return nil, fault.Invalid("INVALID_INPUT", "there is no file to query; attach one to the run, or set file")
-	}
-	for _, reference := range named {
-		id, isText := reference.(string)
-		if !isText {
-			id, _ = value.Field(reference, "file_id").(string)
-		}
-		if id == "" {
-			return nil, fault.Invalid("INVALID_INPUT", "file: %s is not a file, such as one of run.files", fault.Quote(value.Text(reference)))
-		}
-		file, content, err := d.Files.OpenFile(ctx, id)
-		if err != nil {
-			return nil, err
-		}
-		data, err := io.ReadAll(io.LimitReader(content, int64(room)+1))
-		if _ = content.Close(); err != nil {
-			return nil, err
-		}
-		if room -= len(data); room < 0 {
-			return nil, fault.Invalid(docfile.TooLarge, "with %s, the files of one database pass --max-file-bytes", fault.Quote(file.GetName()))
-		}
-		files = append(files, query.File{Name: file.GetName(), Data: data})
-	}
-	return files, nil
 }

@@ -35,7 +35,9 @@ func (c column) value(text string) any {
 		return nil
 	}
 	if c.read != nil {
-		return cmp.Or(c.read(text), any(text))
+		if v := c.read(text); v != nil {
+			return v
+		}
 	}
 	return text
 }
@@ -76,7 +78,9 @@ func fit(rows [][]string, c int, readers [2]reader) (fits [2]bool, differs int) 
 	return [2]bool{fits[0] && seen, fits[1] && seen}, differs
 }
 
-func isGap(text string) bool { return len(text) < 8 && slices.Contains(gaps, strings.ToLower(text)) }
+func isGap(text string) bool {
+	return len(text) < 8 && !strings.ContainsAny(text[:min(1, len(text))], "0123456789") && slices.Contains(gaps, strings.ToLower(text))
+}
 
 // columnsOf types a column as numbers or dates only if all its cells are.
 func columnsOf(name string, t *table.Table, spelling Spelling) ([]column, error) {
@@ -144,23 +148,23 @@ func (c *column) settle(rows [][]string, index int) {
 		return
 	}
 	var gap, unit string
-	c.kind = "REAL"
+	c.kind = "INTEGER"
 	for _, row := range rows {
-		switch c.read(row[index]).(type) {
+		switch v := c.read(row[index]).(type) {
 		case nil:
 			gap = cmp.Or(gap, row[index])
 		case string:
 			c.kind = "TEXT"
 		default:
+			if _, fractional := v.(float64); fractional {
+				c.kind = "REAL"
+			}
 			_, own := splitUnit(row[index])
 			if unit = cmp.Or(unit, own); own != "" && own != unit {
 				c.kind, c.read, c.note = "TEXT", nil, fmt.Sprintf("is text, since it mixes %s and %s", unit, own)
 				return
 			}
 		}
-	}
-	if c.kind == "REAL" && !slices.ContainsFunc(rows, func(row []string) bool { _, is := c.read(row[index]).(float64); return is }) {
-		c.kind = "INTEGER"
 	}
 	var notes []string
 	if unit != "" {

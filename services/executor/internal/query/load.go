@@ -4,14 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"path"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
-	_ "modernc.org/sqlite" // The driver that builds a database from tables.
 
 	"github.com/headrace-dev/headrace/internal/docfile"
 	"github.com/headrace-dev/headrace/internal/fault"
@@ -91,16 +89,11 @@ func identifier(name string) string {
 func quoted(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 func build(ctx context.Context, tables []*table.Table, names []string, spelling Spelling) (*Database, error) {
-	db, err := sql.Open("sqlite", ":memory:")
+	db, err := newBuilder()
 	if err != nil {
 		return nil, err
 	}
-	defer db.Close()
-	conn, err := db.Conn(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close()
+	defer db.close()
 	var notes []string
 	for i, t := range tables {
 		for _, note := range trimMargins(t) {
@@ -110,7 +103,7 @@ func build(ctx context.Context, tables []*table.Table, names []string, spelling 
 		if err != nil {
 			return nil, err
 		}
-		if err := fill(ctx, conn, quoted(names[i]), columns, t.Rows); err != nil {
+		if err := db.fill(ctx, quoted(names[i]), columns, t.Rows); err != nil {
 			return nil, err
 		}
 		if len(t.Title) > 0 {
@@ -122,36 +115,6 @@ func build(ctx context.Context, tables []*table.Table, names []string, spelling 
 			}
 		}
 	}
-	var image []byte
-	err = conn.Raw(func(raw any) (err error) {
-		image, err = raw.(interface{ Serialize() ([]byte, error) }).Serialize()
-		return err
-	})
+	image, err := db.image()
 	return private(image, notes), err
-}
-
-func fill(ctx context.Context, conn *sql.Conn, name string, columns []column, rows [][]string) error {
-	definitions, args := make([]string, len(columns)), make([]any, len(columns))
-	for i, c := range columns {
-		definitions[i] = quoted(c.name) + " " + c.kind
-	}
-	if _, err := conn.ExecContext(ctx, "BEGIN; CREATE TABLE "+name+" ("+strings.Join(definitions, ", ")+")"); err != nil { //nolint:gosec // The names are quoted.
-		return err
-	}
-	insert, err := conn.PrepareContext(ctx, "INSERT INTO "+name+" VALUES (?"+strings.Repeat(", ?", len(columns)-1)+")") //nolint:gosec // As above.
-	if err != nil {
-		return err
-	}
-	defer insert.Close()
-	quick := context.WithoutCancel(ctx) // The driver starts a goroutine for each call that can be cancelled.
-	for _, row := range rows {
-		for i, text := range row {
-			args[i] = columns[i].value(text)
-		}
-		if _, err := insert.ExecContext(quick, args...); err != nil || ctx.Err() != nil {
-			return cmp.Or(err, ctx.Err())
-		}
-	}
-	_, err = conn.ExecContext(ctx, "COMMIT")
-	return err
 }

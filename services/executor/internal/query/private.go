@@ -1,15 +1,11 @@
 package query
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"encoding/gob"
-	"errors"
 	"io"
-	"os"
-	"os/exec"
-	"runtime"
 
+	"github.com/headrace-dev/headrace/internal/child"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/value"
 )
@@ -24,10 +20,10 @@ const (
 
 var children = make(chan struct{}, 4)
 
-// job and outcome cross the pipe. Values are JSON.
+// job and outcome cross the pipe. Values are JSON. The database follows the job.
 type job struct {
-	Request       Request
-	Params, Image []byte
+	Request Request
+	Params  []byte
 }
 
 type outcome struct {
@@ -36,51 +32,35 @@ type outcome struct {
 	Reason, Message string
 }
 
-// Deciding this here makes a child of any program that links the package, tests included.
-func init() { //nolint:gochecknoinits // It only compares a name.
-	if len(os.Args) == 1 && os.Args[0] == childName {
-		if serve() != nil {
-			os.Exit(1)
-		}
-		os.Exit(0)
-	}
-}
+func init() { child.Serve(childName, serve) } //nolint:gochecknoinits // It only compares a name.
 
-func serve() error {
-	var j job
-	if err := gob.NewDecoder(os.Stdin).Decode(&j); err != nil {
-		return err
-	}
-	go func() { // The pipe closes if the executor dies.
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		os.Exit(1)
-	}()
+func serve(j job, image *io.LimitedReader) outcome {
 	params, err := value.Parse(j.Params)
-	if err != nil {
-		return err
+	var result *Result
+	if err == nil {
+		j.Request.Params, _ = params.([]value.Value)
+		result, err = runSQLite(image, j.Request)
 	}
-	j.Request.Params, _ = params.([]value.Value)
-	result, err := runSQLite(j.Image, j.Request)
 	if err != nil {
-		return gob.NewEncoder(os.Stdout).Encode(outcome{Reason: fault.Reason(err), Message: err.Error()})
+		return outcome{Reason: cmp.Or(fault.Reason(err), ReasonFailed), Message: err.Error()}
 	}
 	rows := value.JSON(result.Rows)
 	result.Rows = nil
-	return gob.NewEncoder(os.Stdout).Encode(outcome{Result: *result, Rows: rows})
+	return outcome{Result: *result, Rows: rows}
 }
 
 // private returns a database that starts from image for each statement.
 func private(image []byte, notes []string) *Database {
-	return &Database{Dialect: "SQLite", Notes: notes, catalog: sqliteCatalog, run: func(ctx context.Context, r Request) (*Result, error) {
+	return &Database{Dialect: "SQLite", Notes: notes, bytes: len(image), catalog: sqliteCatalog, run: func(ctx context.Context, r Request) (*Result, error) {
 		select {
 		case children <- struct{}{}:
 			defer func() { <-children }()
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
-		j := job{Request: r, Params: value.JSON(append([]value.Value{}, r.Params...)), Image: image}
+		j := job{Request: r, Params: value.JSON(append([]value.Value{}, r.Params...))}
 		j.Request.Params = nil
-		out, err := inChild(ctx, j)
+		out, err := inChild(ctx, j, image)
 		if err != nil {
 			return nil, fault.Refused(ReasonFailed, "SQLite gave no result, so the file may be damaged or the machine out of memory: %v", err)
 		} else if out.Message != "" {
@@ -93,26 +73,11 @@ func private(image []byte, notes []string) *Database {
 	}}
 }
 
-func inChild(ctx context.Context, j job) (out outcome, err error) {
-	program := "/proc/self/exe" // This stays the same program when an upgrade replaces the file.
-	if runtime.GOOS != "linux" {
-		if program, err = os.Executable(); err != nil {
-			return out, err
-		}
-	}
-	var reply bytes.Buffer
-	child := exec.CommandContext(ctx, program)
-	child.Args, child.Env, child.Dir, child.Stdout = []string{childName}, []string{"TZ=UTC"}, "/", &reply
-	pipe, err := child.StdinPipe()
+func inChild(ctx context.Context, j job, image []byte) (outcome, error) {
+	process, err := child.Start[job, outcome](childName)
 	if err != nil {
-		return out, err
+		return outcome{}, err
 	}
-	if err := child.Start(); err != nil {
-		return out, err
-	}
-	if err := errors.Join(gob.NewEncoder(pipe).Encode(j), child.Wait()); err != nil {
-		return out, err
-	}
-	err = gob.NewDecoder(&reply).Decode(&out)
-	return out, err
+	defer process.Stop()
+	return process.Do(ctx, j, image)
 }

@@ -53,6 +53,8 @@ type Database struct {
 	Dialect string
 	Notes   []string
 
+	// bytes is the memory that a private database takes.
+	bytes   int
 	catalog catalog
 	run     func(context.Context, Request) (*Result, error)
 }

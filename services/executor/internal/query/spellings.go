@@ -1,12 +1,11 @@
 package query
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/width"
 )
@@ -17,53 +16,99 @@ const (
 	floatDigits = 17
 )
 
-var (
-	spaces = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", "'", "−", "-")
-	// Neither pattern takes a leading zero or plus, so codes and phone numbers stay text.
-	numberPatterns = sync.OnceValue(func() (patterns [2]*regexp.Regexp) {
-		for i, marks := range [2][2]string{{`\.`, `,`}, {`,`, `\.`}} {
-			whole := `0|[1-9]\d*|[1-9]\d{0,2}(?:(?:` + marks[1] + `\d{3})+|(?: \d{3})+|(?:'\d{3})+)|[1-9]\d?(?:,\d\d)+,\d{3}`
-			patterns[i] = regexp.MustCompile(`^(-?)(` + whole + `|)(?:` + marks[0] + `(\d+))?([eE][+-]\d{1,3})?$`)
+var spaces = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", "'", "−", "-")
+
+// plainSigns writes wide digits, odd spaces and typographic signs in ASCII.
+func plainSigns(text string) string {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return spaces.Replace(width.Fold.String(text))
 		}
-		return patterns
-	})
-	groupMarks = strings.NewReplacer(",", "", ".", "", " ", "", "'", "")
-)
+	}
+	return text
+}
 
 // numberReaders read numbers with a decimal point and with a decimal comma.
 func numberReaders() [2]reader {
-	patterns := numberPatterns()
-	return [2]reader{func(text string) any { return readNumber(patterns[0], text) }, func(text string) any { return readNumber(patterns[1], text) }}
+	return [2]reader{func(text string) any { return readNumber(text, '.', ',') }, func(text string) any { return readNumber(text, ',', '.') }}
 }
 
-func readNumber(pattern *regexp.Regexp, text string) any {
-	if n, err := strconv.ParseInt(text, 10, 64); err == nil && text[0] > '0' {
-		return n
-	}
+// readNumber takes neither a leading zero nor a plus, so codes and phone numbers stay text.
+func readNumber(text string, point, group byte) any {
 	text, _ = splitUnit(text)
-	parts := pattern.FindStringSubmatch(text)
-	if parts == nil || parts[2]+parts[3] == "" {
-		return nil
+	rest := strings.TrimPrefix(text, "-")
+	sign := text[:len(text)-len(rest)]
+	whole, rest, ok := cutWhole(rest, point, group)
+	var fraction string
+	if len(rest) > 1 && rest[0] == point {
+		fraction, rest = cutDigits(rest[1:])
+		ok = ok && fraction != ""
 	}
-	sign, whole, fraction, exponent := parts[1], groupMarks.Replace(parts[2]), parts[3], parts[4]
-	if fraction+exponent == "" {
+	switch {
+	case !ok || whole == "" && fraction == "":
+	case fraction == "" && rest == "":
 		if n, err := strconv.ParseInt(sign+whole, 10, 64); err == nil {
 			return n
 		}
-		return nil
+	case rest != "" && !isExponent(rest) || len(whole) > exactDigits || len(strings.Trim(whole+fraction, "0")) > floatDigits:
+	default:
+		if f, err := strconv.ParseFloat(sign+whole+"."+fraction+rest, 64); err == nil {
+			return f
+		}
 	}
-	f, err := strconv.ParseFloat(sign+whole+"."+fraction+exponent, 64)
-	if err != nil || len(whole) > exactDigits || len(strings.Trim(whole+fraction, "0")) > floatDigits {
-		return nil
+	return nil
+}
+
+// cutWhole returns the digits before the decimal mark. They may stand in threes, or as in India: 12,34,567.
+func cutWhole(text string, point, group byte) (whole, rest string, ok bool) {
+	first, rest := cutDigits(text)
+	if first == "" || first[0] == '0' {
+		return first, rest, len(first) <= 1
 	}
-	return f
+	for _, mark := range [...]byte{',', group, ' ', '\''} {
+		whole, after, threes, twos := first, rest, 0, 0
+		for len(after) > 0 && after[0] == mark {
+			digits, next := cutDigits(after[1:])
+			if len(digits) == 3 {
+				threes++
+			} else if len(digits) == 2 && threes == 0 {
+				twos++
+			} else {
+				break
+			}
+			if whole, after = whole+digits, next; twos > 0 && threes > 0 {
+				break
+			}
+		}
+		if twos == 0 && threes > 0 && len(first) <= 3 && mark != point || twos > 0 && threes > 0 && len(first) <= 2 && mark == ',' {
+			return whole, after, true
+		}
+	}
+	return first, rest, true
+}
+
+func cutDigits(text string) (digits, rest string) {
+	n := 0
+	for n < len(text) && text[n]-'0' <= 9 {
+		n++
+	}
+	return text[:n], text[n:]
+}
+
+func isExponent(text string) bool {
+	if len(text) < 3 || len(text) > 5 || text[0]|0x20 != 'e' || text[1] != '+' && text[1] != '-' {
+		return false
+	}
+	_, rest := cutDigits(text[2:])
+	return rest == ""
 }
 
 // splitUnit takes a currency or percent sign off a number, and writes an accountant's (12) or 12- as -12.
 func splitUnit(text string) (bare, unit string) {
-	text = spaces.Replace(width.Fold.String(text))
-	if at := strings.IndexAny(text, "$€£¥₹%"); at >= 0 {
-		unit = string([]rune(text[at:])[0])
+	text = plainSigns(text)
+	if at := strings.IndexFunc(text, isUnit); at >= 0 {
+		_, size := utf8.DecodeRuneInString(text[at:])
+		unit = text[at : at+size]
 		before, after := strings.TrimSpace(text[:at]), strings.TrimSpace(text[at+len(unit):])
 		if strings.Trim(before, "(-") == "" || strings.Trim(after, ")") == "" {
 			text = before + after
@@ -75,6 +120,10 @@ func splitUnit(text string) (bare, unit string) {
 		text = "-" + bare
 	}
 	return text, unit
+}
+
+func isUnit(r rune) bool {
+	return r == '$' || r == '%' || r == '€' || r == '£' || r == '¥' || r == '₹'
 }
 
 var (
@@ -98,8 +147,8 @@ func dateReaders() (readers [2]reader) {
 				layouts = append(layouts, date+clock)
 			}
 		}
-		readers[i] = func(text string) any {
-			text = strings.ToUpper(spaces.Replace(width.Fold.String(text)))
+		readers[i] = remembering(func(text string) any {
+			text = strings.ToUpper(plainSigns(text))
 			for at, layout := range layouts {
 				when, err := time.Parse(layout, text)
 				if err != nil {
@@ -111,7 +160,24 @@ func dateReaders() (readers [2]reader) {
 				return when.Format(time.DateOnly)
 			}
 			return nil
-		}
+		})
 	}
 	return readers
+}
+
+// mostRemembered is more than the days of forty years.
+const mostRemembered = 1 << 14
+
+// remembering reads each text once, for as long as a column has few different ones.
+func remembering(read reader) reader {
+	known := map[string]any{}
+	return func(text string) any {
+		v, ok := known[text]
+		if !ok {
+			if v = read(text); len(known) < mostRemembered {
+				known[text] = v
+			}
+		}
+		return v
+	}
 }

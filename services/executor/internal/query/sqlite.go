@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/binary"
+	"io"
 	"slices"
 	"strings"
 	"unsafe"
@@ -16,7 +17,7 @@ import (
 	"github.com/headrace-dev/headrace/internal/value"
 )
 
-// This file runs only in a child, which ends after one statement and so frees nothing. It uses SQLite's own interface,
+// runSQLite runs only in a child, which ends after one statement and so frees nothing. It uses SQLite's own interface,
 // since the driver runs stacked statements and rewrites text that looks like a date.
 
 const (
@@ -32,7 +33,7 @@ type sqlite struct {
 	db  uintptr
 }
 
-func runSQLite(image []byte, r Request) (*Result, error) {
+func runSQLite(image *io.LimitedReader, r Request) (*Result, error) {
 	s := &sqlite{tls: libc.NewTLS()}
 	if err := s.open(image, r.Write); err != nil {
 		return nil, err
@@ -66,28 +67,39 @@ func runSQLite(image []byte, r Request) (*Result, error) {
 		}
 	}
 	if r.Write {
-		size := s.tls.Alloc(8)
-		data := lib.Xsqlite3_serialize(s.tls, s.db, cString("main"), size, lib.SQLITE_SERIALIZE_NOCOPY)
-		result.Affected, result.Image = lib.Xsqlite3_changes64(s.tls, s.db), libc.GoBytes(data, int(binary.NativeEndian.Uint64(libc.GoBytes(size, 8))))
+		result.Affected, result.Image = lib.Xsqlite3_changes64(s.tls, s.db), s.serialized()
 	}
 	return result, nil
 }
 
+// serialized is the database as a file, in SQLite's own memory.
+func (s *sqlite) serialized() []byte {
+	size := s.tls.Alloc(8)
+	defer s.tls.Free(8)
+	data := lib.Xsqlite3_serialize(s.tls, s.db, 0, size, lib.SQLITE_SERIALIZE_NOCOPY)
+	if data == 0 {
+		return nil
+	}
+	return libc.GoBytes(data, int(binary.NativeEndian.Uint64(libc.GoBytes(size, 8))))
+}
+
 // open loads the database into memory, and then closes every way out of it.
-func (s *sqlite) open(image []byte, write bool) error {
+func (s *sqlite) open(image *io.LimitedReader, write bool) error {
 	lib.Xsqlite3_shutdown(s.tls)
 	if code := lib.Xsqlite3_config(s.tls, lib.SQLITE_CONFIG_MEMSTATUS, libc.NewVaList(int32(1))); code != lib.SQLITE_OK {
 		return fault.Refused(ReasonFailed, "SQLite cannot limit its memory (code %d)", code)
 	}
-	size, handle := int64(len(image)), s.tls.Alloc(pointerBytes)
+	size, handle := image.N, s.tls.Alloc(pointerBytes)
 	lib.Xsqlite3_hard_heap_limit64(s.tls, size+workingBytes)
 	code := lib.Xsqlite3_open_v2(s.tls, cString(":memory:"), handle, lib.SQLITE_OPEN_READWRITE, 0)
 	data := lib.Xsqlite3_malloc64(s.tls, uint64(size))
 	if s.db = pointerAt(handle); code != lib.SQLITE_OK || data == 0 {
 		return s.check(lib.SQLITE_NOMEM)
 	}
-	copy(libc.GoBytes(data, len(image)), image)
-	copy(libc.GoBytes(data, len(image))[18:], "\x01\x01") // A database in memory has no write-ahead log.
+	if _, err := io.ReadFull(image, libc.GoBytes(data, int(size))); err != nil {
+		return err
+	}
+	copy(libc.GoBytes(data, int(size))[18:], "\x01\x01") // A database in memory has no write-ahead log.
 	settings := "PRAGMA temp_store = MEMORY; PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON; PRAGMA foreign_keys = ON;"
 	if !write {
 		settings += "PRAGMA query_only = ON"
@@ -118,6 +130,8 @@ func authorize(_ *libc.TLS, _ uintptr, action int32, first, second, _, _ uintptr
 // prepare returns the first statement of a text, or 0 if it has none, and what follows it.
 func (s *sqlite) prepare(text uintptr) (stmt, rest uintptr, err error) {
 	first, second := s.tls.Alloc(pointerBytes), s.tls.Alloc(pointerBytes)
+	defer s.tls.Free(pointerBytes)
+	defer s.tls.Free(pointerBytes)
 	err = s.check(lib.Xsqlite3_prepare_v2(s.tls, s.db, text, -1, first, second))
 	return pointerAt(first), pointerAt(second), err
 }
@@ -165,10 +179,11 @@ func (s *sqlite) column(stmt uintptr, i int32) value.Value {
 }
 
 func (s *sqlite) check(code int32) error {
+	if code == lib.SQLITE_OK {
+		return nil
+	}
 	message := validText(fault.Clip(libc.GoString(lib.Xsqlite3_errmsg(s.tls, s.db)), messageBytes))
 	switch code {
-	case lib.SQLITE_OK:
-		return nil
 	case lib.SQLITE_NOMEM:
 		return fault.Refused("MEMORY_LIMIT", "the query needs more than %d MiB of memory; make it cheaper", workingBytes>>20)
 	case lib.SQLITE_READONLY:
