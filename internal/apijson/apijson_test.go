@@ -115,6 +115,7 @@ func TestUnmarshalSaysWhatIsWrong(t *testing.T) {
 		{start, "{\n \"é\"", `unknown field "é"`},
 		{start, "{\n \"input\": [\"é\", oops]}", `the body is not valid JSON: line 2, column 17: invalid character 'o'`},
 		{start, `{"input":`, `the body is not valid JSON: line 1, column 10: it ends too early`},
+		{start, `{"input":` + strings.Repeat("[", 20_000), `the body is nested far deeper than a value may be (--max-nesting)`},
 		{start, `{} {}`, `the body is not valid JSON: line 1, column 4: unexpected text after the object`},
 		{start, "{\"input\":\"\xff\"}", `the body is not valid JSON: line 1, column 11: invalid UTF-8`},
 		{&registryv1.PublishRequest{}, `{"sources":[{},{"txt":""}]}`, `sources[1]: unknown field "txt"; did you mean "text"?`},

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -64,12 +65,18 @@ func within(step string, err error) error {
 	return err
 }
 
+// deepestRead is just short of the depth at which the decoder gives up.
+const deepestRead = 9990
+
 // Explain words an error from reading data as an INVALID_REQUEST fault, with the line and column of bad syntax.
 func Explain(data []byte, err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return malformed(data, len(data), "it ends too early")
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if strings.Count(string(syntax.JSONPointer), "/") >= deepestRead {
+			return fault.Invalid("INVALID_REQUEST", "the body is nested far deeper than a value may be (--max-nesting)")
+		}
 		return malformed(data, int(syntax.ByteOffset), syntax.Err.Error())
 	}
 	return fault.Invalid("INVALID_REQUEST", "%v", err)

@@ -2,17 +2,37 @@ package app
 
 import (
 	"context"
+	"fmt"
+	"io/fs"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"strings"
 	"time"
 )
 
-// TuneGC sets the collector's target for this process, unless GOGC does.
+// TuneGC sets the collector's target for this process unless GOGC does, and its limit unless GOMEMLIMIT does.
 func TuneGC(getenv func(string) string) {
 	if getenv("GOGC") == "" {
 		followLiveHeap(struct{}{})
 	}
+	if most := memoryCap(os.DirFS("/")); most > 0 && getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(most / 3 * 2) // The rest is for SQLite, for children, and for gaps in the heap.
+	}
+}
+
+// memoryCap is the lower of the container's limit and that of ulimit -d, on Linux. It is 0 if there is neither.
+func memoryCap(root fs.FS) (most int64) {
+	for file, label := range map[string]string{"sys/fs/cgroup/memory.max": "", "proc/self/limits": "Max data size"} {
+		text, _ := fs.ReadFile(root, file)
+		_, rest, _ := strings.Cut(string(text), label)
+		var limit int64
+		if _, err := fmt.Sscan(rest, &limit); err == nil && (most == 0 || limit < most) {
+			most = limit
+		}
+	}
+	return most
 }
 
 const (

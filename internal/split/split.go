@@ -2,6 +2,7 @@
 package split
 
 import (
+	"errors"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -21,7 +22,12 @@ type Options struct {
 	Overlap int
 	// Separator, if set, is preferred to every other place to cut. It stays at the end of its chunk.
 	Separator string
+	// Room, if set, is how many chunks there may be. More give ErrTooMany.
+	Room *int
 }
+
+// ErrTooMany is for the caller to explain, who knows the limit.
+var ErrTooMany = errors.New("too many chunks")
 
 // Chunk is text[Start:End]. It is never empty, and has no space at either end.
 type Chunk struct {
@@ -53,6 +59,9 @@ func Text(text string, opts Options) ([]Chunk, error) {
 	var chunks []Chunk
 	done, repeated := 0, 0
 	for start := s.skipSpace(0); start < len(text); {
+		if opts.Room != nil && len(chunks) >= *opts.Room {
+			return nil, ErrTooMany
+		}
 		end, kind := s.cut(start, done)
 		chunks = append(chunks, Chunk{Text: text[start:end], Start: start, End: end})
 		if repeated += max(0, done-start); repeated > max(maxRepeated, 4*len(text)) {

@@ -1,6 +1,7 @@
 package split_test
 
 import (
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -95,6 +96,14 @@ func TestBadOptionsAreFaults(t *testing.T) {
 	for _, opts := range []split.Options{{}, {Size: 5, Overlap: 5}, {Size: 5, Overlap: -1}} {
 		if _, err := split.Text("text", opts); fault.Reason(err) != "INVALID_CHUNKING" {
 			t.Errorf("%+v: %v", opts, err)
+		}
+	}
+}
+
+func TestRoomBoundsTheChunks(t *testing.T) {
+	for room, want := range map[int]error{0: split.ErrTooMany, 2: split.ErrTooMany, 3: nil} {
+		if _, err := split.Text("abc", split.Options{Size: 1, Room: &room}); !errors.Is(err, want) {
+			t.Errorf("room for %d gave %v", room, err)
 		}
 	}
 }

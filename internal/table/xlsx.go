@@ -1,9 +1,12 @@
 package table
 
 import (
+	"archive/zip"
 	"bytes"
 	"context"
+	"io"
 	"slices"
+	"strings"
 
 	"github.com/xuri/excelize/v2"
 
@@ -15,8 +18,12 @@ import (
 // the sheet shows them, formulas give their saved result, and dates in the
 // reader's local format become 2024-12-31.
 func XLSX(ctx context.Context, data []byte) (tables []*Table, err error) {
-	if _, err := docfile.Office(data); err != nil {
+	archive, err := docfile.Office(data)
+	if err != nil {
 		return nil, err
+	}
+	if hasTooManyCells(archive) {
+		return nil, tooManyCells()
 	}
 	defer func() {
 		if recover() != nil {
@@ -46,6 +53,24 @@ func XLSX(ctx context.Context, data []byte) (tables []*Table, err error) {
 		tables = append(tables, found...)
 	}
 	return tables, nil
+}
+
+// hasTooManyCells counts the ends of cells in little memory, and in a small part of the time that parsing them would take.
+func hasTooManyCells(archive *zip.Reader) bool {
+	const end = "</c>"
+	cells, block := 0, make([]byte, 256<<10)
+	for _, part := range archive.File {
+		if !strings.HasPrefix(part.Name, "xl/worksheets/") || part.UncompressedSize64 < MaxCells {
+			continue
+		}
+		// A damaged part is left for the parser to name, and so is a cell that two blocks share.
+		for content, err := part.Open(); err == nil && cells <= MaxCells; {
+			var n int
+			n, err = io.ReadFull(content, block)
+			cells += bytes.Count(block[:n], []byte(end))
+		}
+	}
+	return cells > MaxCells
 }
 
 // sheetTables adds to cells all that it reads or makes.

@@ -1,8 +1,10 @@
 package kinds
 
 import (
+	"errors"
 	"strings"
 
+	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/split"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/agent"
@@ -21,8 +23,11 @@ func splitText(s *engine.Step) (engine.Result, error) {
 		if text, ok := value.Field(item, "text").(string); ok {
 			item = text
 		}
+		options.Room = new(s.Limits().ListItems - len(texts))
 		chunks, err := split.Text(strings.TrimPrefix(value.Text(item), byteOrderMark), options)
-		if err != nil {
+		if errors.Is(err, split.ErrTooMany) {
+			return engine.Result{}, fault.Invalid("LIST_TOO_LONG", "there are more chunks than the limit of %d (--max-list-items); use a larger chunk_size", s.Limits().ListItems)
+		} else if err != nil {
 			return engine.Result{}, err
 		}
 		for _, chunk := range chunks {

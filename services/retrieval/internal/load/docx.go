@@ -25,11 +25,14 @@ func readDOCX(ctx context.Context, archive fs.FS, main string) (*Document, error
 			continue
 		}
 		if err == nil {
-			w.decoder = xml.NewDecoder(part)
+			w.source.R = part
+			w.decoder = xml.NewDecoder(&w.source)
 			err = w.blocks(&out, nil)
 			_ = part.Close() // It reads from memory.
 		}
-		if fault.Reason(err) != "" {
+		if w.source.N <= 0 {
+			return nil, tooMuchText()
+		} else if fault.Reason(err) != "" {
 			return nil, err
 		}
 		if err != nil {
@@ -46,7 +49,9 @@ func readDOCX(ctx context.Context, archive fs.FS, main string) (*Document, error
 
 // wordReader streams a part of a Word file.
 type wordReader struct {
-	ctx     context.Context
+	ctx context.Context
+	// source bounds what is read for one element, which the decoder holds whole.
+	source  io.LimitedReader
 	decoder *xml.Decoder
 	styles  *wordStyles
 	depth   int
@@ -62,6 +67,7 @@ func (w *wordReader) children(visit func(xml.StartElement) (taken bool, err erro
 		return errors.New("it is nested too deeply")
 	}
 	for w.ctx.Err() == nil {
+		w.source.N = maxText
 		token, err := w.decoder.Token()
 		if errors.Is(err, io.EOF) { // Inside an element, the end is a syntax error.
 			return nil
@@ -116,6 +122,9 @@ func (w *wordReader) paragraph(out *strings.Builder) error {
 		case "t":
 			var run string
 			err := w.decoder.DecodeElement(&run, &e)
+			if text.Len()+len(run) > maxText {
+				return true, tooMuchText()
+			}
 			text.WriteString(run)
 			return true, err
 		case "tab":

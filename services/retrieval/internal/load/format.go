@@ -53,6 +53,9 @@ func format(name, mediaType string, data []byte) string {
 
 func (l *Loader) read(ctx context.Context, name, mediaType string, data []byte) (*Document, error) {
 	kind := format(name, mediaType, data)
+	if (kind == "text" || kind == "markdown" || kind == "csv") && surelyTooLong(data) {
+		return nil, tooMuchText()
+	}
 	switch kind {
 	case "other":
 		return nil, unsupported()
@@ -75,6 +78,17 @@ func (l *Loader) read(ctx context.Context, name, mediaType string, data []byte) 
 		return &Document{Text: text, Title: markdownTitle(text)}, nil
 	}
 	return &Document{Text: text}, nil
+}
+
+// surelyTooLong counts only bytes that no decoding or layout drops, so that such a file is refused before it is copied.
+func surelyTooLong(data []byte) bool {
+	kept := 0
+	for i := 0; len(data) > maxText && i < len(data); i++ {
+		if b := data[i]; b >= '0' && b != ';' && b != '|' {
+			kept++
+		}
+	}
+	return kept > maxText
 }
 
 func readOffice(ctx context.Context, data []byte) (*Document, error) {

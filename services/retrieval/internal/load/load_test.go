@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -59,12 +60,12 @@ func pdf(trailer string, pages ...string) string {
 			fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content))
 	}
 	objects[1] = fmt.Sprintf("<</Type/Pages/Kids[%s]/Count %d>>", kids, len(pages))
-	file, index := "%PDF-1.4\n", "0000000000 65535 f \n"
+	file, index := []byte("%PDF-1.4\n"), []byte("0000000000 65535 f \n")
 	for i, object := range objects {
-		index += fmt.Sprintf("%010d 00000 n \n", len(file))
-		file += fmt.Sprintf("%d 0 obj\n%s\nendobj\n", i+1, object)
+		index = fmt.Appendf(index, "%010d 00000 n \n", len(file))
+		file = fmt.Appendf(file, "%d 0 obj\n%s\nendobj\n", i+1, object)
 	}
-	return file + fmt.Sprintf("xref\n0 %d\n%strailer\n<</Root 1 0 R/Size %[1]d%[3]s>>\nstartxref\n%d\n%%%%EOF\n", len(objects)+1, index, trailer, len(file))
+	return string(file) + fmt.Sprintf("xref\n0 %d\n%strailer\n<</Root 1 0 R/Size %[1]d%[3]s>>\nstartxref\n%d\n%%%%EOF\n", len(objects)+1, index, trailer, len(file))
 }
 
 var samples = []struct{ name, data, title, text string }{
@@ -140,6 +141,9 @@ func TestBadFilesAreNamedWithTheirCause(t *testing.T) {
 		"deep.docx":   {word(strings.Repeat("<a>", 1000) + strings.Repeat("</a>", 1000)), docfile.Corrupt},
 		"bomb.docx":   {bomb.String(), docfile.TooLarge},
 		"wide.json":   {`{"` + strings.Repeat("k", 1<<20) + `": [` + strings.Repeat("1,", 100) + "1]}", docfile.TooLarge},
+		"long.pdf":    {pdf("", make([]string, 10_001)...), docfile.TooLarge},
+		"long.docx":   {word("<p><t>" + strings.Repeat("x", 65<<20)), docfile.TooLarge},
+		"cells.xlsx":  {archive("xl/workbook.xml", "", "xl/worksheets/sheet1.xml", strings.Repeat("</c>", 10_001_000)), docfile.TooLarge},
 		"cut.json":    {`{"a": [1,`, docfile.Corrupt},
 		"slides.pptx": {archive("ppt/presentation.xml", "<p/>"), docfile.Unsupported},
 		"duck.png":    {"\x89PNG\r\n\x1a\n\x00\x00", docfile.Unsupported},
@@ -171,5 +175,18 @@ func TestCancellingIsNotTheFilesFault(t *testing.T) {
 	cancel()
 	if _, err := loader.Extract(ctx, "a.pdf", "", []byte(pdf("", "Hello"))); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestATextPastItsLimitIsRefusedWithoutACopy(t *testing.T) {
+	data := bytes.Repeat([]byte("some,text\n"), 9<<20)
+	for _, name := range []string{"a.txt", "a.csv"} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := loader.Extract(t.Context(), name, "", data)
+		runtime.ReadMemStats(&after)
+		if took := after.TotalAlloc - before.TotalAlloc; fault.Reason(err) != docfile.TooLarge || took > uint64(len(data)) {
+			t.Errorf("%s took %d bytes, and gave %v", name, took, err)
+		}
 	}
 }

@@ -34,33 +34,42 @@ const tableBlock = 800
 
 // writeTable stops early once out has more than maxText bytes.
 func writeTable(out *strings.Builder, columns []string, rows [][]string) {
-	header := tableRow(columns) + strings.Repeat("| - ", len(columns)) + "|\n"
+	line := appendRow(nil, columns)
+	header := string(line) + strings.Repeat("| - ", len(columns)) + "|\n"
 	out.WriteString(header)
 	width, body := utf8.RuneCountInString(header), 0
 	for _, row := range rows {
 		if out.Len() > maxText {
 			return
 		}
-		line := tableRow(row)
-		length := utf8.RuneCountInString(line)
+		line = appendRow(line[:0], row)
+		length := utf8.RuneCount(line)
 		if body >= width && width+body+length > tableBlock {
-			out.WriteString("\n" + header)
+			out.WriteString("\n")
+			out.WriteString(header)
 			body = 0
 		}
-		out.WriteString(line)
+		out.Write(line)
 		body += length
 	}
 	out.WriteString("\n")
 }
 
-func tableRow(cells []string) string {
-	var line strings.Builder
+func appendRow(line []byte, cells []string) []byte {
 	for _, cell := range cells {
-		if line.Len() <= maxText { // Cells may share one long string.
-			line.WriteString("| " + strings.ReplaceAll(oneLine(cell), "|", `\|`) + " ")
+		if len(line) > maxText { // Cells may share one long string.
+			break
+		}
+		line = append(line, "| "...)
+		start := len(line)
+		for word := range strings.FieldsSeq(cell) {
+			line = append(append(line, strings.ReplaceAll(word, "|", `\|`)...), ' ')
+		}
+		if len(line) == start {
+			line = append(line, ' ')
 		}
 	}
-	return line.String() + "|\n"
+	return append(line, "|\n"...)
 }
 
 func readCSV(data []byte) (*Document, error) {

@@ -40,6 +40,7 @@ type ingest struct {
 	progress retrievalv1.IngestProgress
 	// open is a file whose bytes are still arriving.
 	open *retrievalv1.Source
+	file pieces
 	// The batch has a result for each source since the last report, and by id the documents that it is to store.
 	results []*retrievalv1.IngestResult
 	batch   map[string]pending
@@ -127,15 +128,13 @@ func (s *Server) begin(ctx context.Context, req *retrievalv1.IngestRequest) (_ *
 // receive joins the pieces of a file. It stops keeping them once the file is too large.
 func (in *ingest) receive(ctx context.Context, piece *retrievalv1.Source) error {
 	if in.open == nil {
-		in.open = piece
-	} else if len(in.open.GetData()) <= in.Limits.FileBytes {
-		in.open.Data = append(in.open.Data, piece.GetData()...)
+		in.open, in.file = piece, pieces{}
 	}
-	if piece.GetMore() {
+	if in.file.add(piece.GetData(), in.Limits.FileBytes); piece.GetMore() {
 		return nil
 	}
 	source := in.open
-	in.open = nil
+	in.open, source.Data = nil, in.file.join()
 	if _, repeated := in.batch[idOf(source)]; repeated {
 		if err := in.flush(ctx); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"google.golang.org/grpc"
@@ -28,6 +29,9 @@ const (
 	longestTitle    = 1024
 	longestMetadata = 64 << 10
 )
+
+// mostChunks bounds a document, which is held in memory and committed whole.
+const mostChunks = 500_000
 
 // object reads metadata or a filter. Absent and null are empty.
 func (s *Server) object(field, text string) (*value.Object, error) {
@@ -69,9 +73,9 @@ func (in *ingest) describe(source *retrievalv1.Source) (*store.Document, error) 
 		return nil, fault.Invalid(reasonInvalid, "give text, or filename with data, but not both")
 	case len(source.GetPages()) > 0 && (isFile || source.GetText() != "" || source.GetId() == ""):
 		return nil, fault.Invalid(reasonInvalid, "pages: need an id, and stand in place of text or a file")
-	case !isFile && len(source.GetData()) > 0:
+	case !isFile && in.file.size > 0:
 		return nil, fault.Invalid(reasonInvalid, "data: needs a filename")
-	case len(source.GetData()) > in.Limits.FileBytes:
+	case in.file.size > in.Limits.FileBytes:
 		return nil, in.tooLarge(source.GetFilename())
 	}
 	metadata, err := in.object("metadata", source.GetMetadataJson())
@@ -103,8 +107,12 @@ func (in *ingest) cut(ctx context.Context, source *retrievalv1.Source, d *store.
 		pages = append(pages, pageOf(int(page.GetNumber()), page.GetText()))
 	}
 	for _, page := range pages {
-		chunks, err := split.Text(storable(page.GetText()), in.chunking)
-		if err != nil {
+		options := in.chunking
+		options.Room = new(mostChunks - len(d.Chunks))
+		chunks, err := split.Text(storable(page.GetText()), options)
+		if errors.Is(err, split.ErrTooMany) {
+			return fault.Invalid(docfile.TooLarge, "the document has more than %d chunks; divide it, or use a larger chunk_size", mostChunks)
+		} else if err != nil {
 			return err
 		}
 		for _, chunk := range chunks {
@@ -134,10 +142,31 @@ func pageOf(number int, text string) *retrievalv1.Chunk {
 	return &retrievalv1.Chunk{Text: text, MetadataJson: fmt.Sprintf(`{"page":%d}`, number)}
 }
 
+// pieces collects a file whose size is not known, without the copies that a growing slice makes.
+type pieces struct {
+	kept [][]byte
+	size int
+}
+
+// add only counts once the file is larger than limit.
+func (p *pieces) add(piece []byte, limit int) {
+	if p.size += len(piece); p.size > limit {
+		p.kept = nil
+	} else if len(piece) > 0 {
+		p.kept = append(p.kept, piece)
+	}
+}
+
+// join gives the pieces up.
+func (p *pieces) join() []byte {
+	defer func() { p.kept = nil }()
+	return slices.Concat(p.kept...)
+}
+
 // Extract implements RetrievalService.
 func (s *Server) Extract(stream grpc.ClientStreamingServer[retrievalv1.ExtractRequest, retrievalv1.ExtractResponse]) error {
 	var name, mediaType string
-	var data []byte
+	var file pieces
 	for first := true; ; first = false {
 		req, err := stream.Recv()
 		if errors.Is(err, io.EOF) {
@@ -148,11 +177,11 @@ func (s *Server) Extract(stream grpc.ClientStreamingServer[retrievalv1.ExtractRe
 		if first {
 			name, mediaType = req.GetFilename(), req.GetMediaType()
 		}
-		if data = append(data, req.GetData()...); len(data) > s.Limits.FileBytes {
+		if file.add(req.GetData(), s.Limits.FileBytes); file.size > s.Limits.FileBytes {
 			return s.tooLarge(name)
 		}
 	}
-	content, err := s.Loader.Extract(stream.Context(), name, mediaType, data)
+	content, err := s.Loader.Extract(stream.Context(), name, mediaType, file.join())
 	if err != nil {
 		return err
 	}
