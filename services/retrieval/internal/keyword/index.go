@@ -80,15 +80,17 @@ func (x *Index) Put(d *store.Document) {
 }
 
 func (x *Index) term(word string) int32 {
-	term, known := x.byWord[word]
+	if term, known := x.byWord[word]; known {
+		return term
+	}
+	stemmed := stem(word)
+	term, known := x.byStem[stemmed]
 	if !known {
-		word = strings.Clone(word) // It would otherwise keep its whole text in memory.
-		stemmed := stem(word)
-		if term, known = x.byStem[stemmed]; !known {
-			term = int32(len(x.postings))
-			x.byStem[stemmed], x.postings = term, append(x.postings, postings{})
-		}
-		x.byWord[word] = term
+		term = int32(len(x.postings))
+		x.byStem[strings.Clone(stemmed)], x.postings = term, append(x.postings, postings{}) // It would otherwise keep its whole text in memory.
+	}
+	if inflects(word) {
+		x.byWord[strings.Clone(word)] = term
 	}
 	return term
 }

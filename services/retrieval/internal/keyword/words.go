@@ -91,7 +91,13 @@ func endsSoon(rest string) bool {
 	return (rest[0] == 's' || rest[0] == 't') && !unicode.IsLetter(first(rest[1:]))
 }
 
+// inflects is false for numbers, codes and other scripts: every English ending closes with a Latin letter.
+func inflects(word string) bool { return word[len(word)-1] >= 'a' && word[len(word)-1] <= 'z' }
+
 func stem(word string) string {
+	if !inflects(word) {
+		return word
+	}
 	env := snowballstem.NewEnv(word)
 	english.Stem(env)
 	return env.Current()

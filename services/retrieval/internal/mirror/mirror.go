@@ -49,13 +49,7 @@ func New[T Index](empty func() T) *Cache[T] {
 
 // Read calls read, which must change nothing, with an index that has reached at least the generation head.
 func (c *Cache[T]) Read(ctx context.Context, key string, head int64, load Load[T], read func(T)) error {
-	e, ok := c.entries.Get(key)
-	if !ok {
-		e = &entry[T]{index: c.empty()}
-		if earlier, raced, _ := c.entries.PeekOrAdd(key, e); raced {
-			e = earlier
-		}
-	}
+	e := c.entry(key)
 	for !e.readAt(head, read) {
 		// A caller with a short deadline must not throw away a long load again and again.
 		if err := c.catchUp(context.WithoutCancel(ctx), e, head, load); err != nil {
@@ -63,6 +57,29 @@ func (c *Cache[T]) Read(ctx context.Context, key string, head int64, load Load[T
 		}
 	}
 	return nil
+}
+
+// Begin starts to load an index that is not in memory, and returns at once. Whatever goes wrong is left for Read to meet.
+func (c *Cache[T]) Begin(ctx context.Context, key string, head int64, load Load[T]) {
+	if c.entries.Contains(key) {
+		return
+	}
+	e := c.entry(key)
+	go func() {
+		defer func() { _ = recover() }()
+		_ = c.catchUp(context.WithoutCancel(ctx), e, head, load)
+	}()
+}
+
+func (c *Cache[T]) entry(key string) *entry[T] {
+	e, ok := c.entries.Get(key)
+	if !ok {
+		e = &entry[T]{index: c.empty()}
+		if earlier, raced, _ := c.entries.PeekOrAdd(key, e); raced {
+			e = earlier
+		}
+	}
+	return e
 }
 
 // Forget frees an index.

@@ -45,6 +45,7 @@ type nearest struct {
 // find returns the best passages. A document that is replaced meanwhile may be missed in both versions, so find then looks again.
 func (r *ranking) find(ctx context.Context) ([]hit, error) {
 	if r.mode != byKeyword {
+		r.Keywords.Begin(ctx, r.base.ID, r.base.Generation, r.loader()) // The vectors load meanwhile.
 		embedded, err := r.embed(ctx, []string{r.query}, true)
 		if err != nil {
 			return nil, err
@@ -81,9 +82,6 @@ func (r *ranking) find(ctx context.Context) ([]hit, error) {
 
 // rank asks the store for more and more matches while stale points crowd out the current ones.
 func (r *ranking) rank(ctx context.Context) (hits []hit, stale bool, err error) {
-	load := func(ctx context.Context, index *keyword.Index, after int64) (int64, error) {
-		return r.Store.Changes(ctx, r.base, after, index.Put)
-	}
 	depth := r.limit
 	if r.mode == byBoth {
 		depth = max(depth, fusionDepth)
@@ -94,10 +92,17 @@ func (r *ranking) rank(ctx context.Context) (hits []hit, stale bool, err error) 
 			return nil, false, err
 		}
 		current := 0
-		err = r.Keywords.Read(ctx, r.base.ID, r.base.Generation, load, func(index *keyword.Index) { hits, current = r.fuse(index, near) })
+		err = r.Keywords.Read(ctx, r.base.ID, r.base.Generation, r.loader(), func(index *keyword.Index) { hits, current = r.fuse(index, near) })
 		if err != nil || !near.cut || current >= r.limit || depth == vectors.MostMatches {
 			return hits, current < len(near.matches), err
 		}
+	}
+}
+
+func (r *ranking) loader() mirror.Load[*keyword.Index] {
+	base := r.base
+	return func(ctx context.Context, index *keyword.Index, after int64) (int64, error) {
+		return r.Store.Changes(ctx, base, after, index.Put)
 	}
 }
 

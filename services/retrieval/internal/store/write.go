@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -132,7 +134,14 @@ func (w *writer) replace(ctx context.Context, d *Document) {
 	w.exec(ctx, `INSERT INTO retrieval_documents VALUES ($1, $2, $3, $4, $5, $6, $7, $8, {now}) ON CONFLICT (base, id) DO UPDATE SET
 		version = $3, generation = $4, digest = $5, title = $6, metadata = $7, chunks = $8, updated_at = {now}`,
 		d.ID, string(d.Version), w.generation, d.Digest, d.Title, d.Metadata, len(d.Chunks))
-	for i, chunk := range d.Chunks {
-		w.chunks += w.exec(ctx, `INSERT INTO retrieval_chunks VALUES ($1, $2, $3, $4, $5, $6)`, string(d.Version), i, d.ID, chunk.Metadata, chunk.Text)
+	for first := 0; first < len(d.Chunks); first += chunksAtOnce {
+		args, rows := []any{string(d.Version), d.ID}, []string(nil)
+		for i, chunk := range d.Chunks[first:min(first+chunksAtOnce, len(d.Chunks))] {
+			args, rows = append(args, first+i, chunk.Metadata, chunk.Text), append(rows, fmt.Sprintf("($1, $2, $3, $%d, $%d, $%d)", 3*i+4, 3*i+5, 3*i+6))
+		}
+		w.chunks += w.exec(ctx, `INSERT INTO retrieval_chunks (base, version, document, ordinal, metadata, body) VALUES `+strings.Join(rows, ", "), args...)
 	}
 }
+
+// chunksAtOnce is how many chunks share one trip to the database.
+const chunksAtOnce = 32
