@@ -18,17 +18,13 @@ const downloadChunk = 256 << 10
 
 // upload reads the content of an upload's messages.
 type upload struct {
-	stream      executorv1.FileService_UploadFileServer
-	data        []byte
-	size, limit int
-	err         error
+	stream executorv1.FileService_UploadFileServer
+	data   []byte
+	err    error
 }
 
 func (u *upload) accept(message *executorv1.UploadFileRequest, err error) {
 	u.data, u.err = message.GetData(), err
-	if u.size += len(u.data); u.size > u.limit {
-		u.data, u.err = nil, fault.Invalid("FILE_TOO_LARGE", "the file is larger than the limit of %d bytes (--max-file-bytes)", u.limit)
-	}
 }
 
 func (u *upload) Read(p []byte) (int, error) {
@@ -53,7 +49,7 @@ func (s *Server) UploadFile(stream executorv1.FileService_UploadFileServer) erro
 	if name == "." || name == ".." || name == "/" {
 		return fault.Invalid("INVALID_REQUEST", "the file needs a name")
 	}
-	u := &upload{stream: stream, limit: s.Limits.FileBytes}
+	u := &upload{stream: stream}
 	u.accept(first, nil)
 	mediaType := first.GetMediaType()
 	if mediaType == "" || mediaType == "application/octet-stream" {

@@ -75,14 +75,15 @@ func (s *Store) Forget(ctx context.Context, ids ...string) error {
 }
 
 // ExpireBundle looks at one bundle that has been neither saved nor looked at for a day before now, and deletes it
-// unless a run has it. It returns 0 if there is none to look at.
+// unless a run has it. It returns 0 if there is none to look at. Asked for an equal digest, PostgreSQL might read every run.
 func (s *Store) ExpireBundle(ctx context.Context, now time.Time) (int, error) {
 	due, err := sqldb.All(ctx, s.db, func(row sqldb.Row) ([]any, error) {
 		var workspace, digest string
 		var used bool
 		err := row.Scan(&workspace, &digest, &used)
 		return []any{workspace, digest, used}, err
-	}, `SELECT workspace, digest, (SELECT id FROM runs WHERE workspace = b.workspace AND flow = b.flow AND bundle = b.digest LIMIT 1) IS NOT NULL
+	}, `SELECT workspace, digest, coalesce((SELECT bundle = b.digest AND workspace = b.workspace FROM runs
+			WHERE (bundle, workspace) >= (b.digest, b.workspace) ORDER BY bundle, workspace LIMIT 1), FALSE)
 		FROM bundles b WHERE check_at < $1 LIMIT 1`, now.UnixMicro())
 	if err != nil || len(due) == 0 {
 		return 0, err

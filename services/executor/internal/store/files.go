@@ -24,20 +24,23 @@ func fileKey(ctx context.Context, id string) string {
 
 func noFile(id string) error { return fault.NotFound("FILE_NOT_FOUND", "file", id) }
 
-type counter struct{ bytes int64 }
+// counter fails once it has been given more than its limit.
+type counter struct{ bytes, limit int64 }
 
 func (c *counter) Write(p []byte) (int, error) {
-	c.bytes += int64(len(p))
+	if c.bytes += int64(len(p)); c.bytes > c.limit {
+		return 0, fault.Invalid("FILE_TOO_LARGE", "the file is larger than the limit of %d bytes (--max-file-bytes)", c.limit)
+	}
 	return len(p), nil
 }
 
-// SaveFile stores a file. If content fails, nothing is stored.
+// SaveFile stores a file. If content fails or passes --max-file-bytes, nothing is stored.
 func (s *Store) SaveFile(ctx context.Context, name, mediaType string, content io.Reader) (*executorv1.File, error) {
 	id, now := NewID(), time.Now().Truncate(time.Microsecond)
 	if mediaType == "" {
 		mediaType, content = guessMediaType(name, content)
 	}
-	var size counter
+	size := counter{limit: int64(s.limits.FileBytes)}
 	workspace, runID, key := auth.From(ctx).Workspace, runOf(ctx), fileKey(ctx, id)
 	err := s.put(ctx, key, io.TeeReader(content, &size), func() []sqldb.Statement {
 		rows := []sqldb.Statement{{

@@ -78,8 +78,14 @@ func (s *Store) NextDue(ctx context.Context, ago time.Duration) (time.Duration, 
 const claimable = `due_at IS NOT NULL AND due_at <= {now} AND engine <= $1`
 
 // NextWorkspace returns the first workspace after one that has a due run, or sqldb.ErrNoRows.
+// It reads one run of each workspace on the way, however many are queued or wait for a timer.
 func (s *Store) NextWorkspace(ctx context.Context, after string) (string, error) {
-	return sqldb.One(ctx, s.db, sqldb.Column[string], `SELECT workspace FROM runs WHERE `+claimable+` AND workspace > $2 ORDER BY workspace LIMIT 1`, engine.Version, after)
+	first := func(after string) string {
+		return `id = (SELECT id FROM runs WHERE due_at IS NOT NULL AND engine <= $1 AND workspace > ` + after + ` ORDER BY workspace, due_at LIMIT 1)`
+	}
+	return sqldb.One(ctx, s.db, sqldb.Column[string], `WITH RECURSIVE firsts (name, due) AS (SELECT workspace, due_at FROM runs WHERE `+first("$2")+`
+		UNION ALL SELECT workspace, due_at FROM firsts CROSS JOIN runs WHERE due > {now} AND `+first("name")+`)
+		SELECT name FROM firsts WHERE due <= {now}`, engine.Version, after)
 }
 
 const longestDue = `workspace = $3 ORDER BY due_at LIMIT $4`

@@ -100,11 +100,14 @@ func (s *Store) Runs(ctx context.Context, workspace string, filter *executorv1.L
 		}
 	}
 	// The conditions of the partial indexes are spelt out, so that prepared plans can use them.
-	state := filter.GetState()
+	// Of session, trigger and flow, the first that is given chooses the index, and expressions keep the others from doing so.
+	state, session, trigger, flow := filter.GetState(), filter.GetSessionId(), filter.GetTrigger(), filter.GetFlow()
 	where(before != "", "id < $%d", before)
-	where(filter.GetFlow() != "", "flow = $%d", filter.GetFlow())
-	where(filter.GetSessionId() != "", "session_id = $%d AND session_id <> ''", filter.GetSessionId())
-	where(filter.GetTrigger() != "", "trigger_name = $%d AND trigger_name <> ''", filter.GetTrigger())
+	where(session != "", "session_id = $%d AND session_id <> ''", session)
+	where(trigger != "" && session == "", "trigger_name = $%d AND trigger_name <> ''", trigger)
+	where(trigger != "" && session != "", "trigger_name || '' = $%d", trigger)
+	where(flow != "" && session+trigger == "", "flow = $%d", flow)
+	where(flow != "" && session+trigger != "", "flow || '' = $%d", flow)
 	if since := filter.GetSince(); since != nil {
 		where(true, "created_at >= $%d", since.AsTime().UnixMicro())
 		where(true, "id >= $%d", leastID(since.AsTime().Add(-idSlack)))
@@ -113,8 +116,9 @@ func (s *Store) Runs(ctx context.Context, workspace string, filter *executorv1.L
 		where(true, "created_at < $%d", until.AsTime().UnixMicro())
 		where(true, "id < $%d", leastID(until.AsTime().Add(idSlack)))
 	}
-	where(state == executorv1.Run_SUCCEEDED, "state = $%d", int32(state))
-	where(state != executorv1.Run_SUCCEEDED && state != 0, "state = $%d AND state <> 4", int32(state))
+	indexed := state != executorv1.Run_SUCCEEDED && session == ""
+	where(state != 0 && !indexed, "state + 0 = $%d", int32(state))
+	where(state != 0 && indexed, "state = $%d AND state <> 4", int32(state))
 	return sqldb.All(ctx, s.db, scanRun, query+` ORDER BY id DESC LIMIT $2`, args...)
 }
 
