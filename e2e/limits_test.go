@@ -157,6 +157,10 @@ func TestTheRateHoldsOnEveryFace(t *testing.T) {
 		for range 5 {
 			same(t, "the run of a repeated request", w.submit(request).GetId(), run.GetId())
 		}
+		eventually(w.ctx, t, "another body under that request_id is refused", func() bool {
+			_, err = w.Runs.StartRun(w.ctx, &executorv1.StartRunRequest{Flow: "echo", InputJson: `"y"`, RequestId: "once"})
+			return fault.Reason(err) == "REQUEST_RATE_EXCEEDED"
+		})
 		request.ValidateOnly = true
 		for range 20 {
 			if _, err = w.Runs.StartRun(w.ctx, request); err != nil {

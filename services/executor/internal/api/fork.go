@@ -77,7 +77,7 @@ func (s *Server) fork(ctx context.Context, req *executorv1.ForkRunRequest) (*exe
 	if err := s.Store.Inherit(ctx, n.Row.ID, origin); err != nil {
 		return nil, err
 	}
-	return s.start(ctx, now, n, req.GetWait())
+	return s.start(ctx, now, n, req)
 }
 
 // forkStep returns the id of the step that a request names.

@@ -42,17 +42,7 @@ func (s *Server) StartRun(ctx context.Context, req *executorv1.StartRunRequest) 
 	if err := s.Store.HoldFiles(ctx, n.Row.ID, req.GetFiles()); err != nil {
 		return nil, err
 	}
-	return s.start(ctx, bundle, n, req.GetWait())
-}
-
-// Repeats implements rpc.Repeater.
-func (s *Server) Repeats(ctx context.Context, req any) bool {
-	// A trial is answered anew, whatever its request_id.
-	if trial, ok := req.(interface{ GetValidateOnly() bool }); ok && trial.GetValidateOnly() {
-		return false
-	}
-	withID, ok := req.(interface{ GetRequestId() string })
-	return ok && s.used(ctx, withID.GetRequestId())
+	return s.start(ctx, bundle, n, req)
 }
 
 // used reports whether a run is known to have been started with a request_id.
@@ -128,11 +118,12 @@ func (s *Server) prepare(ctx context.Context, bundle *bundles.Bundle, n *driver.
 }
 
 // start starts a run that a caller has asked for.
-func (s *Server) start(ctx context.Context, bundle *bundles.Bundle, n driver.NewRun, wait bool) (*executorv1.Run, error) {
+func (s *Server) start(ctx context.Context, bundle *bundles.Bundle, n driver.NewRun, req runRequest) (*executorv1.Run, error) {
 	if err := s.prepare(ctx, bundle, &n); err != nil {
 		return nil, err
 	}
-	row := n.Row
+	row, wait := n.Row, req.GetWait()
+	row.Spec.RequestDigest = digestOf(req)
 	started, err := s.Driver.Start(ctx, n, wait)
 	if errors.Is(err, store.ErrDuplicate) || fault.Reason(err) == fault.ReasonQueueFull {
 		s.forget(ctx, n)

@@ -129,9 +129,11 @@ type Spec struct {
 	// The JSON list that the flow reads as `run.files`.
 	Files []byte `protobuf:"bytes,2,opt,name=files,proto3" json:"files,omitempty"`
 	// The API key that started the run, and its role.
-	Key           string       `protobuf:"bytes,3,opt,name=key,proto3" json:"key,omitempty"`
-	Role          string       `protobuf:"bytes,4,opt,name=role,proto3" json:"role,omitempty"`
-	Callback      *v1.Callback `protobuf:"bytes,10,opt,name=callback,proto3" json:"callback,omitempty"`
+	Key      string       `protobuf:"bytes,3,opt,name=key,proto3" json:"key,omitempty"`
+	Role     string       `protobuf:"bytes,4,opt,name=role,proto3" json:"role,omitempty"`
+	Callback *v1.Callback `protobuf:"bytes,10,opt,name=callback,proto3" json:"callback,omitempty"`
+	// A digest of the request, if that had a request_id.
+	RequestDigest []byte `protobuf:"bytes,20,opt,name=request_digest,json=requestDigest,proto3" json:"request_digest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -197,6 +199,13 @@ func (x *Spec) GetRole() string {
 func (x *Spec) GetCallback() *v1.Callback {
 	if x != nil {
 		return x.Callback
+	}
+	return nil
+}
+
+func (x *Spec) GetRequestDigest() []byte {
+	if x != nil {
+		return x.RequestDigest
 	}
 	return nil
 }
@@ -1673,14 +1682,15 @@ const file_headrace_journal_v1_journal_proto_rawDesc = "" +
 	"\x06events\x18\x01 \x03(\v2\x1a.headrace.journal.v1.EventR\x06events\"1\n" +
 	"\aPayload\x12\x12\n" +
 	"\x04json\x18\x01 \x01(\fR\x04json\x12\x12\n" +
-	"\x04blob\x18\x02 \x01(\tR\x04blob\"\xae\x01\n" +
+	"\x04blob\x18\x02 \x01(\tR\x04blob\"\xd5\x01\n" +
 	"\x04Spec\x122\n" +
 	"\x05input\x18\x01 \x01(\v2\x1c.headrace.journal.v1.PayloadR\x05input\x12\x14\n" +
 	"\x05files\x18\x02 \x01(\fR\x05files\x12\x10\n" +
 	"\x03key\x18\x03 \x01(\tR\x03key\x12\x12\n" +
 	"\x04role\x18\x04 \x01(\tR\x04role\x126\n" +
 	"\bcallback\x18\n" +
-	" \x01(\v2\x1a.headrace.flow.v1.CallbackR\bcallback\"\xa6\x01\n" +
+	" \x01(\v2\x1a.headrace.flow.v1.CallbackR\bcallback\x12%\n" +
+	"\x0erequest_digest\x18\x14 \x01(\fR\rrequestDigest\"\xa6\x01\n" +
 	"\aOutcome\x123\n" +
 	"\x05error\x18\x01 \x01(\v2\x1d.headrace.executor.v1.FailureR\x05error\x12.\n" +
 	"\x05usage\x18\x02 \x01(\v2\x18.headrace.model.v1.UsageR\x05usage\x126\n" +
