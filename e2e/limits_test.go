@@ -157,17 +157,16 @@ func TestTheRateHoldsOnEveryFace(t *testing.T) {
 		for range 5 {
 			same(t, "the run of a repeated request", w.submit(request).GetId(), run.GetId())
 		}
-		eventually(w.ctx, t, "another body under that request_id is refused", func() bool {
-			_, err = w.Runs.StartRun(w.ctx, &executorv1.StartRunRequest{Flow: "echo", InputJson: `"y"`, RequestId: "once"})
-			return fault.Reason(err) == "REQUEST_RATE_EXCEEDED"
-		})
+		other := &executorv1.StartRunRequest{Flow: "echo", InputJson: `"y"`, RequestId: "once"}
 		request.ValidateOnly = true
-		for range 20 {
-			if _, err = w.Runs.StartRun(w.ctx, request); err != nil {
-				break
+		for _, noRepeat := range []*executorv1.StartRunRequest{other, request} {
+			for range 20 {
+				if _, err = w.Runs.StartRun(w.ctx, noRepeat); err != nil {
+					break
+				}
 			}
+			turnedAway(t, err, fault.ReasonRateExceeded)
 		}
-		turnedAway(t, err, fault.ReasonRateExceeded)
 	})
 }
 
