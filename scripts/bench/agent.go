@@ -39,14 +39,19 @@ func newAgentMock() *httptest.Server {
 			said, finish = fmt.Sprintf(`{"role":"assistant","tool_calls":[{"index":0,"id":"call_%d","type":"function",`+
 				`"function":{"name":%q,"arguments":"{\"expression\":\"6999+%d\"}"}}]}`, done, tool, done+1), "tool_calls"
 		}
-		if bytes.Contains(body, []byte(`"stream":true`)) {
-			w.Header().Set("Content-Type", "text/event-stream")
-			_, _ = io.WriteString(w, mockChunk+`{"index":0,"delta":`+said+`,"finish_reason":null}]}`+"\n\n"+strings.Replace(mockEnd, "stop", finish, 1))
-			return
-		}
-		w.Header().Set("Content-Type", "application/json")
-		_, _ = io.WriteString(w, mockHead+`"object":"chat.completion","choices":[{"index":0,"message":`+said+`,"finish_reason":"`+finish+`"}],`+mockUsage)
+		answerAsModel(w, body, said, finish)
 	}))
+}
+
+// answerAsModel sends a message whole or as a stream, as the request asks.
+func answerAsModel(w http.ResponseWriter, body []byte, said, finish string) {
+	if bytes.Contains(body, []byte(`"stream":true`)) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		_, _ = io.WriteString(w, mockChunk+`{"index":0,"delta":`+said+`,"finish_reason":null}]}`+"\n\n"+strings.Replace(mockEnd, "stop", finish, 1))
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = io.WriteString(w, mockHead+`"object":"chat.completion","choices":[{"index":0,"message":`+said+`,"finish_reason":"`+finish+`"}],`+mockUsage)
 }
 
 var agentInput = strings.Repeat("x", 200)

@@ -22,28 +22,35 @@ func search(ctx context.Context, l *lab) error {
 	defer model.Close()
 	printHeader("Chunks of 384 dimensions", "Ingest, chunks/s", "First search", "Resident", "Plain scan", "Vector", "Against the scan", "Recall@10",
 		"Keyword", "Hybrid", "Against vector", "Hybrid per 1,000 chunks")
+	var perChunk []float64
 	for _, chunks := range []int{searchChunks / 10, searchChunks} {
 		if !l.wants(fmt.Sprint(chunks, " chunks")) {
 			continue
 		}
-		if err := l.searchAmong(ctx, data, model.URL, chunks); err != nil {
+		hybrid, err := l.searchAmong(ctx, data, model.URL, chunks)
+		if err != nil {
 			return err
 		}
+		perChunk = append(perChunk, hybrid/float64(chunks))
+	}
+	if len(perChunk) == 2 {
+		l.atMost("Search, time per chunk at ten times the chunks", perChunk[1]/perChunk[0], 1.5, "x")
 	}
 	return nil
 }
 
 // searchAmong times whole gRPC calls, with the query's embedding, against a scan inside this process.
-func (l *lab) searchAmong(ctx context.Context, data *searchData, modelURL string, chunks int) error {
+// It returns the milliseconds of a hybrid search.
+func (l *lab) searchAmong(ctx context.Context, data *searchData, modelURL string, chunks int) (hybrid float64, _ error) {
 	p, err := l.deploy(ctx, onSQLite, fmt.Sprintf("{kind: connection, name: mock, type: local, base_url: %q}\n---\n"+
 		"{kind: knowledge_base, name: kb, embedding_model: mock/small}", modelURL+"/v1"))
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer p.stop()
 	began := time.Now()
 	if err := p.fill(ctx, data.texts[:chunks]); err != nil {
-		return err
+		return 0, err
 	}
 	rate := float64(chunks) / time.Since(began).Seconds()
 	took := map[string][]float64{}
@@ -63,9 +70,9 @@ func (l *lab) searchAmong(ctx context.Context, data *searchData, modelURL string
 		for _, mode := range modes {
 			reply, err := p.api.Retrieval.Search(ctx, &retrievalv1.SearchRequest{Name: "kb", Query: data.texts[q], Mode: mode, TopK: new(int32(10))})
 			if note(mode); err != nil {
-				return err
+				return 0, err
 			} else if len(reply.GetResults()) != 10 {
-				return fmt.Errorf("a %s search found %d passages", mode, len(reply.GetResults()))
+				return 0, fmt.Errorf("a %s search found %d passages", mode, len(reply.GetResults()))
 			}
 			for _, result := range reply.GetResults() {
 				if mode == "vector" && slices.Contains(exact, result.GetDocumentId()) {
@@ -80,7 +87,12 @@ func (l *lab) searchAmong(ctx context.Context, data *searchData, modelURL string
 	printRow(strconv.Itoa(chunks), fmt.Sprintf("%.0f", rate), ms(took["hybrid"][0]), fmt.Sprintf("%.0f MB", resident), ms(plain), ms(vector),
 		fmt.Sprintf("%.1fx", plain/vector), fmt.Sprintf("%.3f", float64(recalled)/(10*searchQueries)), ms(median(took["keyword"])), ms(hybrid),
 		fmt.Sprintf("%.2fx", hybrid/vector), ms(hybrid*1000/float64(chunks)))
-	return err
+	if chunks == searchChunks {
+		l.atLeast("Search, recall@10", float64(recalled)/(10*searchQueries), 0.98, "")
+		l.atLeast("Search, speed against a plain scan", plain/vector, 4, "x")
+		l.atMost("Search, hybrid against vector", hybrid/vector, 2, "x")
+	}
+	return hybrid, err
 }
 
 // fill ingests a document for each text.
