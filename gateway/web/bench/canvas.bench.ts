@@ -51,8 +51,14 @@ async function edit(page: Page, api: Api, size: number): Promise<void> {
     await time("Open, with layout", () => link.dispatchEvent("click").then(() => shows(page, ".react-flow__nodes", "Check 1")));
     await work("near", "Yes 1");
     await page.getByRole("button", { name: "Fit to view" }).click();
-    await expect(page.locator(".react-flow__node")).toHaveCount(size);
-    await work("all in view", "No 30");
+    const drawn = page.locator('.react-flow__node[data-id^="No "]');
+    await expect.poll(() => drawn.count()).toBeGreaterThan(70);
+    // A longer flow than 300 nodes is now too small for the pointer.
+    while (await drawn.evaluateAll(([node]) => node!.getBoundingClientRect().height < 3)) {
+      await page.getByRole("group", { name: "Canvas", exact: true }).press("+");
+      await frame(page);
+    }
+    await work("zoomed out", await drawn.evaluateAll((nodes) => nodes[nodes.length >> 1]!.dataset.id!));
     await time("Duplicate a node", () => page.keyboard.press("Control+d").then(() => shows(page, ".react-flow__nodes", `No ${size / 4}`)));
     await time("Lay out", () => page.keyboard.press("l"));
     await page.goto("/flows");

@@ -21,7 +21,7 @@ test("a run with a large input, from the editor to its trace", async ({ page, ap
       await page.getByRole("button", { name: "Test", exact: true }).click();
       const box = page.getByRole("textbox", { name: "Input" });
       await box.focus();
-      await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+      await page.context().grantPermissions(["clipboard-read", "clipboard-write", "local-network-access"]);
       await page.evaluate((text) => navigator.clipboard.writeText(text), input.slice(0, -1));
       await time("Paste the input", () => page.keyboard.press("Control+v"));
       await time("Type a letter after it", () => page.keyboard.type("x"));
