@@ -85,7 +85,7 @@ func documents(ctx context.Context, l *lab) error {
 		chainOf("rows", 1, `sql: {file: run.files, statement: "SELECT * FROM sales WHERE units = 10", max_rows: 100000, max_bytes: 16000000}`),
 	}, "---\n")
 	for _, as := range []layout{onSQLite, split} {
-		printHeader(string(as), "A tenth of it", "Time", "Against the floor", "CPU", "Peak resident", "Growth per unit")
+		printHeader(string(as), "A tenth of it", "Time", "Against the floor", "CPU", "Peak resident", "Of that, added", "Growth per unit")
 		for _, kind := range documentKinds() {
 			if l.wants(kind.file + ", " + string(as)) {
 				if err := l.readDocuments(ctx, as, flows, kind); err != nil {
@@ -148,7 +148,7 @@ func (l *lab) readDocuments(ctx context.Context, as layout, flows string, kind d
 		}
 		name, growth := fmt.Sprintf("%s, %d %s, %.1f MB: %s", kind.file, kind.size, kind.unit, float64(len(data))/1e6, step.name), large.seconds/small.seconds/10
 		printRow(name, fmt.Sprintf("%.3f s", small.seconds), fmt.Sprintf("%.3f s", large.seconds), against,
-			fmt.Sprintf("%.2f s", large.cpu), fmt.Sprintf("%.0f MB", large.peakMB), fmt.Sprintf("%.2fx", growth))
+			fmt.Sprintf("%.2f s", large.cpu), fmt.Sprintf("%.0f MB", large.peakMB), fmt.Sprintf("%.0f MB", large.addedMB), fmt.Sprintf("%.2fx", growth))
 		if step.name != "upload" {
 			l.atMost(fmt.Sprintf("Growth, %s: %s, %s", kind.file, step.name, as), growth, 1.5, "x")
 		}

@@ -21,26 +21,32 @@ import (
 type expense struct {
 	// cpu is in seconds, over all of its processes and their children. peakMB is that of its largest process, without children.
 	seconds, cpu, peakMB float64
+	// addedMB is the most that a process grew by, since a peak includes what earlier work has left.
+	addedMB float64
 }
 
 // expenseOf needs Linux.
 func (p *platform) expenseOf(work func() error) (e expense, err error) {
-	for _, process := range p.processes {
+	before := make([]float64, len(p.processes))
+	for i, process := range p.processes {
 		// This sets the peak back to what is resident now.
 		if err := os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", process.PID()), []byte("5"), 0o200); err != nil {
 			return e, err
 		}
 		e.cpu -= cpuSecondsOf(process.PID())
+		if before[i], err = statusMB(process, "VmRSS"); err != nil {
+			return e, err
+		}
 	}
 	began := time.Now()
 	err = work()
 	e.seconds = time.Since(began).Seconds()
-	for _, process := range p.processes {
+	for i, process := range p.processes {
 		peak, gone := statusMB(process, "VmHWM")
 		if gone != nil {
 			return e, fmt.Errorf("%s has ended: %s", process.Name, process.LogTail())
 		}
-		e.cpu, e.peakMB = e.cpu+cpuSecondsOf(process.PID()), max(e.peakMB, peak)
+		e.cpu, e.peakMB, e.addedMB = e.cpu+cpuSecondsOf(process.PID()), max(e.peakMB, peak), max(e.addedMB, peak-before[i])
 	}
 	return e, err
 }

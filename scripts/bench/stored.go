@@ -48,8 +48,16 @@ func storedRuns(ctx context.Context, l *lab) error {
 		}
 		fmt.Println()
 		ratio := func(name string) float64 { return s.figures[name][1] / s.figures[name][0] }
-		worst := slices.MaxFunc(s.names, func(a, b string) int { return cmp.Compare(ratio(a), ratio(b)) })
-		l.atMost(fmt.Sprintf("Growth, stored runs on %s, at worst (%s)", as, worst), ratio(worst), 1.5, "x")
+		var others []string
+		for _, name := range s.names {
+			if strings.HasSuffix(name, unindexed) {
+				l.atMost(fmt.Sprintf("Growth on %s: %s", as, name), ratio(name), 1.5, "x")
+			} else {
+				others = append(others, name)
+			}
+		}
+		worst := slices.MaxFunc(others, func(a, b string) int { return cmp.Compare(ratio(a), ratio(b)) })
+		l.atMost(fmt.Sprintf("Growth, stored runs on %s, the worst of the other calls (%s)", as, worst), ratio(worst), 1.5, "x")
 	}
 	return nil
 }

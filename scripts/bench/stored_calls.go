@@ -15,6 +15,9 @@ import (
 	"github.com/headrace-dev/headrace/internal/sqldb"
 )
 
+// unindexed ends the name of a query that has a target of its own, so that it hides no other.
+const unindexed = ", without an index"
+
 // calls asks through REST what the console's pages ask, and more. A page has up to 20 items.
 func (s *storedLab) calls(ctx context.Context, size int) error {
 	count, old := 10*s.lab.rounds+1, size*3/4
@@ -45,6 +48,7 @@ func (s *storedLab) calls(ctx context.Context, size int) error {
 		{"Failures of a flow that has none", runs + "flow=steady&state=FAILED", run, 0},
 		{"Failures of a trigger that has none", runs + "trigger=nightly&state=FAILED", run, 0},
 		{"Successes of a flow that was busy once", runs + "flow=retired&state=SUCCEEDED", run, 20},
+		{"Successes of a flow that has none" + unindexed, runs + "flow=broken&state=SUCCEEDED", run, 0},
 		{"Of a session and a busy flow", runs + "flow=steady&" + session, run, 15},
 		{"Of a session and a state", runs + "state=STOPPED&" + session, run, 0},
 		{"Pending approvals", "/v1/approvals?page_size=20", run, 20},
@@ -52,6 +56,8 @@ func (s *storedLab) calls(ctx context.Context, size int) error {
 		{"Audit events", "/v1/auditEvents?page_size=20", `"actor"`, 20},
 		{"Audit events of a rare actor", "/v1/auditEvents?page_size=20&actor=rare", `"actor"`, 20},
 		{"Audit events with a rare outcome", "/v1/auditEvents?page_size=20&outcome=PERMISSION_DENIED", `"actor"`, 0},
+		{"Audit events of a rare method" + unindexed, "/v1/auditEvents?page_size=20&method=DeleteKey", `"actor"`, 0},
+		{"Audit events of a rare resource" + unindexed, "/v1/auditEvents?page_size=20&resource=keys/none", `"actor"`, 0},
 	} {
 		err := s.time(c.name, count, func() error {
 			var reply strings.Builder

@@ -35,7 +35,8 @@ func (h runHistory) numbered(from, to int) string {
 }
 
 // add stores the runs from one number up to another, and an audit event for every tenth. Three in four are in the workspace
-// "default". The flow "retired" has a third of the older half, "steady" never fails, and what is rare is among the oldest.
+// "default". The flow "retired" has a third of the older half, "steady" never fails, "broken" always does,
+// and what is rare is among the oldest.
 func (h runHistory) add(ctx context.Context, from, to int) error {
 	const waits = `n < 100000 AND n % 50 = 1`
 	for end := to; end > from; end -= 50_000 {
@@ -44,7 +45,7 @@ func (h runHistory) add(ctx context.Context, from, to int) error {
 			fmt.Sprintf(`INSERT INTO runs (id, workspace, flow, revision, session_id, request_id, forked_from, bundle, engine, spec, created_at,
 				state, ended_at, outcome, outputs, epoch, due_at, trigger_name)
 			SELECT copy, tenant,
-				CASE WHEN n >= %[1]d - 100 THEN 'rare' WHEN n %% 3 = 0 THEN 'steady' WHEN n %% 3 = 1 AND n > %[1]d / 2 THEN 'retired' ELSE 'flow' || (n %% 19) END,
+				CASE WHEN n >= %[1]d - 100 THEN 'rare' WHEN n %% 3 = 0 THEN 'steady' WHEN n %% 33 = 11 THEN 'broken' WHEN n %% 3 = 1 AND n > %[1]d / 2 THEN 'retired' ELSE 'flow' || (n %% 19) END,
 				revision, CASE WHEN n %% 5 < 3 THEN 'session' || (n / 100) ELSE '' END, CASE WHEN n %% 5 = 0 THEN 'request' || n ELSE '' END, '', bundle, engine, spec, ms * 1000,
 				CASE WHEN %[2]s THEN 3 WHEN n >= %[1]d - 100 THEN 7 WHEN n %% 3 > 0 AND n %% 11 = 0 THEN 5 ELSE 4 END,
 				CASE WHEN %[2]s THEN 0 ELSE ms * 1000 + 900 END, outcome, outputs, epoch, CASE WHEN %[2]s THEN (ms + 30000000000) * 1000 END,
