@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,12 +25,15 @@ func features(ctx context.Context, l *lab) error {
 }
 
 func (l *lab) featuresOn(ctx context.Context, as layout) error {
-	p, err := l.deploy(ctx, as, chainOf("child", 1, exclaim))
+	model := newChatMock()
+	defer model.Close()
+	p, err := l.deploy(ctx, as, chainOf("child", 1, exclaim)+"---\n"+mockConnection(model.URL))
 	if err != nil {
 		return err
 	}
 	defer p.stop()
 	s := site{l, p, ctx}
+	pure := func(items int) workload { return loopOf("pure", items, 1, exclaim, `"item #!"`) }
 	asks := func(items int) workload { return loopOf("asks", items, 1, "approval: {}", `"item #"`) }
 	jobs := []sized{
 		{"Validate, nodes in a chain", 100, s.anew(longChain, s.validate)},
@@ -43,7 +47,8 @@ func (l *lab) featuresOn(ctx context.Context, as layout) error {
 			return w
 		})},
 		{"Fork from the middle, nodes in a chain", 100, s.afterRun(longChain, s.forkAt("Step %d"))},
-		{"Fork from the middle, loop items", 1000, s.afterRun(func(items int) workload { return loopOf("pure", items, 1, exclaim, `"item #!"`) }, s.forkAt("Each/%d/Work"))},
+		{"Fork from the middle, loop items", 1000, s.afterRun(pure, s.forkAt("Each/%d/Work"))},
+		{"List, steps of loop items", 1000, s.afterRun(pure, s.listSteps)},
 		{"List, pending approvals", 1000, s.afterRun(asks, s.listApprovals)},
 		{"Cancel, pending approvals", 1000, s.afterRun(asks, s.cancel)},
 		{"Subflows, one for each loop item", 1000, s.running(func(items int) workload { return loopOf("calls", items, 1, "subflow: {flow: child}", `"item #!"`) })},
@@ -53,7 +58,7 @@ func (l *lab) featuresOn(ctx context.Context, as layout) error {
 		{"Cycle, passes with an approval each", 50, s.approving(func(passes int) workload { return cycleOf(passes, "approval: {}") })},
 		{"Append to a session's variable, items of 200 bytes", 100, s.appending},
 	}
-	jobs = append(jobs, s.triggers()...)
+	jobs = slices.Concat(jobs, s.conversations(), s.triggers())
 	if as == onSQLite {
 		jobs = append(jobs, s.commands()...)
 	}

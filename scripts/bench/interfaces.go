@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,17 +21,27 @@ type shape struct {
 	workload
 	// bulky says that the work is mostly to move bytes, so that doing only that is a floor.
 	bulky bool
+	// before, if it has a name, is run once through each interface first.
+	before workload
 }
 
 // interfaces times one caller's run of each shape through each interface, beside gRPC.
 func interfaces(ctx context.Context, l *lab) error {
+	model := newChatMock()
+	defer model.Close()
+	const agent = "agent: {model: mock/chat, memory: {name: talk, session_id: one}}"
+	answer := strconv.Quote(mockAnswer)
+	turn := workload{name: "turn", flow: chainOf("turn", 1, agent), input: question(200), want: answer}
+	turns := loopOf("turns", 200, 1, agent, answer)
+	turn.flow += "---\n" + turns.flow + "---\n" + mockConnection(model.URL)
 	shapes := []shape{
-		{"chain10", chain10Workload(), false},
-		{"1,000 nodes in a chain", longChain(1000), false},
-		{"1,000 nodes side by side", wideFan(1000), false},
-		{"1 MB of text, ten steps", largeText(), true},
-		{"1 MB of JSON, ten steps", largeJSON(), true},
-		{"A loop of 10,000 items", loopOf("loop", 10_000, 1, exclaim, `"item #!"`), false},
+		{title: "chain10", workload: chain10Workload()},
+		{title: "1,000 nodes in a chain", workload: longChain(1000)},
+		{title: "1,000 nodes side by side", workload: wideFan(1000)},
+		{title: "1 MB of text, ten steps", workload: largeText(), bulky: true},
+		{title: "1 MB of JSON, ten steps", workload: largeJSON(), bulky: true},
+		{title: "A loop of 10,000 items", workload: loopOf("loop", 10_000, 1, exclaim, `"item #!"`)},
+		{title: "An agent with memory, after 200 turns or more", workload: turn, before: turns},
 	}
 	for _, as := range []layout{onSQLite, split} {
 		if err := l.interfacesOn(ctx, as, shapes); err != nil {
@@ -50,7 +61,7 @@ func (l *lab) interfacesOn(ctx context.Context, as layout, shapes []shape) error
 	defer p.stop()
 	ways := l.ways()
 	if as == onSQLite {
-		embedded := []string{"HEADRACE_DATA_DIR=" + l.folder()}
+		embedded := []string{"HEADRACE_DATA_DIR=" + l.folder(), "HEADRACE_EGRESS_ALLOW=127.0.0.1"}
 		if err := l.command(ctx, embedded, flows, "", "apply", "-"); err != nil {
 			return err
 		}
@@ -75,6 +86,11 @@ func (l *lab) interfacesOn(ctx context.Context, as layout, shapes []shape) error
 func (l *lab) interfacesRow(ctx context.Context, p *platform, s shape, ways []way) error {
 	var runs []func() error
 	for _, way := range ways {
+		if s.before.name != "" {
+			if err := way.prepare(ctx, p, s.before)(); err != nil {
+				return err
+			}
+		}
 		runs = append(runs, way.prepare(ctx, p, s.workload))
 	}
 	if s.bulky {
