@@ -85,8 +85,8 @@ func (s site) triggered(send sender) func(int) (float64, error) {
 			return 0, err
 		}
 		// A trigger takes a moment to reach the executor.
-		for refusal := error(nil); len(ready) == 0; time.Sleep(100 * time.Millisecond) {
-			if refusal = send(bus, secret, "event "+rand.Text()); ctx.Err() != nil {
+		for ; len(ready) == 0; time.Sleep(100 * time.Millisecond) {
+			if refusal := send(bus, secret, "event "+rand.Text()); ctx.Err() != nil {
 				return 0, errors.Join(ctx.Err(), refusal)
 			}
 		}
