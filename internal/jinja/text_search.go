@@ -107,7 +107,11 @@ func partitioner(fromRight bool) *builtin {
 		if fromRight {
 			piece, rest = rest, piece
 		}
-		return &tuple{items: allLike(v, []any{piece, separator, rest})}
+		items := allLike(v, []any{piece, separator, rest})
+		if _, escaped := a[0].(markup); escaped && found {
+			items[1] = a[0] // Python gives back the separator itself.
+		}
+		return &tuple{items: items}
 	}, "sep")
 }
 
