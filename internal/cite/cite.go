@@ -5,7 +5,9 @@
 package cite
 
 import (
+	"crypto/rand"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -73,7 +75,7 @@ func (c *Numbering) number(passage value.Value) int {
 
 // Adopt numbers the passages of sources. Wherever text quotes a source's answer whole, that answer's citations get the new numbers.
 func (c *Numbering) Adopt(sources []value.Value, text string) string {
-	var changes [][]string
+	changes := map[string][]string{}
 	for _, source := range sources {
 		passages, _ := value.Field(source, "passages").([]value.Value)
 		renamed := make(map[string]string, len(passages))
@@ -84,18 +86,36 @@ func (c *Numbering) Adopt(sources []value.Value, text string) string {
 		if !mark.MatchString(answer) || !strings.Contains(text, answer) {
 			continue
 		}
-		changes = append(changes, []string{answer, mark.ReplaceAllStringFunc(answer, func(cited string) string {
+		changes[answer] = append(changes[answer], mark.ReplaceAllStringFunc(answer, func(cited string) string {
 			return digits.ReplaceAllStringFunc(cited, func(old string) string {
 				if now, ok := renamed[old]; ok {
 					return now
 				}
 				return old
 			})
-		})})
+		}))
 	}
+	return replaceInTurn(text, changes)
+}
+
+// replaceInTurn gives each occurrence of a text its next replacement, and the last one again when they run out.
+// Two nodes may give the same answer, such as "Yes [1].", about different passages.
+func replaceInTurn(text string, changes map[string][]string) string {
+	if len(changes) == 0 {
+		return text
+	}
+	fence := rand.Text()
+	var fenced []string
 	// The first match wins, and one answer may begin with the whole of another.
-	slices.SortStableFunc(changes, func(a, b []string) int { return len(b[0]) - len(a[0]) })
-	return strings.NewReplacer(slices.Concat(changes...)...).Replace(text)
+	for _, old := range slices.SortedFunc(maps.Keys(changes), func(a, b string) int { return len(b) - len(a) }) {
+		fenced = append(fenced, old, fence+old+fence)
+	}
+	pieces := strings.Split(strings.NewReplacer(fenced...).Replace(text), fence)
+	for i := 1; i < len(pieces); i += 2 {
+		left := changes[pieces[i]]
+		changes[pieces[i]], pieces[i] = left[min(1, len(left)-1):], left[0]
+	}
+	return strings.Join(pieces, "")
 }
 
 // Show numbers the passages of sources and quotes each once.

@@ -40,3 +40,13 @@ func TestACitationFollowsItsPassage(t *testing.T) {
 		}
 	}
 }
+
+func TestEqualAnswersKeepTheirOwnPassages(t *testing.T) {
+	var sources []value.Value
+	for _, id := range []string{"refunds", "returns"} {
+		sources = append(sources, cite.Sources("Yes [1].", []value.Value{value.NewObject(1).Set("document_id", id)})...)
+	}
+	if got := new(cite.Numbering).Adopt(sources, "Yes [1].\n\nYes [1]."); got != "Yes [1].\n\nYes [2]." {
+		t.Errorf("got %q", got)
+	}
+}
