@@ -41,6 +41,17 @@ func NewLRU[K comparable, V any](size int) *lru.Cache[K, V] {
 	return entries
 }
 
+// dropExpired frees what nobody asks for any more, so that a cache of ever new keys stays far below its size.
+func (r *Recent[V]) dropExpired() {
+	for {
+		key, oldest, ok := r.entries.GetOldest()
+		if !ok || time.Since(oldest.asked) < r.maxAge {
+			return
+		}
+		r.entries.Remove(key)
+	}
+}
+
 // Get returns the value for key, loading it once for all who ask at the same time.
 func (r *Recent[V]) Get(ctx context.Context, key string, load func(context.Context) (V, error)) (V, error) {
 	if found, ok := r.entries.Get(key); ok && time.Since(found.asked) < r.maxAge {
@@ -60,6 +71,7 @@ func (r *Recent[V]) Get(ctx context.Context, key string, load func(context.Conte
 		value, err := load(ctx)
 		if err == nil {
 			r.entries.Add(key, entry[V]{value, asked})
+			r.dropExpired()
 		}
 		return value, fault.Unanswered(ctx, err)
 	})

@@ -3,11 +3,13 @@ package cache_test
 import (
 	"context"
 	"errors"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
+	"weak"
 
 	"github.com/headrace-dev/headrace/internal/cache"
 	"github.com/headrace-dev/headrace/internal/fault"
@@ -110,5 +112,20 @@ func TestAServiceThatNeverAnswersIsAnOutage(t *testing.T) {
 		if _, err := cache.NewRecent[int](1, time.Second).Get(t.Context(), "a", frozen.load); !fault.Unavailable(err) {
 			t.Errorf("got %v", err)
 		}
+	})
+}
+
+func TestAnExpiredValueIsLetGoWhenAnotherIsLoaded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		recent := cache.NewRecent[*[1 << 10]byte](100, time.Minute)
+		load := func(context.Context) (*[1 << 10]byte, error) { return new([1 << 10]byte), nil }
+		first, _ := recent.Get(t.Context(), "first", load)
+		held := weak.Make(first)
+		time.Sleep(time.Minute)
+		_, _ = recent.Get(t.Context(), "second", load)
+		if runtime.GC(); held.Value() != nil {
+			t.Error("the cache still holds it")
+		}
+		runtime.KeepAlive(recent)
 	})
 }

@@ -20,8 +20,9 @@ import (
 )
 
 const (
-	kept          = 1024
-	lookupTimeout = 30 * time.Second
+	// At most kept bundles stay compiled, and fewer if they have more than keptBytes as they are stored.
+	kept, keptBytes = 1024, 16 << 20
+	lookupTimeout   = 30 * time.Second
 	// saveEvery is well within the day for which the store keeps a bundle that no run has.
 	saveEvery = time.Hour
 )
@@ -41,13 +42,13 @@ type key struct{ workspace, name string }
 type Cache struct {
 	registry registryv1.LookupServiceClient
 	store    *store.Store
-	byDigest *lru.Cache[key, *Bundle]
+	byDigest *cache.Weighted[key, *Bundle]
 	byName   *lru.Cache[key, *line]
 }
 
 // New returns an empty cache.
 func New(registry registryv1.LookupServiceClient, st *store.Store) *Cache {
-	return &Cache{registry, st, cache.NewLRU[key, *Bundle](kept), cache.NewLRU[key, *line](kept)}
+	return &Cache{registry, st, cache.NewWeighted[key, *Bundle](keptBytes, nil), cache.NewLRU[key, *line](kept)}
 }
 
 // line is the callers who want one flow. They share lookups, but only one that began after
@@ -56,7 +57,7 @@ type line struct {
 	mu      sync.Mutex
 	running bool
 	next    *lookup
-	last    *Bundle // only the running lookup uses it
+	digest  string // as last found; only the running lookup uses it
 }
 
 type lookup struct {
@@ -98,10 +99,13 @@ func (c *Cache) serve(ctx context.Context, ref string, l *line) {
 	l.next = nil
 	l.mu.Unlock()
 	bounded, cancel := context.WithTimeout(ctx, lookupTimeout)
-	present.bundle, present.err = c.resolve(bounded, &registryv1.ResolveBundleRequest{Flow: ref}, l.last)
+	last, _ := c.byDigest.Get(key{auth.From(ctx).Workspace, l.digest})
+	present.bundle, present.err = c.resolve(bounded, &registryv1.ResolveBundleRequest{Flow: ref}, last)
 	present.err = fault.Unanswered(bounded, present.err)
 	cancel()
-	l.last = present.bundle
+	if present.bundle != nil {
+		l.digest = present.bundle.Digest
+	}
 	close(present.done)
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -162,6 +166,6 @@ func (c *Cache) compiled(ctx context.Context, digest string, read func() ([]byte
 	if b.Unit, err = flow.Compile(&decoded); err != nil {
 		return nil, err
 	}
-	c.byDigest.Add(k, b)
+	c.byDigest.Add(k, b, min(max(len(encoded), keptBytes/kept), keptBytes/2))
 	return b, nil
 }

@@ -78,7 +78,7 @@ func (s *Server) build(ctx context.Context, req *registryv1.ResolveBundleRequest
 		return nil, err
 	}
 	digest := sum(encoded)
-	s.bundles.Add(digest, encoded)
+	s.bundles.Add(digest, encoded, max(len(encoded), bundleBytes/bundlesKept))
 	return &registryv1.ResolveBundleResponse{Digest: digest, Bundle: encoded}, nil
 }
 

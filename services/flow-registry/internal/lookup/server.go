@@ -6,7 +6,6 @@ import (
 	"errors"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	flowv1 "github.com/headrace-dev/headrace/gen/headrace/flow/v1"
@@ -21,10 +20,10 @@ import (
 // Executors hold the bundles that they run and mostly ask only whether one is still current,
 // so many digests are kept, which are small, and few bundles, which may not be.
 const (
-	digestsKept = 16384
-	bundlesKept = 128
-	// digestAge only bounds a cache whose entries cannot go stale.
-	digestAge = 24 * time.Hour
+	digestsKept              = 16384
+	bundlesKept, bundleBytes = 128, 32 << 20
+	// digestAge is how long an entry stays that a write has made unreachable. None can go stale.
+	digestAge = 3 * time.Minute
 )
 
 // Authenticator checks API keys.
@@ -42,7 +41,7 @@ type Server struct {
 	limits limits.Limits
 
 	digests   *cache.Recent[string]           // by workspace, generation and request
-	bundles   *lru.Cache[string, []byte]      // by digest
+	bundles   *cache.Weighted[string, []byte] // by digest
 	documents *cache.Recent[*flowv1.Document] // by workspace, generation, kind and reference
 }
 
@@ -51,7 +50,7 @@ func NewServer(records *store.Store, keys Authenticator, lim limits.Limits) *Ser
 	return &Server{
 		store: records, keys: keys, limits: lim,
 		digests:   cache.NewRecent[string](digestsKept, digestAge),
-		bundles:   cache.NewLRU[string, []byte](bundlesKept),
+		bundles:   cache.NewWeighted[string, []byte](bundleBytes, nil),
 		documents: cache.NewRecent[*flowv1.Document](bundlesKept, digestAge),
 	}
 }
