@@ -94,7 +94,7 @@ func (c *cli) connect(ctx context.Context) (grpc.ClientConnInterface, error) {
 		return nil, err
 	}
 	c.disconnect = conn.Close
-	return rpc.WithKey(conn, key), nil
+	return rpc.WithKeyForJSON(conn, key), nil
 }
 
 // collect reads a list page by page, up to limit items if that is not 0. The token continues the list.

@@ -100,7 +100,7 @@ func (c *Chain) unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, 
 		return nil, err
 	}
 	p.succeeded(admitted)
-	c.send(reply)
+	c.send(admitted, reply)
 	return reply, nil
 }
 
@@ -193,8 +193,8 @@ func (c *Chain) receive(message any) error {
 	return validate(req)
 }
 
-func (c *Chain) send(message any) {
-	if c.Values {
+func (c *Chain) send(ctx context.Context, message any) {
+	if c.Values && mayHoldValue(message.(proto.Message).ProtoReflect().Descriptor()) && header(ctx, valuesHeader) != twinsOnly {
 		valuesFromJSON(message.(proto.Message).ProtoReflect())
 	}
 }
@@ -228,6 +228,6 @@ func (s *checkedStream) RecvMsg(message any) error {
 }
 
 func (s *checkedStream) SendMsg(message any) error {
-	s.chain.send(message)
+	s.chain.send(s.ctx, message)
 	return s.ServerStream.SendMsg(message)
 }

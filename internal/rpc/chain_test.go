@@ -15,8 +15,10 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	apiv1 "github.com/headrace-dev/headrace/gen/headrace/api/v1"
 	executorv1 "github.com/headrace-dev/headrace/gen/headrace/executor/v1"
 	"github.com/headrace-dev/headrace/internal/fault"
+	"github.com/headrace-dev/headrace/internal/rpc"
 )
 
 func echo(_ context.Context, req *executorv1.StartRunRequest) (*executorv1.Run, error) {
@@ -128,5 +130,15 @@ func TestContextsDerivedInALocalCallCostNoGoroutine(t *testing.T) {
 	}}
 	if n := must(runs(inProcess(publicChain(), s.services())).StartRun(t.Context(), &executorv1.StartRunRequest{})).GetRevision(); n >= contexts {
 		t.Errorf("there are %d goroutines", n)
+	}
+}
+
+func TestACallerCanAskForTheTwinsAlone(t *testing.T) {
+	chain := &rpc.Chain{Guard: func(ctx context.Context, _ *apiv1.Access) (context.Context, error) { return ctx, nil }, Values: true}
+	local := rpc.NewLocal(chain)
+	local.Register(rpc.Service{Desc: &executorv1.RunService_ServiceDesc, Impl: &standIn{start: echo}})
+	run := must(runs(rpc.WithKeyForJSON(local, "any")).StartRun(t.Context(), &executorv1.StartRunRequest{InputJson: "[1]"}))
+	if run.GetOutputJson() != "[1]" || run.GetOutput() != nil {
+		t.Errorf("got %v", run)
 	}
 }

@@ -15,6 +15,12 @@ func WithKey(conn grpc.ClientConnInterface, secret string) grpc.ClientConnInterf
 	return stamped{conn, func(context.Context) metadata.MD { return md }}
 }
 
+// WithKeyForJSON is WithKey for a caller who reads only the _json fields of replies.
+func WithKeyForJSON(conn grpc.ClientConnInterface, secret string) grpc.ClientConnInterface {
+	md := metadata.Pairs(authorizationHeader, "Bearer "+secret, valuesHeader, twinsOnly)
+	return stamped{conn, func(context.Context) metadata.MD { return md }}
+}
+
 // AsService makes every call on conn come from a service, for the principal in
 // its context. Of the metadata that the context has, only the API key is passed on.
 func AsService(conn grpc.ClientConnInterface, service, clusterSecret string) grpc.ClientConnInterface {

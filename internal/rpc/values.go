@@ -15,6 +15,9 @@ import (
 // TwinSuffix ends the name of a field that holds, as JSON text, the value of the google.protobuf.Value field before it.
 const TwinSuffix = "_json"
 
+// A caller who sends this header gets no google.protobuf.Value, which costs more than the rest of a call when it is large.
+const valuesHeader, twinsOnly = "headrace-values", "json"
+
 // IsValue reports whether field is a google.protobuf.Value. Its twin is the message's next field.
 func IsValue(field protoreflect.FieldDescriptor) bool {
 	return field.Message() != nil && field.Message().FullName() == "google.protobuf.Value"
