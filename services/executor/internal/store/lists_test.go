@@ -29,13 +29,14 @@ func testFilters(f *fixture) {
 	for range 200 {
 		filter := &executorv1.ListRunsRequest{Flow: name(), SessionId: name(), Trigger: name(), State: states[random.IntN(3)]}
 		var got, want []string
+		before := commits[random.IntN(len(commits))].Run.ID
 		for _, c := range slices.Backward(commits) {
-			if r := c.Run; strings.HasSuffix(r.Flow, filter.GetFlow()) && strings.HasSuffix(r.SessionID, filter.GetSessionId()) &&
+			if r := c.Run; r.ID < before && strings.HasSuffix(r.Flow, filter.GetFlow()) && strings.HasSuffix(r.SessionID, filter.GetSessionId()) &&
 				strings.HasSuffix(r.Trigger, filter.GetTrigger()) && (filter.GetState() == 0 || filter.GetState() == c.Release.State) {
 				want = append(want, r.ID)
 			}
 		}
-		for _, run := range must(f.Runs(f.t.Context(), "w", filter, "", 100)) {
+		for _, run := range must(f.Runs(f.t.Context(), "w", filter, before, 100)) {
 			got = append(got, run.ID)
 		}
 		f.is(filter.String(), got, want)

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -93,33 +95,47 @@ func (s *Store) RunOfRequest(ctx context.Context, workspace, requestID string) (
 // Runs lists up to count runs, newest first, whose ids are less than before if that is set.
 func (s *Store) Runs(ctx context.Context, workspace string, filter *executorv1.ListRunsRequest, before string, count int) ([]*Run, error) {
 	query, args := `SELECT `+withNeither+` FROM runs WHERE workspace = $1`, []any{workspace, count}
-	where := func(applies bool, condition string, arg any) {
+	where := func(applies bool, condition string, values ...any) {
 		if applies {
-			args = append(args, arg)
-			query += " AND " + fmt.Sprintf(condition, len(args))
+			for _, value := range values {
+				args = append(args, value)
+				condition = strings.Replace(condition, "?", fmt.Sprint("$", len(args)), 1)
+			}
+			query += " AND " + condition
 		}
 	}
-	// The conditions of the partial indexes are spelt out, so that prepared plans can use them.
-	// Of session, trigger and flow, the first that is given chooses the index, and expressions keep the others from doing so.
-	state, session, trigger, flow := filter.GetState(), filter.GetSessionId(), filter.GetTrigger(), filter.GetFlow()
-	where(before != "", "id < $%d", before)
-	where(session != "", "session_id = $%d AND session_id <> ''", session)
-	where(trigger != "" && session == "", "trigger_name = $%d AND trigger_name <> ''", trigger)
-	where(trigger != "" && session != "", "trigger_name || '' = $%d", trigger)
-	where(flow != "" && session+trigger == "", "flow = $%d", flow)
-	where(flow != "" && session+trigger != "", "flow || '' = $%d", flow)
+	from, before := "", cmp.Or(before, "~")
 	if since := filter.GetSince(); since != nil {
-		where(true, "created_at >= $%d", since.AsTime().UnixMicro())
-		where(true, "id >= $%d", leastID(since.AsTime().Add(-idSlack)))
+		where(true, "created_at >= ?", since.AsTime().UnixMicro())
+		from = leastID(since.AsTime().Add(-idSlack))
 	}
 	if until := filter.GetUntil(); until != nil {
-		where(true, "created_at < $%d", until.AsTime().UnixMicro())
-		where(true, "id < $%d", leastID(until.AsTime().Add(idSlack)))
+		where(true, "created_at < ?", until.AsTime().UnixMicro())
+		before = min(before, leastID(until.AsTime().Add(idSlack)))
 	}
-	indexed := state != executorv1.Run_SUCCEEDED && session == ""
-	where(state != 0 && !indexed, "state + 0 = $%d", int32(state))
-	where(state != 0 && indexed, "state = $%d AND state <> 4", int32(state))
-	return sqldb.All(ctx, s.db, scanRun, query+` ORDER BY id DESC LIMIT $2`, args...)
+	// The first of these that is given chooses the index, and expressions keep the others from doing so.
+	// The conditions of the partial indexes are spelt out, so that prepared plans can use them.
+	var lead, name string
+	for _, f := range [][2]string{{"session_id", filter.GetSessionId()}, {"trigger_name", filter.GetTrigger()}, {"flow", filter.GetFlow()}} {
+		if where(f[1] != "" && lead != "", f[0]+" || '' = ?", f[1]); f[1] != "" && lead == "" {
+			lead, name = f[0], f[1]
+			where(lead != "flow", lead+" <> ''")
+		}
+	}
+	state, order := filter.GetState(), "id DESC"
+	byState := state != 0 && state != executorv1.Run_SUCCEEDED && lead != "session_id"
+	where(byState, "state = ? AND state <> 4", int32(state))
+	where(!byState && state != 0, "state + 0 = ?", int32(state))
+	if lead == "" || byState {
+		where(lead != "", lead+" = ?", name)
+		where(from != "", "id >= ?", from)
+		where(before != "~", "id < ?", before)
+	} else {
+		// Given an equality and a common name, PostgreSQL would read all newer runs, although that name's may all be old.
+		where(true, "("+lead+", id) >= (?, ?) AND ("+lead+", id) < (?, ?)", name, from, name, before)
+		order = lead + " DESC, " + order
+	}
+	return sqldb.All(ctx, s.db, scanRun, query+` ORDER BY `+order+` LIMIT $2`, args...)
 }
 
 // rowsAtOnce bounds how much of a journal is read before any of it is handed on.
