@@ -77,11 +77,17 @@ func (s *Secrets) Remove(v value.Value) value.Value {
 	})
 }
 
-// mapTexts changes each text of v, keys included. secret says that it stands under the name of one.
+var schemaTypes = []string{"string", "integer", "number", "boolean", "array", "object"}
+
+// mapTexts changes each text of v, keys included, and each number that is secret. secret says that it stands under the name of one, at any depth.
 func mapTexts(v value.Value, secret bool, change func(text string, secret bool) string) value.Value {
 	switch v := v.(type) {
 	case string:
 		return change(v, secret)
+	case value.Number:
+		if secret && change(string(v), true) != string(v) {
+			return value.Int(0) // It stays a number, for a schema that wants one.
+		}
 	case []value.Value:
 		changed := make([]value.Value, len(v))
 		for i, item := range v {
@@ -90,8 +96,10 @@ func mapTexts(v value.Value, secret bool, change func(text string, secret bool) 
 		return changed
 	case *value.Object:
 		changed := value.NewObject(v.Len())
+		// The schema of a field named password holds no password.
+		secret = secret && !slices.Contains(schemaTypes, value.Text(value.Field(v, "type")))
 		for name, item := range v.All() {
-			changed.Set(change(name, false), mapTexts(item, NamesSecret(name), change))
+			changed.Set(change(name, false), mapTexts(item, NamesSecret(name) || secret && name != "type", change))
 		}
 		return changed
 	}

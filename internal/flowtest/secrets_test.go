@@ -16,3 +16,18 @@ func TestOfTheNamesWithPageOnlyAPageTokenIsKept(t *testing.T) {
 		}
 	}
 }
+
+func TestNumbersAndObjectsUnderASecretsNameAreRemoved(t *testing.T) {
+	v, err := value.Parse([]byte(`{"password":73914628,"secret":{"type":"bearer","value":"abc123def"},"said":"73914628, abc123def, a bearer string",` +
+		`"properties":{"token":{"type":"string"}},"count":7}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var secrets Secrets
+	secrets.Learn(v)
+	const want = `{"password":0,"secret":{"type":"bearer","value":"[redacted]"},"said":"[redacted], [redacted], a bearer string",` +
+		`"properties":{"token":{"type":"string"}},"count":7}`
+	if got := string(value.JSON(secrets.Remove(v))); got != want {
+		t.Errorf("got %s", got)
+	}
+}
