@@ -22,7 +22,7 @@ const (
 var largeText = strings.Repeat("Malmö 名前 ", 25_000)
 
 func (m *fixtureMaker) addAccounts() {
-	keys := m.manifest.Keys
+	keys := m.Keys
 	admin, err := m.workspace.Keys.CreateKey(m.ctx, &registryv1.CreateKeyRequest{Name: keeper, Role: "admin"})
 	check(m.t, err)
 	acme, err := m.Workspaces.CreateWorkspace(m.ctx, &registryv1.CreateWorkspaceRequest{Name: "acme"})
@@ -30,12 +30,12 @@ func (m *fixtureMaker) addAccounts() {
 	m.rest(http.MethodPatch, "/v1/workspaces/default", `{"limits": {"max_running_runs": 2}}`).expect(m.t, http.StatusOK)
 	keys[keeper], keys[acmeKey], m.workspace = admin.GetSecret(), acme.GetSecret(), m.withKey(admin.GetSecret())
 	for name, more := range map[string]string{"viewer": `"role": "viewer", "expire_time": "2200-01-01T00:00:00Z"`, "revoked": `"role": "caller"`} {
-		keys[name] = m.post(keeper, "/v1/keys", `{"name": "`+name+`", `+more+`}`)["secret"].(string)
+		keys[name] = m.post("/v1/keys", `{"name": "`+name+`", `+more+`}`)["secret"].(string)
 	}
 	m.rest(http.MethodDelete, "/v1/keys/revoked", "").expect(m.t, http.StatusOK)
-	m.post(keeper, "/v1/budgets", `{"key": "viewer", "limit": 2.5, "period": "total"}`)
+	m.post("/v1/budgets", `{"key": "viewer", "limit": 2.5, "period": "total"}`)
 	// The key admin is set anew by each start.
-	m.later(keeper, "GET /v1/keys", "", `{"keys": [{"name": "admin"}, {"name": "keeper", "role": "admin"}, {"name": "viewer", "expire_time": "2200-01-01T00:00:00Z"}]}`)
+	m.later("GET /v1/keys", "", `{"keys": [{"name": "admin"}, {"name": "keeper", "role": "admin"}, {"name": "viewer", "expire_time": "2200-01-01T00:00:00Z"}]}`)
 	m.keep(keeper, "/v1/budgets", "/v1/workspaces/default", "/v1/auditEvents?page_size=1000")
 	m.keep(acmeKey, "/v1/me", "/v1/keys", "/v1/auditEvents")
 	m.keep("viewer", "/v1/me")
@@ -48,7 +48,7 @@ func (m *fixtureMaker) addDefinitions() {
 	for _, revision := range []string{"one", "two", "three"} {
 		m.publish(chain("revised", `{name: T, transform: {value: `+revision+`}}`))
 	}
-	m.post(keeper, "/v1/definitions/flow/revised:setAlias", `{"alias": "prod"}`)
+	m.post("/v1/definitions/flow/revised:setAlias", `{"alias": "prod"}`)
 	m.publish(chain("revised", `{name: T, transform: {value: four}}`))
 	m.publishWithSecret(strings.Join([]string{
 		`{kind: connection, name: sender, type: webhook, secret_env: SECRET}`,
@@ -63,24 +63,24 @@ func (m *fixtureMaker) addDefinitions() {
 		chain("uses-all", `{name: G, guardrail: {policies: [house]}}`, `{name: Words, glossary: {glossary: words}}`, `{name: A, agent: {use: clerk, model: smart}}`),
 	}, "\n---\n"), fixtureSecret)
 	// The schedule is in the other workspace, where a run that it starts on some day disturbs no list.
-	m.withKey(m.manifest.Keys[acmeKey]).publish(chain("echo") + "---\n" + `{kind: trigger, name: leap, flow: echo, cron: "0 3 29 2 *", time_zone: Europe/Stockholm}`)
+	m.withKey(m.Keys[acmeKey]).publish(chain("echo") + "---\n" + `{kind: trigger, name: leap, flow: echo, cron: "0 3 29 2 *", time_zone: Europe/Stockholm}`)
 	for _, definition := range strings.Fields("flow/revised connection/sender tool/double agent/clerk guardrail/house knowledge_base/handbook glossary/words model/smart trigger/pushed") {
 		m.keep(keeper, "/v1/definitions/"+definition, "/v1/definitions/"+definition+"/revisions")
 	}
 	m.keep(acmeKey, "/v1/definitions/trigger/leap", "/v1/definitions/flow")
 	for reference, output := range map[string]string{"revised@1": "one", "revised@prod": "three", "revised": "four"} {
-		m.later(keeper, "POST /v1/flows/"+reference+"/runs", `{"wait": true}`, `{"output": "`+output+`"}`)
+		m.later("POST /v1/flows/"+reference+"/runs", `{"wait": true}`, `{"output": "`+output+`"}`)
 	}
-	m.later(keeper, "POST /v1/flows/uses-all/runs", `{"input": "Send the SLA to zoe@example.org", "wait": true}`, `{"state": "SUCCEEDED"}`)
+	m.later("POST /v1/flows/uses-all/runs", `{"input": "Send the SLA to zoe@example.org", "wait": true}`, `{"state": "SUCCEEDED"}`)
 	m.calls("Be a clerk.|Doubles.|EMAIL_ADDRESS|A promise.")
 
-	m.post(keeper, "/v1/knowledgeBases/handbook:ingest", `{"documents": [{"id": "refunds", "text": "Refunds take ten days.", "metadata": {"team": "billing"}},
+	m.post("/v1/knowledgeBases/handbook:ingest", `{"documents": [{"id": "refunds", "text": "Refunds take ten days.", "metadata": {"team": "billing"}},
 		{"id": "parts", "title": "Parts", "text": "Parts ship from Malmö."}, {"id": "gone", "text": "Pizza quiz."}, {"id": "jazz", "text": "Jazz at a bazaar."}]}`)
 	m.rest(http.MethodDelete, "/v1/knowledgeBases/handbook/documents/gone", "").expect(m.t, http.StatusOK)
 	m.keep(keeper, "/v1/knowledgeBases", "/v1/knowledgeBases/handbook/documents", "/v1/knowledgeBases/handbook/documents/refunds")
 	// No document has the word zzz, so only vectors find it.
-	m.later(keeper, "POST /v1/knowledgeBases/handbook:search", `{"query": "zzz", "top_k": 1}`, `{"results": [{"document_id": "jazz"}]}`)
-	m.later(keeper, "POST /v1/knowledgeBases/handbook:search", `{"query": "refund", "filter": {"team": "billing"}}`, `{"results": [{"text": "Refunds take ten days."}]}`)
+	m.later("POST /v1/knowledgeBases/handbook:search", `{"query": "zzz", "top_k": 1}`, `{"results": [{"document_id": "jazz"}]}`)
+	m.later("POST /v1/knowledgeBases/handbook:search", `{"query": "refund", "filter": {"team": "billing"}}`, `{"results": [{"text": "Refunds take ten days."}]}`)
 }
 
 func (m *fixtureMaker) addFinishedRuns() {
@@ -89,8 +89,8 @@ func (m *fixtureMaker) addFinishedRuns() {
 	noted := m.ended(m.say("note", "ada", "remember this"))
 	twice := m.submit(&executorv1.StartRunRequest{Flow: "twice", InputJson: `"x"`, RequestId: "once", Wait: true})
 	rejected, cancelled := m.run("ask", "no"), m.run("ask", "never")
-	m.post(keeper, "/v1/approvals/"+pending(m.t, rejected, 1)[0].GetId()+":reject", `{"note": "Too dear."}`)
-	m.post(keeper, "/v1/runs/"+cancelled.GetId()+":cancel", "")
+	m.post("/v1/approvals/"+pending(m.t, rejected, 1)[0].GetId()+":reject", `{"note": "Too dear."}`)
+	m.post("/v1/runs/"+cancelled.GetId()+":cancel", "")
 	hook := githubDelivery(`{"n": 9007199254740993}`)
 	triggered := fromJSON[hookReply](m.t, hook.send(m.withKey("")).expect(m.t, http.StatusOK)).RunID
 	for _, id := range []string{noted.GetId(), twice.GetId(), rejected.GetId(), cancelled.GetId(), triggered, m.run("broken", "").GetId(), m.run("echo", largeText).GetId()} {
@@ -103,9 +103,9 @@ func (m *fixtureMaker) addFinishedRuns() {
 	fresh := githubDelivery(`{"n": 2}`)
 	hook.Answer, fresh.Answer = map[string]any{"run_id": triggered, "duplicate": true}, map[string]any{"duplicate": false}
 	m.Then = append(m.Then, hook, fresh, exchange{Key: acmeKey, Call: "GET /v1/runs/" + twice.GetId(), Status: http.StatusNotFound, Answer: map[string]any{}})
-	m.later(keeper, "POST /v1/flows/twice/runs", `{"input": "x", "request_id": "once"}`, fmt.Sprintf(`{"id": %q}`, twice.GetId()))
-	m.later(keeper, "POST /v1/runs/"+twice.GetId()+":fork", `{"step": "Two", "wait": true}`, `{"output": "TWO FIRST"}`)
-	m.later(keeper, "POST /v1/flows/note/runs", `{"input": "and this", "session_id": "ada", "wait": true}`, `{"output": ["remember this", "and this"]}`)
+	m.later("POST /v1/flows/twice/runs", `{"input": "x", "request_id": "once"}`, fmt.Sprintf(`{"id": %q}`, twice.GetId()))
+	m.later("POST /v1/runs/"+twice.GetId()+":fork", `{"step": "Two", "wait": true}`, `{"output": "TWO FIRST"}`)
+	m.later("POST /v1/flows/note/runs", `{"input": "and this", "session_id": "ada", "wait": true}`, `{"output": ["remember this", "and this"]}`)
 	m.calls("two first", "remember this|noted|and this")
 }
 

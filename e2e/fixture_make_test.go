@@ -47,7 +47,7 @@ func TestMakeFixture(t *testing.T) {
 	m.addTimers()
 	m.addRunsUnderWay()
 	for _, read := range m.reads {
-		got := read.send(m.withKey(m.manifest.Keys[read.Key]))
+		got := read.send(m.withKey(m.Keys[read.Key]))
 		got.expect(t, http.StatusOK)
 		read.Answer = answerOf(t, got)
 		m.Reads = append(m.Reads, read)
@@ -90,9 +90,9 @@ func packFolder(t *testing.T, data, to string) {
 }
 
 // post makes a call now.
-func (m *fixtureMaker) post(key, path, body string) map[string]any {
+func (m *fixtureMaker) post(path, body string) map[string]any {
 	m.t.Helper()
-	return fromJSON[map[string]any](m.t, m.withKey(m.manifest.Keys[key]).rest(http.MethodPost, path, body).expect(m.t, http.StatusOK))
+	return fromJSON[map[string]any](m.t, m.withKey(m.Keys[keeper]).rest(http.MethodPost, path, body).expect(m.t, http.StatusOK))
 }
 
 // keep notes paths whose answers must stay as they are.
@@ -103,8 +103,8 @@ func (m *fixtureMaker) keep(key string, paths ...string) {
 }
 
 // later notes a call to make once the runs have ended, and part of its answer.
-func (m *fixtureMaker) later(key, call, body, answer string) {
-	m.Then = append(m.Then, exchange{Key: key, Call: call, Body: body, Answer: abridged(fromJSON[any](m.t, answer))})
+func (m *fixtureMaker) later(call, body, answer string) {
+	m.Then = append(m.Then, exchange{Key: keeper, Call: call, Body: body, Answer: abridged(fromJSON[any](m.t, answer))})
 }
 
 // calls notes calls that the model must get later, each as words with | between them.

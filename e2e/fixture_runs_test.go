@@ -42,8 +42,8 @@ func (m *fixtureMaker) begin(name string, nodes ...string) *executorv1.Run {
 
 // ends notes how a run must end.
 func (m *fixtureMaker) ends(name, id, ending string) *unfinished {
-	m.manifest.Runs = append(m.manifest.Runs, unfinished{Name: name, Key: keeper, ID: id, Ends: abridged(fromJSON[any](m.t, ending))})
-	return &m.manifest.Runs[len(m.manifest.Runs)-1]
+	m.Runs = append(m.Runs, unfinished{Name: name, Key: keeper, ID: id, Ends: abridged(fromJSON[any](m.t, ending))})
+	return &m.Runs[len(m.Runs)-1]
 }
 
 func giving(output string) string { return `{"state": "SUCCEEDED", "output": ` + output + `}` }
@@ -62,7 +62,7 @@ func (m *fixtureMaker) approved(key, name string, run *executorv1.Run, n int, bo
 // decide approves or rejects a run's first approval now, and returns the run when it has come to rest again.
 func (m *fixtureMaker) decide(run *executorv1.Run, verb string) *executorv1.Run {
 	id := run.GetApprovals()[0].GetId()
-	m.post(keeper, "/v1/approvals/"+id+":"+verb, `{"note": "again"}`)
+	m.post("/v1/approvals/"+id+":"+verb, `{"note": "again"}`)
 	eventually(m.ctx, m.t, "the run has taken the decision", func() bool {
 		step := m.steps(run.GetId())[run.GetApprovals()[0].GetStep()]
 		return step.GetState() == executorv1.Step_SUCCEEDED
@@ -114,7 +114,7 @@ func (m *fixtureMaker) addApprovals() {
 	masking := m.source(chain("unpublished", `{name: G, guardrail: {policies: [pii]}}`, gateNode, `{name: Show, transform: {value: "{input}"}}`))
 	m.approved(keeper, "a masked input, in an unpublished file", m.submit(&executorv1.StartRunRequest{Source: masking, InputJson: `"To zoe@example.org"`, Wait: true}), 1, "", `"To <EMAIL_ADDRESS>"`)
 
-	acme := m.withKey(m.manifest.Keys[acmeKey])
+	acme := m.withKey(m.Keys[acmeKey])
 	acme.publish(chain("form", gateNode))
 	m.approved(acmeKey, "another workspace's run", acme.run("form", "theirs"), 1, "", `"theirs"`)
 }
@@ -123,8 +123,8 @@ func (m *fixtureMaker) addTimers() {
 	long := m.begin("long", beforeNode, `{name: Pause, wait: {duration: `+century+`}}`)
 	inState(m.t, long, executorv1.Run_WAITING)
 	m.keep(keeper, "/v1/runs/"+long.GetId())
-	m.later(keeper, "GET /v1/runs/"+long.GetId(), "", `{"state": "WAITING"}`)
-	m.later(keeper, "POST /v1/runs/"+long.GetId()+":cancel", "", `{}`)
+	m.later("GET /v1/runs/"+long.GetId(), "", `{"state": "WAITING"}`)
+	m.later("POST /v1/runs/"+long.GetId()+":cancel", "", `{}`)
 
 	soon := fixtureTimer.String()
 	m.ends("a timer", m.begin("timer", beforeNode, `{name: Pause, wait: {duration: `+soon+`}}`, afterNode).GetId(), giving(`"AFTER TIMER KEPT"`))

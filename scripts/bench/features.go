@@ -92,7 +92,7 @@ func (s site) firstRun(of func(size int) workload) func(int) (float64, error) {
 		if err := s.publish(w.flow); err != nil {
 			return 0, err
 		}
-		return stopwatch(func() error { return s.platform.run(s.ctx, w) })
+		return stopwatch(func() error { return s.run(s.ctx, w) })
 	}
 }
 

@@ -108,7 +108,7 @@ func (s site) afterRun(of func(size int) workload, work func(runID string, w wor
 
 // running times a run that is not its flow's first.
 func (s site) running(of func(size int) workload) func(int) (float64, error) {
-	return s.afterRun(of, func(_ string, w workload, _ int) error { return s.platform.run(s.ctx, w) })
+	return s.afterRun(of, func(_ string, w workload, _ int) error { return s.run(s.ctx, w) })
 }
 
 // approving decides one approval each time that the run has come to wait.

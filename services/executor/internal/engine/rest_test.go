@@ -14,7 +14,7 @@ import (
 
 // decideInTurn approves one question for each wake, the newest first, and returns the output.
 func decideInTurn(t *testing.T, w *world) (output string) {
-	synctest.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(*testing.T) {
 		decided := map[string]bool{}
 		for outcome, err := w.incarnate(); ; outcome, err = w.incarnate() {
 			if output = firstOutput(outcome); err != nil || outcome.State != executorv1.Run_WAITING {

@@ -69,12 +69,13 @@ func cutWhole(text string, point, group byte) (whole, rest string, ok bool) {
 		whole, after, threes, twos := first, rest, 0, 0
 		for len(after) > 0 && after[0] == mark {
 			digits, next := cutDigits(after[1:])
+			if len(digits) != 3 && (len(digits) != 2 || threes > 0) {
+				break
+			}
 			if len(digits) == 3 {
 				threes++
-			} else if len(digits) == 2 && threes == 0 {
-				twos++
 			} else {
-				break
+				twos++
 			}
 			if whole, after = whole+digits, next; twos > 0 && threes > 0 {
 				break

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	_ "modernc.org/sqlite"
 	"time"
+
+	_ "modernc.org/sqlite"
 
 	"github.com/xuri/excelize/v2"
 
