@@ -17,7 +17,6 @@ import (
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 	"github.com/headrace-dev/headrace/services/executor/internal/mcpclient"
 	"github.com/headrace-dev/headrace/services/executor/internal/memory"
-	"github.com/headrace-dev/headrace/services/executor/internal/query"
 )
 
 // Files holds the files of the workspace that ctx acts in.
@@ -46,7 +45,6 @@ type Deps struct {
 	Databases    *userdb.Pools
 
 	sessions mcpclient.Sessions
-	shelf    query.Shelf
 }
 
 // Table returns the kinds by their field's name in Node.

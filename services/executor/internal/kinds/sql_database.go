@@ -6,12 +6,16 @@ import (
 	"io"
 	"sync"
 
+	"github.com/headrace-dev/headrace/internal/auth"
 	"github.com/headrace-dev/headrace/internal/docfile"
 	"github.com/headrace-dev/headrace/internal/fault"
 	"github.com/headrace-dev/headrace/internal/value"
 	"github.com/headrace-dev/headrace/services/executor/internal/engine"
 	"github.com/headrace-dev/headrace/services/executor/internal/query"
 )
+
+// shelf is the process's, since each turn of a flow's test has Deps of its own, and the bound on memory is for all of them.
+var shelf query.Shelf
 
 // opener returns a step's database.
 type opener func(context.Context) (*query.Database, error)
@@ -47,7 +51,7 @@ func (d *Deps) fileDatabase(ctx context.Context, named []value.Value, room int, 
 	if len(named) == 0 {
 		return nil, fault.Invalid("INVALID_INPUT", "there is no file to query; attach one to the run, or set file")
 	}
-	key, ids := fmt.Sprint(spelling), make([]string, len(named))
+	key, ids := fmt.Sprint(auth.From(ctx).Workspace, " ", spelling), make([]string, len(named))
 	for i, reference := range named {
 		id, isText := reference.(string)
 		if !isText {
@@ -66,7 +70,7 @@ func (d *Deps) fileDatabase(ctx context.Context, named []value.Value, room int, 
 		}
 		key, ids[i] = key+" "+id, id // A file never changes, and no other has its id.
 	}
-	return d.shelf.Get(ctx, key, func() (_ *query.Database, err error) {
+	return shelf.Get(ctx, key, func() (_ *query.Database, err error) {
 		files := make([]query.File, len(ids))
 		for i, id := range ids {
 			if files[i], err = d.readFile(ctx, id); err != nil {
