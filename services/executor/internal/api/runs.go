@@ -66,7 +66,7 @@ func (s *Server) await(ctx context.Context, row *store.Run, enough <-chan time.T
 					kind = notify.Released
 				}
 			case <-enough:
-				return row, nil
+				return s.Store.Run(ctx, row.Workspace, row.ID)
 			case <-s.Driver.Stopped():
 				return nil, stopping(row.ID)
 			case <-ctx.Done():
