@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -85,5 +86,37 @@ func TestTimersEndInTheirOrderWhicheverBeganFirst(t *testing.T) {
 				t.Errorf("resting %v: %v after %s", rests, state, got)
 			}
 		})
+	}
+}
+
+func TestTimeoutsAndRetriesHoldAroundALoopThatRests(t *testing.T) {
+	loop := func(settings string) string {
+		return flowOf("Each loop: {concurrency: 1}"+settings+"\nFirst wait: {duration: 1h}\nM model: {prompt: '{Each.item}'}\nSecond wait: {duration: 1h}",
+			"Start>Each Each.item>First First>M M>Second Second>Each Each.done>Out")
+	}
+	within := func(settings string) string {
+		return flowOf("S subflow: {flow: child}"+settings, "Start>S S>Out") + strings.Replace(loop(""), "name: t", "---\nname: child", 1)
+	}
+	for _, c := range []struct {
+		settings, item, want string
+		calls                int
+	}{
+		{", timeout: 3h", "b", `["a","b"]`, 2},
+		{", timeout: 90m", "b", "TIMEOUT", 2},
+		{", timeout: 90m, max_retries: 1, retry_interval: 1m", "b", `["a","b"]`, 2},
+		{", max_retries: 1, retry_interval: 1m", "flaky", `["a","flaky"]`, 3},
+	} {
+		for _, source := range []string{loop(c.settings), within(c.settings)} {
+			for _, rests := range []bool{false, true} {
+				w := newWorld(t, source, []value.Value{"a", c.item})
+				w.rests, w.answer = rests, scripted
+				synctest.Test(t, func(t *testing.T) {
+					outcome := w.finish()
+					if got := cmp.Or(outcome.Error.GetReason(), firstOutput(outcome)); got != c.want || len(w.prompts) != c.calls {
+						t.Errorf("resting %v: %s after the calls %q, in\n%s", rests, got, w.prompts, source)
+					}
+				})
+			}
+		}
 	}
 }
