@@ -38,7 +38,8 @@ func TestMakeFixture(t *testing.T) {
 	}
 	data, draft := t.TempDir(), t.TempDir()
 	s := siteOn(t, data)
-	m := &fixtureMaker{workspace: serveFixture(t, s, fixtureScript(), "--egress-allow=127.0.0.1"), manifest: manifest{Keys: map[string]string{}}}
+	const runningLimit = "--workspace-max-running-runs=2" // The workspace gets the same limit, but that takes a moment to apply.
+	m := &fixtureMaker{workspace: serveFixture(t, s, fixtureScript(), "--egress-allow=127.0.0.1", runningLimit), manifest: manifest{Keys: map[string]string{}}}
 	m.addAccounts()
 	m.addDefinitions()
 	m.addFinishedRuns()

@@ -59,7 +59,7 @@ func CSV(data []byte) (*Table, error) {
 func records(text string, comma rune, lazy bool, limit int) (rows [][]string, lines []int, err error) {
 	reader := csv.NewReader(strings.NewReader(text))
 	reader.Comma, reader.LazyQuotes, reader.FieldsPerRecord, reader.TrimLeadingSpace = comma, lazy, -1, comma > ' '
-	most := min(limit, strings.Count(text, "\n")+1)
+	most := min(limit, strings.Count(text, "\n")+1, 1<<20) // The lines may be blank.
 	rows, lines = make([][]string, 0, most), make([]int, 0, most)
 	for len(rows) < limit {
 		start := reader.InputOffset()

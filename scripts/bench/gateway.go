@@ -12,8 +12,6 @@ import (
 const (
 	// pacedCallers at tokenGap make 10,000 tokens a second.
 	pacedCallers = 100
-	// gatewayShare shortens each measurement, since the section has many and their calls are quick.
-	gatewayShare = 4
 
 	mockRow, bifrostRow, liteLLMRow, headraceRow = "The mock itself", "Bifrost core", "LiteLLM proxy", "Headrace"
 )
@@ -76,8 +74,7 @@ func modelGateway(ctx context.Context, l *lab) error {
 
 // drive measures once after a short warm-up, and returns the server's CPU time per call too.
 func (l *lab) drive(ctx context.Context, r *gatewayRow, what string, callers int, once func() error) (result load.Result, cpuMicros float64, err error) {
-	duration := l.duration / gatewayShare
-	if _, err = load.Drive(min(callers, busyCallers), duration/10, once); err != nil {
+	if _, err = load.Drive(min(callers, busyCallers), l.duration/10, once); err != nil {
 		return result, 0, fmt.Errorf("%s: %w", r.name, err)
 	}
 	before, err := r.server.cpuMicros()
@@ -86,10 +83,9 @@ func (l *lab) drive(ctx context.Context, r *gatewayRow, what string, callers int
 	}
 	if r.server.platform != nil && l.profiles != "" && callers > 1 {
 		go l.profile(ctx, r.server.platform, what+" "+r.name)
-		duration = l.duration
 		defer time.Sleep(time.Second) // The profile is being written.
 	}
-	if result, err = load.Drive(callers, duration, once); err != nil {
+	if result, err = load.Drive(callers, l.duration, once); err != nil {
 		return result, 0, fmt.Errorf("%s: %w", r.name, err)
 	}
 	after, err := r.server.cpuMicros()

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -56,7 +57,7 @@ func run() error {
 	l := &lab{}
 	only := flag.String("only", "", "the sections to run, separated by commas; all if empty")
 	flag.StringVar(&l.rows, "rows", "", "measure only the rows whose names hold one of these texts, separated by |")
-	flag.DurationVar(&l.duration, "duration", 4*time.Second, "the length of one measurement")
+	flag.DurationVar(&l.duration, "duration", 2*time.Second, "the length of one measurement")
 	flag.IntVar(&l.rounds, "rounds", 3, "how often each measurement is made, in turn with the others; the median counts")
 	flag.DurationVar(&l.soak, "soak", 20*time.Minute, "the length of the mixed load")
 	flag.StringVar(&l.profiles, "profiles", "", "a folder for CPU profiles of the throughput measurements")
@@ -68,16 +69,18 @@ func run() error {
 		return err
 	}
 	fmt.Printf("%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	var failures []error
 	for _, s := range sections() {
-		if *only == "" || slices.Contains(strings.Split(*only, ","), s.name) {
+		if ctx.Err() == nil && (*only == "" || slices.Contains(strings.Split(*only, ","), s.name)) {
 			fmt.Printf("\n## %s\n\n", s.name)
 			if err := s.run(ctx, l); err != nil {
-				return fmt.Errorf("%s: %w", s.name, err)
+				fmt.Println("\nFailed:", err)
+				failures = append(failures, fmt.Errorf("%s: %w", s.name, err))
 			}
 		}
 	}
 	l.printTargets()
-	return nil
+	return errors.Join(failures...)
 }
 
 func printHeader(names ...string) {

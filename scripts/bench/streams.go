@@ -26,7 +26,7 @@ const (
 	// streamingRuns at streamGap make 10,000 tokens a second.
 	streamingRuns = 5000
 	streamGap     = 500 * time.Millisecond
-	streamWindow  = 10 * time.Second
+	streamWindow  = 20 * time.Second
 	tokenFormat   = "%d@%d " // Its number in the answer, and when it was sent.
 )
 
