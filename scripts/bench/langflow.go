@@ -76,6 +76,7 @@ func (l *lab) startLangflow(ctx context.Context, mockURL string) (addr string, p
 		Env: []string{
 			"LANGFLOW_DATABASE_URL=" + strings.Replace(database, "postgres://", "postgresql://", 1), "LANGFLOW_CONFIG_DIR=" + dir, "TMPDIR=" + dir,
 			"LANGFLOW_AUTO_LOGIN=true", "LANGFLOW_API_KEY_SOURCE=env", "LANGFLOW_API_KEY=" + peerKey, "LANGFLOW_SSRF_ALLOWED_HOSTS=" + langflowMockHost,
+			`LANGFLOW_DB_CONNECTION_SETTINGS={"pool_size":120,"max_overflow":60}`, // With its default, runs fail at 32 callers.
 			"OPENAI_BASE_URL=" + mockURL + "/v1", "LANGFLOW_LOG_LEVEL=error",
 			"DO_NOT_TRACK=true", "LANGFLOW_DO_NOT_TRACK=true", "LANGFLOW_MODELS_DEV_REFRESH=false", "LANGFLOW_STORE=false", "LANGFLOW_MCP_COMPOSER_ENABLED=false",
 			"ANONYMIZED_TELEMETRY=false", "LANGSMITH_TRACING=false", "HF_HUB_OFFLINE=1", "LITELLM_LOCAL_MODEL_COST_MAP=True", "AWS_EC2_METADATA_DISABLED=true",

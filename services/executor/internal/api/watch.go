@@ -87,15 +87,14 @@ func (w *watcher) follow(after string) error {
 		case message := <-messages:
 			if kind, piece := notify.Read(message); kind == notify.Text {
 				err = w.live(piece)
-			} else {
+			} else if kind != notify.TextSaved || w.asked || w.mayLackText() {
 				err = w.catchUp()
 			}
 		case <-poll.C:
 			if w.asked = false; len(w.ahead) > 0 {
 				w.askForText()
 			}
-			// Live text shows that messages are getting through.
-			if marks == nil && (len(w.ahead) > 0 || time.Since(w.heard) >= pollInterval) {
+			if marks == nil && w.mayLackText() {
 				marks = w.Lookout.ask(w.run.ID)
 			}
 		case mark := <-marks:
@@ -112,6 +111,11 @@ func (w *watcher) follow(after string) error {
 		}
 	}
 	return err
+}
+
+// mayLackText is false while live text arrives without a gap, which also shows that messages are getting through.
+func (w *watcher) mayLackText() bool {
+	return len(w.ahead) > 0 || time.Since(w.heard) >= pollInterval
 }
 
 func (w *watcher) poll() error {

@@ -162,6 +162,8 @@ func (o *owned) settle(c *store.Commit) {
 	case made && c.New: // Nobody knows its id yet.
 	case made && c.Release != nil:
 		o.driver.Bus.TellFollowers(o.row.ID, notify.Released)
+	case made && len(c.Events) > 0 && !slices.ContainsFunc(c.Events, func(e *journal.Event) bool { return e.GetTextPiece() == nil }):
+		o.driver.Bus.TellFollowers(o.row.ID, notify.TextSaved)
 	case made:
 		o.driver.Bus.TellFollowers(o.row.ID, notify.Committed)
 	case c != nil && !signalled:

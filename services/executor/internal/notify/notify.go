@@ -31,6 +31,8 @@ const (
 	// Committed says that its journal has grown, and Released that its owner has given it up too.
 	Committed Kind = 'c'
 	Released  Kind = 'r'
+	// TextSaved is Committed, if the journal has gained only text that was sent live.
+	TextSaved Kind = 'p'
 	// Text carries a piece of text that is not recorded yet.
 	Text Kind = 't'
 )
