@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Rewrites everything that derives from the protos, and the built console. Run it through `make generate`, which builds the tools first.
+# Rewrites everything that derives from the protos, the built console and the chart. Run it through `make generate`, which builds the tools first.
 # With --check, it fails if that changed anything.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -32,6 +32,7 @@ clients
 bin/buf build proto --as-file-descriptor-set --output - | go run ./scripts/catalog
 make --no-print-directory console-types console
 go generate ./internal/cli
+go run ./scripts/chart
 
 if [[ ${1-} == --check ]] && ! git --no-pager diff --stat --exit-code "$before" "$(fingerprint)"; then
   echo "generated files were out of date; commit what 'make generate' writes" >&2
